@@ -47,6 +47,8 @@ export interface Access {
   readonly addressSpace: number;
   /** A plain load of memory that no thread writes while the program runs, so any cache will do. */
   readonly invariant: boolean;
+  /** An invariant load that cannot trap, so it may run where it did not before. */
+  readonly speculable?: boolean;
 }
 
 const ordinary: Access[] = [];
@@ -61,16 +63,19 @@ export function plainAccess(align: number): Access {
     scope: "",
     addressSpace: 0,
     invariant: false,
+    speculable: false,
   };
 }
 
 export function internAccess(access: Access): Access {
   const { align, volatile, ordering, scope, addressSpace, invariant } = access;
+  const speculable = invariant && access.speculable === true;
   if (isPlain(access) && addressSpace === 0 && !invariant) return plainAccess(align);
-  const key = `${align} ${volatile} ${ordering} ${addressSpace} ${invariant} ${scope}`;
+  const key = `${align} ${volatile} ${ordering} ${addressSpace} ${invariant} ${speculable} ${scope}`;
   if (!special.has(key)) {
     // The scope is a slice of the module's text, which it would keep alive; a copy does not.
-    special.set(key, { align, volatile, ordering, scope: Array.from(scope).join(""), addressSpace, invariant });
+    const copy = Array.from(scope).join("");
+    special.set(key, { align, volatile, ordering, scope: copy, addressSpace, invariant, speculable });
   }
   return special.get(key)!;
 }

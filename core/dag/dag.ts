@@ -141,3 +141,16 @@ export function constantLanes({ op, type, data }: Node): bigint[] | undefined {
   for (let i = 0; i < lanes.length; i++) lanes[i] = BigInt.asIntN(type.bits, data as bigint >> BigInt(i * type.bits));
   return lanes;
 }
+
+/** What an address adds a constant to; or else itself. */
+export function withoutOffset(address: Node): Node {
+  return address.op === Op.add && address.operands[1].op === Op.constant ? address.operands[0] : address;
+}
+
+/** Whether a load gives the same value at any earlier point of the function, and traps at none. */
+export function isSpeculableLoad({ data, operands }: Node): boolean {
+  if (!(data as Access).speculable) return false;
+  // A combine may have given the load an index since it was marked.
+  const base = withoutOffset(operands[0]);
+  return base.op === Op.symbol || base.op === Op.result && base.block === 0;
+}

@@ -45,6 +45,12 @@ export const NO_ATTRIBUTES: ParameterAttributes = {
   affectsPlace: false,
 };
 
+/** The number in `dereferenceable`, or zero. */
+export function dereferenceableBytes(attributes: ParameterAttributes | undefined): number {
+  const keyword = attributes?.keywords.values().find((word) => word.startsWith("dereferenceable("));
+  return keyword === undefined ? 0 : parseInt(keyword.slice("dereferenceable(".length));
+}
+
 /** Keywords such as `nounwind` map to their argument or to "", and quoted keys to their values. */
 export type FunctionAttributes = ReadonlyMap<string, string>;
 

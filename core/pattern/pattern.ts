@@ -44,7 +44,7 @@ export interface Pattern extends Entry {
   readonly outputs: readonly Output[];
   /** It may cover pure nodes that have other uses, since computing them again costs nothing. */
   readonly recompute?: boolean;
-  /** It reads a constant from memory, which a tight loop that uses it more than once had better keep in a register. */
+  /** It reads a constant from memory, which a tight loop had better keep in a register. */
   readonly reloads?: boolean;
   /** It is meant to hide other patterns, as an extension's are, so `checkTarget` does not report those. */
   readonly overrides?: boolean;

@@ -9,7 +9,7 @@
  * @module
  */
 
-import { type CallLike, type Dag, isEffect, type Node } from "../../core/dag/dag.ts";
+import { type CallLike, type Dag, isEffect, isSpeculableLoad, type Node } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
 import { isLeaf, isLoad, Op, OPS } from "../../core/dag/op.ts";
 import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
@@ -19,6 +19,7 @@ import { type Position, refuse } from "../../core/support/refusal.ts";
 import { intTable, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { explainMiss } from "./explain.ts";
+import { holdsAllFloats, isTightLoop } from "./tight_loops.ts";
 import { asSelected, compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
@@ -35,8 +36,6 @@ interface Matchers {
 
 const compiled = new WeakMap<PatternSet, Matchers>();
 const NEARBY = 12;
-/** In nodes. */
-const TIGHT_LOOP = 64;
 
 function matchersFor(set: PatternSet): Matchers {
   let matchers = compiled.get(set);
@@ -121,7 +120,7 @@ class Selector implements UseCounts {
   /** A tile, if the template's covered nodes allow it and its fragments match. */
   lay(template: TileTemplate, root: Node, coversRoot: boolean): Tile | undefined {
     const { interior, fragments } = template;
-    if (template.variant.entry.reloads && this.dag.uses[root.id] > 1 && this.#isTightLoop()) return undefined;
+    if (template.variant.entry.reloads && this.#keepsInRegister(root)) return undefined;
     if (coversRoot && template.computesRoot && !this.#mayCover(root, template)) return undefined;
     for (let i = 0; i < interior.length; i++) {
       if (!this.#mayCover(nodeAt(root, interior[i]), template)) return undefined;
@@ -147,7 +146,10 @@ class Selector implements UseCounts {
     if ((node.op === Op.sdiv || node.op === Op.udiv) && !isSole) {
       return variant.entry.recompute === true && this.#isNearby(node);
     }
-    if (isLoad(node.op)) return isSole && node.block === this.#block && node.chain === this.#chain;
+    if (isLoad(node.op)) {
+      const isAdjacent = isSole && node.block === this.#block && node.chain === this.#chain;
+      return isAdjacent && !(isSpeculableLoad(node) && isTightLoop(this.dag.blocks[this.#block], this.#block));
+    }
     const { loopDepth } = this.dag.flow;
     const sinks = loopDepth[node.block] < loopDepth[this.#block];
     if (isSole && !sinks) return true;
@@ -155,11 +157,12 @@ class Selector implements UseCounts {
     return variant.entry.recompute === true && (!sinks || inputs.length + variant.fragments.length <= 1);
   }
 
-  /** Whether the block is a whole loop, which makes no call and is short enough to have registers to spare. */
-  #isTightLoop(): boolean {
-    const { nodes, edges } = this.dag.blocks[this.#block];
-    return nodes.length <= TIGHT_LOOP && edges.some(({ target }) => target === this.#block) &&
-      nodes.every(({ op }) => op !== Op.call);
+  /** Whether a constant is better loaded before the loop than read from the pool within it. */
+  #keepsInRegister(constant: Node): boolean {
+    const index = this.#block;
+    const block = this.dag.blocks[index];
+    if (this.dag.flow.loop[index] !== index || !isTightLoop(block, index)) return false;
+    return this.dag.uses[constant.id] > 1 && constant.type.lanes > 0 || holdsAllFloats(block, index);
   }
 
   /** Whether the node is so close that machine CSE will merge a second division with it. */

@@ -141,6 +141,8 @@ export class AttributeTable {
   readonly #ofParameters = new Map<BitRecord, ParameterAttributes>();
   readonly #lists: (AttributeList | undefined)[] = [EMPTY];
 
+  #withExtents: AttributeTable | undefined;
+
   /** Whether `dereferenceable` is kept, as a keyword with its number. */
   keepsExtents = false;
 
@@ -151,6 +153,14 @@ export class AttributeTable {
   /** Lists count from 1, and 0 is the empty one. */
   at(number: number): AttributeList {
     return this.#lists[number] ??= this.#read(memberAt(this.records, number - 1, "list of attributes"));
+  }
+
+  /** The parameters of a definition, which always keep `dereferenceable`. */
+  definedParametersAt(number: number): AttributeList["parameters"] {
+    if (this.keepsExtents) return this.at(number).parameters;
+    this.#withExtents ??= new AttributeTable([...this.#groups.values()], this.records, this.types);
+    this.#withExtents.keepsExtents = true;
+    return this.#withExtents.at(number).parameters;
   }
 
   #read({ fields }: BitRecord): AttributeList {

@@ -138,7 +138,8 @@ function finishAlias({ types, values }: ModuleTables, field: Fields, alias: Draf
 function finishFunction(tables: ModuleTables, field: Fields, fn: Draft<GlobalFunction>, { body }: Entity): void {
   const { types, values, outline } = tables;
   const type = types.functionTypeAt(field("type"));
-  const { own, result, parameters } = tables.attributes.at(field("attributes"));
+  const { own, result, parameters: declared } = tables.attributes.at(field("attributes"));
+  const parameters = body ? tables.attributes.definedParametersAt(field("attributes")) : declared;
   fn.signature = internSignature(tables, {
     convention: numberedConvention(field("convention")),
     result,

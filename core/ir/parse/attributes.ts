@@ -27,7 +27,7 @@ export function readAlignment(reader: Reader): number {
   return align;
 }
 
-export function readParameterAttributes(reader: Reader): ParameterAttributes {
+export function readParameterAttributes(reader: Reader, keepsExtents = reader.keepsExtents): ParameterAttributes {
   let known = reader.parameterAttributes;
   let attributes = NO_ATTRIBUTES;
   while (reader.token === Token.word ? reader.name.builtinType === undefined : reader.token === Token.string) {
@@ -46,7 +46,7 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
     reader.next();
     if (syntax === "ignored") {
       const capturesNothing = word === "captures" && reader.source.startsWith("(none)", reader.start);
-      if (reader.keepsExtents && word === "dereferenceable") word = readExtent(reader);
+      if (keepsExtents && word === "dereferenceable") word = readExtent(reader);
       else {
         if (reader.is(Token.openParen)) reader.skipGroup();
         if (!capturesNothing) continue;

@@ -174,7 +174,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
       variadic = reader.acceptWord("...");
       if (variadic) break;
       parameterTypes.push(readValueType(reader));
-      parameters.push(readParameterAttributes(reader));
+      parameters.push(readParameterAttributes(reader, reader.keepsExtents || !isDeclaration));
       parameterNames.push(reader.is(Token.local) ? reader.takeName(Token.local, "a name") : undefined);
     } while (reader.accept(Token.comma));
   }

@@ -36,7 +36,7 @@ export class Reader extends Scanner {
   readonly metadata: Position[] = [];
   /** The weights that have been read, by where their node starts. */
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
-  /** Whether `dereferenceable` is kept, as a keyword with its number. */
+  /** Whether `dereferenceable` is kept everywhere, as a keyword with its number. A definition's parameters always keep it. */
   keepsExtents = false;
   /** Set if `!tbaa` is kept. It moves the reader. */
   tagAt: TagReader | undefined = undefined;

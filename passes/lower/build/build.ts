@@ -12,7 +12,7 @@ import type { Dag } from "../../../core/dag/dag.ts";
 import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
-import type { Lowering } from "../../../core/target/target.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { buildParameters } from "./edges.ts";
 import { buildEntry } from "./entry.ts";
 import { buildInstruction } from "./instruction.ts";
@@ -27,9 +27,11 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
   const values = buildEntry(b, body, lowering);
   values.sharedSlots = shareLocals(values, body, flow);
   const terminators = new Terminators(values, body.blocks, flow);
+  const mayHoist = optimizes(lowering) && lowering.target.machine !== undefined;
   for (let rank = 0; rank < flow.order.length; rank++) {
     const index = flow.order[rank];
     if (index !== 0) b.open(index);
+    values.hoistsLoads = mayHoist && flow.loopDepth[index] > 0;
     buildBlock(values, terminators, body, index);
   }
   b.lineage = values.lineage();

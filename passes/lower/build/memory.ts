@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Access, accessAt, internAccess, isPlain } from "../../../core/dag/access.ts";
+import { type Access, accessAt, isPlain } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Alloca, MemoryInstruction, VaArg } from "../../../core/ir/instruction.ts";
@@ -13,6 +13,7 @@ import { isAggregate } from "../../../core/ir/type.ts";
 import { GENERIC } from "../../../core/target/address_space.ts";
 import { stackAlignOf } from "../../machine/frame/stack_alignment.ts";
 import { scale } from "./address.ts";
+import { withInvariance } from "./invariant_loads.ts";
 import { type Members, membersOf } from "./members.ts";
 import {
   addressInSpace,
@@ -59,8 +60,7 @@ function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
 export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
   const { layout, target } = values.lowering;
   const address = addressInSpace(values, operands[0]);
-  // Where it chooses no instruction, it would only keep equal loads apart.
-  if (access.invariant && !target.addressSpaces) access = internAccess({ ...access, invariant: false });
+  if (!target.addressSpaces) access = withInvariance(values, type, address, access);
   if (!isAggregate(type)) {
     const loaded = loadFrom(values, layout.valueType(type), address, access);
     return values.hostRecords && isInHostRecord(values, operands[0]) ? fromHost(values, loaded, type) : loaded;

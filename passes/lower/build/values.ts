@@ -47,6 +47,8 @@ export class Values {
   hostRecords: Set<Value> | undefined;
   /** Whether to leave the marks that inferring address spaces needs. */
   marksPointers = false;
+  /** Whether the current block is in a loop that invariant loads may leave. */
+  hoistsLoads = false;
   readonly #nodes: Built[];
   readonly #definitions: (Instruction | undefined)[];
 

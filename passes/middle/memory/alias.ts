@@ -10,7 +10,7 @@ import { isPlain, synchronizes } from "../../../core/dag/access.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { Call, Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import type { ParameterAttributes } from "../../../core/ir/module.ts";
+import { dereferenceableBytes } from "../../../core/ir/module.ts";
 import { isAggregate, scalarOf, type Type } from "../../../core/ir/type.ts";
 import type { TypeTag } from "../../../core/ir/type_tag.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
@@ -285,11 +285,6 @@ export class Aliases implements Definitions {
     for (const { index } of terms) if (this.resolve(index) !== index) return false;
     return true;
   }
-}
-
-function dereferenceableBytes(attributes: ParameterAttributes | undefined): number {
-  const keyword = attributes?.keywords.values().find((word) => word.startsWith("dereferenceable("));
-  return keyword === undefined ? 0 : parseInt(keyword.slice("dereferenceable(".length));
 }
 
 function isVariable(object: Value): boolean {

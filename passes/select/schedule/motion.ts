@@ -7,7 +7,8 @@
  * frees a register. It leaves a loop if a register is spare there or it costs more than a reload, and
  * its inputs have to follow.
  *
- * Ensures: each step's block dominates its users'; a pinned step stays, and one that may trap never rises.
+ * Ensures: each step's block dominates its users'; a pinned step stays, one that may trap never rises, and an
+ * invariant load never sinks.
  *
  * @module
  */
@@ -19,7 +20,7 @@ import { isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable, listFrom, listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Target } from "../../../core/target/target.ts";
 import { spareRegisters } from "./pressure.ts";
-import { Mobility, type Steps } from "./steps.ts";
+import { mayRise, Mobility, type Steps } from "./steps.ts";
 
 /** How much more often than its loop's entry a block must run for anything to be hoisted from it. */
 export const HOIST_GAIN = 2;
@@ -114,13 +115,13 @@ class Mover {
     const list = lists[block];
     for (let i = 0; i < list.length; i++) {
       const { id, op } = list[i];
-      if (mobility[id] !== Mobility.free) continue;
+      if (!mayRise(mobility[id])) continue;
       let earliest = 0;
       let cost = OPS[op].isSlow ? COSTLY : 1;
       for (let k = from[id]; k < to[id]; k++) {
         const input = inputs[k];
-        const mayRise = mobility[input.id] === Mobility.free && loop[input.block] !== NO_BLOCK;
-        earliest = Math.max(earliest, mayRise ? this.#earliest[input.id] : rank[input.block]);
+        const follows = mayRise(mobility[input.id]) && loop[input.block] !== NO_BLOCK;
+        earliest = Math.max(earliest, follows ? this.#earliest[input.id] : rank[input.block]);
         if (loop[input.block] === loop[block] && this.dag.uses[input.id] === 1) cost += this.#cost[input.id];
       }
       this.#earliest[id] = earliest;
@@ -144,8 +145,10 @@ class Mover {
     const { id, block } = node;
     const first = this.#firstRank[id] - 1;
     if (first < 0) return block;
-    const latest = first <= rank[block] ? order[first] : this.#sink(node, callFollows);
-    return loop[block] !== NO_BLOCK && this.steps.mobility[id] === Mobility.free ? this.#hoist(node, latest) : latest;
+    const mobility = this.steps.mobility[id];
+    const neverSinks = mobility === Mobility.upward;
+    const latest = first <= rank[block] ? order[first] : neverSinks ? block : this.#sink(node, callFollows);
+    return loop[block] !== NO_BLOCK && mayRise(mobility) ? this.#hoist(node, latest) : latest;
   }
 
   #sink(node: Node, callFollows: boolean): number {

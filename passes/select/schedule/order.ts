@@ -57,7 +57,7 @@ export function orderSteps(
     let nextEffect = last;
     for (let index = last; index >= 0; index--) {
       const { id, op } = list[index];
-      const isPure = mobility[id] !== Mobility.pinned;
+      const isPure = mobility[id] >= Mobility.downward;
       let slot = index;
       if (op === Op.call) {
         nextCall = index;

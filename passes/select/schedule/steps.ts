@@ -6,7 +6,7 @@
  * @module
  */
 
-import { type Block, isEffect, type Node } from "../../../core/dag/dag.ts";
+import { type Block, isEffect, isSpeculableLoad, type Node } from "../../../core/dag/dag.ts";
 import { isCustom, isLeaf, isLoad, Op, OPS } from "../../../core/dag/op.ts";
 import { nodeAt } from "../../../core/pattern/evaluate.ts";
 import { intTable, listFrom, listOf } from "../../../core/support/tables.ts";
@@ -16,9 +16,15 @@ import type { Tile } from "../tile.ts";
 export enum Mobility {
   /** It touches memory, or has some other effect. */
   pinned,
+  /** It loads what never changes. The memory may be freed later, so it must not sink. */
+  upward,
   /** It may trap, so it must not run where it did not before. */
   downward,
   free,
+}
+
+export function mayRise(mobility: Mobility): boolean {
+  return mobility === Mobility.free || mobility === Mobility.upward;
 }
 
 export interface Steps {
@@ -87,6 +93,7 @@ class StepFinder implements Steps {
       list[count++] = node;
       from[id] = inputs.length;
       mobility[id] = tile === undefined ? Mobility.pinned : Math.min(this.#readTile(tile), mobilityOf(node));
+      if (isLoad(node.op) && tile !== undefined && isSpeculableLoad(node)) mobility[id] = Mobility.upward;
       if (tile === undefined && node.op !== Op.result) this.#readAll(node.operands);
       for (let k = 0; isLast && k < edges.length; k++) this.#readAll(edges[k].arguments);
       to[id] = inputs.length;

@@ -119,7 +119,7 @@ export function countPatterns(bits: number): Pattern[] {
 }
 
 export function scalarMemoryPatterns(): Pattern[] {
-  return [pattern(load(address(a)), a), pattern(constant(c), at({ symbol: c }), { when: c })];
+  return [pattern(load(address(a)), a), pattern(constant(c), at({ symbol: c }), { when: c, reloads: true })];
 }
 
 export function vectorMemoryPatterns(): Pattern[] {

@@ -89,6 +89,15 @@ const ARGUMENTS = {
   vscale_range: "(1,2)",
 };
 
+toolTest("a definition's parameters keep their extents, even where a declaration shares the list", TOOLS, async () => {
+  const parameters = "(ptr dereferenceable(24) %p)";
+  const { bytes, text } = await assemble(`declare void @f${parameters}\ndefine void @g${parameters} { ret void }`);
+  for (const input of [bytes, text]) {
+    const kept = read(input).globals.map(({ signature }) => [...signature.parameters[0].keywords]);
+    assert.deepEqual(kept, [[], ["dereferenceable(24)"]]);
+  }
+});
+
 toolTest("each attribute's number has its name", TOOLS, async () => {
   // LLVM 22 rewrites the first few, and reads the others only in company or not at all.
   const apart = /memonly$|^read(none|only)$|^writeonly$|^(optnone|builtin|jumptable|hybrid_patchable)$/;

@@ -13,7 +13,7 @@ import { combine, simplifierFor } from "../../../../passes/optimize/combine/comb
 import { blockFrequencies, edgeProbabilities } from "../../../../passes/select/schedule/frequency.ts";
 import { placeSteps } from "../../../../passes/select/schedule/motion.ts";
 import { orderSteps } from "../../../../passes/select/schedule/order.ts";
-import { findSteps, Mobility } from "../../../../passes/select/schedule/steps.ts";
+import { findSteps, mayRise, Mobility } from "../../../../passes/select/schedule/steps.ts";
 import { select } from "../../../../passes/select/select.ts";
 import { targetFor } from "../../../../targets/registry.ts";
 import { assert, fc } from "../../../deps.ts";
@@ -66,7 +66,7 @@ for (const architecture of ["x86_64", "aarch64"]) {
           assert(frequencies[block] <= frequencies[node.block] * 1.01);
         } else {
           risen++;
-          assert.equal(steps.mobility[node.id], Mobility.free);
+          assert(mayRise(steps.mobility[node.id]));
         }
       }
     }
