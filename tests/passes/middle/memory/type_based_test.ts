@@ -65,7 +65,9 @@ toolTest("bitcode and text say the same of copies and of what can be dereference
         printModule(readUnit(source, { optLevel: 3 }).module),
         /dereferenceable\(8\).*tbaa.struct.*"short"/s,
       );
-      assert.doesNotMatch(printModule(readUnit(source, { optLevel: 2 }).module), /dereferenceable|tbaa/);
+      const plain = printModule(readUnit(source, { optLevel: 2 }).module);
+      assert.match(plain, /^define.*dereferenceable\(8\)/m);
+      assert.doesNotMatch(plain, /tbaa/);
     }
   });
 });
