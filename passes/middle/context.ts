@@ -8,11 +8,21 @@ import type { Call } from "../../core/ir/instruction.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import type { Parsed } from "../inspectors.ts";
 import type { CallEffects } from "./effects.ts";
+import type { Nest } from "./loops/loop.ts";
+import type { Objects } from "./memory/objects.ts";
+
+/** In a `WeakMap` by body, each analysis would keep its body alive until a full collection. */
+interface Analyses {
+  loops?: { readonly given: Parsed; readonly nest: Nest };
+  objects?: Objects;
+}
 
 export interface Context {
   readonly lowering: Lowering;
   /** What a call may do, by its attributes and by what has been inferred of its callee. */
   readonly effectsOf: (call: Call) => CallEffects;
+  /** The last analysis of each kind, for the passes that follow one which changed nothing. */
+  readonly latest: Analyses;
 }
 
 /**

@@ -32,7 +32,7 @@ const OPTIMIZED_IR: Inspector<Parsed> = {
 };
 
 export function contextFor(lowering: Lowering): Context {
-  return { lowering, effectsOf };
+  return { lowering, effectsOf, latest: {} };
 }
 
 /** The body as passes require it. */

@@ -16,7 +16,7 @@ import {
 } from "../../core/ir/instruction.ts";
 import type { Value } from "../../core/ir/value.ts";
 import { analyzeControlFlow, NO_BLOCK } from "../../core/support/control_flow.ts";
-import { intTable, listOf } from "../../core/support/tables.ts";
+import { intTable, listOf, pushAt } from "../../core/support/tables.ts";
 import type { Parsed } from "../inspectors.ts";
 import type { EditedBlock, Editor } from "./editor.ts";
 import { isRemovable } from "./effects.ts";
@@ -27,19 +27,31 @@ function numberReachable(editor: Editor): Int32Array {
   const pending = [0];
   numbers[0] = 0;
   while (pending.length > 0) {
-    for (const target of editor.terminatorOf(pending.pop()!).targets) {
-      if (numbers[target] === NO_BLOCK) pending.push(target);
-      numbers[target] = 0;
+    const { targets } = editor.terminatorOf(pending.pop()!);
+    for (let i = 0; i < targets.length; i++) {
+      if (numbers[targets[i]] === NO_BLOCK) pending.push(targets[i]);
+      numbers[targets[i]] = 0;
     }
   }
   for (let block = 0, count = 0; block < numbers.length; block++) if (numbers[block] === 0) numbers[block] = count++;
   return numbers;
 }
 
+function keepTheirNumbers(blocks: readonly number[], numbers: Int32Array): boolean {
+  for (let i = 0; i < blocks.length; i++) if (numbers[blocks[i]] !== blocks[i]) return false;
+  return true;
+}
+
+function numbersOf(blocks: readonly number[], numbers: Int32Array): number[] {
+  const result = blocks.slice();
+  for (let i = 0; i < result.length; i++) result[i] = numbers[result[i]];
+  return result;
+}
+
 function renumbered(exit: Terminator | Call, numbers: Int32Array): Terminator | Call {
-  if (exit.targets.every((target) => numbers[target] === target)) return exit;
+  if (keepTheirNumbers(exit.targets, numbers)) return exit;
   const draft = redraft(exit, exit.operands);
-  draft.targets = exit.targets.map((target) => numbers[target]);
+  draft.targets = numbersOf(exit.targets, numbers);
   if (exit.opcode === "catchswitch") {
     (draft as Draft<CatchSwitch>).blocks = draft.targets.slice(0, (exit as CatchSwitch).blocks.length);
   }
@@ -54,7 +66,7 @@ function fitted(phi: Phi, edges: readonly number[], numbers: Int32Array, scratch
   }
   for (let i = 0; i < blocks.length; i++) scratch[blocks[i]] = operands[i];
   const draft = redraft(phi, edges.map((from) => scratch[from]));
-  draft.blocks = edges.map((from) => numbers[from]);
+  draft.blocks = numbersOf(edges, numbers);
   return draft;
 }
 
@@ -64,7 +76,7 @@ function edgesIntoJoins(editor: Editor, numbers: Int32Array): (number[] | undefi
   for (let block = 0; block < numbers.length; block++) {
     if (numbers[block] === NO_BLOCK) continue;
     for (const target of editor.terminatorOf(block).targets) {
-      if (editor.blocks[target].instructions[0].opcode === "phi") (edgesInto[target] ??= []).push(block);
+      if (editor.blocks[target].instructions[0].opcode === "phi") pushAt(edgesInto, target, block);
     }
   }
   return edgesInto;
@@ -91,6 +103,16 @@ function reachableBlocks(editor: Editor, numbers: Int32Array): EditedBlock[] {
   return blocks;
 }
 
+/** Clears the operands in `unmarked`, and lists their instructions to be followed in turn. */
+function mark({ operands }: Instruction, unmarked: (Instruction | undefined)[], pending: Instruction[]): void {
+  for (let i = 0; i < operands.length; i++) {
+    const operand = operands[i];
+    if (operand.kind !== "local" || unmarked[operand.index] === undefined) continue;
+    pending.push(unmarked[operand.index]!);
+    unmarked[operand.index] = undefined;
+  }
+}
+
 /** By local: its instruction, if that could go and nothing that stays uses it. */
 function findDead(blocks: readonly EditedBlock[], { localCount, context }: Editor): (Instruction | undefined)[] {
   const unmarked = listOf<Instruction | undefined>(localCount);
@@ -103,13 +125,7 @@ function findDead(blocks: readonly EditedBlock[], { localCount, context }: Edito
       else if (instruction.result !== undefined) unmarked[instruction.result.index] = instruction;
     }
   }
-  while (pending.length > 0) {
-    for (const operand of pending.pop()!.operands) {
-      if (operand.kind !== "local" || unmarked[operand.index] === undefined) continue;
-      pending.push(unmarked[operand.index]!);
-      unmarked[operand.index] = undefined;
-    }
-  }
+  while (pending.length > 0) mark(pending.pop()!, unmarked, pending);
   return unmarked;
 }
 
@@ -129,13 +145,21 @@ function sweep(blocks: readonly EditedBlock[], editor: Editor): void {
   }
 }
 
+/** An exit keeps its very list of targets until one of them changes. */
+function hasSameEdges(blocks: readonly EditedBlock[], { blocks: olds }: Body): boolean {
+  return blocks.length === olds.length &&
+    blocks.every((block, i) => terminatorOf(block).targets === terminatorOf(olds[i]).targets);
+}
+
 /** Ensures: the editor is spent. */
 export function tidy(editor: Editor): Parsed {
   const old = editor.parsed.body;
   const numbers = numberReachable(editor);
   const blocks = reachableBlocks(editor, numbers);
   sweep(blocks, editor);
-  const flow = analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets));
+  const flow = hasSameEdges(blocks, old)
+    ? editor.parsed.flow
+    : analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets));
   const body: Body = {
     parameters: old.parameters,
     blocks,

@@ -270,7 +270,7 @@ export class Inliner {
     const generous = threshold < THRESHOLDS.ordinary ? threshold : STRAIGHT_FACTOR * threshold;
     const passed = call.operands.slice(1).map((argument) => this.#knownOf(argument));
     if (size - saved > generous && passed.every((known) => known === undefined)) return undefined;
-    const left = estimate(callee.parsed, passed, generous + saved, { lowering: this.lowering, effectsOf });
+    const left = estimate(callee.parsed, passed, generous + saved, { lowering: this.lowering, effectsOf, latest: {} });
     return left.size - saved <= (left.isStraight ? generous : threshold) ? Math.max(0, left.size) : undefined;
   }
 

@@ -60,7 +60,7 @@ export function sizeOfBody({ blocks }: Body): number {
   let size = 0;
   let count = 0;
   for (const { instructions } of blocks) {
-    for (const instruction of instructions) size += sizeOf(instruction);
+    for (let i = 0; i < instructions.length; i++) size += sizeOf(instructions[i]);
     count += instructions.length;
   }
   // What makes no code still takes time to compile, and must not be copied without end.

@@ -62,7 +62,8 @@ export function bypassEmptyBlocks(graph: Graph, block: number): boolean {
   if (opcode !== "br" && opcode !== "switch" && opcode !== "invoke") return false;
   let bypassed: Map<number, number> | undefined;
   let entered: Set<number> | undefined;
-  for (const middle of targets) {
+  for (let i = 0; i < targets.length; i++) {
+    const middle = targets[i];
     const next = bypassed?.has(middle) || entered?.has(middle) ? undefined : beyond(graph, middle);
     if (next === undefined || bypassed?.has(next)) continue;
     // A loop may use the result, which exists only once the edge is taken.

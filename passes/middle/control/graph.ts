@@ -47,21 +47,14 @@ export class Graph {
   constructor(readonly parsed: Parsed, readonly context: Context) {
     const { module, function: owner } = context.lowering;
     const addressed = module.addressedBlocks.get(owner);
-    const { body, flow: { predecessors, rank } } = parsed;
+    const { blocks, localCount } = parsed.body;
     this.editor = new Editor(parsed, context);
-    this.#uses = listOf<number>(body.localCount).fill(0);
-    this.#definitions = listOf(body.localCount);
-    this.nodes = this.editor.blocks.map(({ name, instructions }, block) => {
-      for (const instruction of instructions) this.note(instruction);
-      let count = 0;
-      while (instructions[count].opcode === "phi") count++;
-      const phis = count === 0 ? NO_PHIS : instructions.splice(0, count) as Phi[];
-      const incoming = new Map<number, Value[]>();
-      for (const from of predecessors[block]) incoming.set(from, count === 0 ? NO_ARGUMENTS as Value[] : listOf(count));
-      phis.forEach(({ blocks, operands }, i) => blocks.forEach((from, k) => incoming.get(from)![i] = operands[k]));
-      const isHeader = predecessors[block].some((from) => rank[from] >= rank[block]);
-      return { phis, incoming, isHeader, isPinned: block === 0 || addressed?.has(name) === true };
-    });
+    this.#uses = listOf<number>(localCount).fill(0);
+    this.#definitions = listOf(localCount);
+    this.nodes = listOf(blocks.length);
+    for (let block = 0; block < blocks.length; block++) {
+      this.nodes[block] = this.#nodeOf(block, block === 0 || addressed?.has(blocks[block].name) === true);
+    }
   }
 
   /** Puts the phis back. */
@@ -263,9 +256,30 @@ export class Graph {
     this.touch(block);
   }
 
+  /** Notes the block's instructions, and takes its phis out. */
+  #nodeOf(block: number, isPinned: boolean): Node {
+    const { instructions } = this.editor.blocks[block];
+    const { predecessors: { [block]: sources }, rank } = this.parsed.flow;
+    for (let i = 0; i < instructions.length; i++) this.note(instructions[i]);
+    let count = 0;
+    while (instructions[count].opcode === "phi") count++;
+    const phis = count === 0 ? NO_PHIS : instructions.splice(0, count) as Phi[];
+    const incoming = new Map<number, Value[]>();
+    let isHeader = false;
+    for (let k = 0; k < sources.length; k++) {
+      incoming.set(sources[k], count === 0 ? NO_ARGUMENTS as Value[] : listOf(count));
+      isHeader ||= rank[sources[k]] >= rank[block];
+    }
+    for (let i = 0; i < count; i++) {
+      const { blocks, operands } = phis[i];
+      for (let k = 0; k < blocks.length; k++) incoming.get(blocks[k])![i] = operands[k];
+    }
+    return { phis, incoming, isHeader, isPinned };
+  }
+
   #count(values: readonly Value[], change: number): void {
-    for (const each of values) {
-      const value = this.editor.resolve(each);
+    for (let i = 0; i < values.length; i++) {
+      const value = this.editor.resolve(values[i]);
       if (value.kind === "local") this.#uses[value.index] = this.usesOf(value) + change;
     }
   }

@@ -34,6 +34,11 @@ const FINISHING: readonly Rule[] = [...FLATTENING, formTable];
 /** How often, on average, an edge may be looked at. */
 const FUEL = 24;
 
+function applyFirst(rules: readonly Rule[], graph: Graph, block: number): boolean {
+  for (let i = 0; i < rules.length; i++) if (rules[i](graph, block)) return true;
+  return false;
+}
+
 function applyRules(parsed: Parsed, context: Context, rules: readonly Rule[]): Parsed {
   const graph = new Graph(parsed, context);
   const { order, predecessors } = parsed.flow;
@@ -49,7 +54,7 @@ function applyRules(parsed: Parsed, context: Context, rules: readonly Rule[]): P
   for (const block of touched) {
     if (graph.isAlive(block)) removeTrivialPhis(graph, block);
     while (graph.isAlive(block) && (fuel -= graph.exitOf(block).targets.length + 1) > 0) {
-      if (!rules.some((rule) => rule(graph, block))) break;
+      if (!applyFirst(rules, graph, block)) break;
     }
     touched.delete(block);
   }

@@ -91,14 +91,11 @@ export function formLoops(parsed: Parsed, context: Context): Parsed {
   return editor?.finish() ?? parsed;
 }
 
-const NESTS = new WeakMap<Parsed, Nest>();
-
 /** The loops of the body once they are formed. That body is the nest's `parsed`. */
 export function nestOf(parsed: Parsed, context: Context): Nest {
-  let nest = NESTS.get(parsed);
-  if (nest?.context !== context) {
-    nest = new Nest(formLoops(parsed, context), context);
-    NESTS.set(parsed, nest).set(nest.parsed, nest);
+  const { latest } = context;
+  if (latest.loops?.given !== parsed && latest.loops?.nest.parsed !== parsed) {
+    latest.loops = { given: parsed, nest: new Nest(formLoops(parsed, context), context) };
   }
-  return nest;
+  return latest.loops.nest;
 }

@@ -63,7 +63,9 @@ export class Nest {
     if (!isWorthIt) return;
     this.#definitions = new Array<Instruction | undefined>(body.localCount).fill(undefined);
     for (let block = 0; block < body.blocks.length; block++) {
-      for (const instruction of body.blocks[block].instructions) {
+      const { instructions } = body.blocks[block];
+      for (let at = 0; at < instructions.length; at++) {
+        const instruction = instructions[at];
         if (instruction.result === undefined) continue;
         this.#definitions[instruction.result.index] = instruction;
         this.#homes[instruction.result.index] = block;

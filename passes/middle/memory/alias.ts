@@ -282,7 +282,7 @@ export class Aliases implements Definitions {
   }
 
   #hasCurrentTerms({ terms }: Address): boolean {
-    for (const { index } of terms) if (this.resolve(index) !== index) return false;
+    for (let i = 0; i < terms.length; i++) if (this.resolve(terms[i].index) !== terms[i].index) return false;
     return true;
   }
 }

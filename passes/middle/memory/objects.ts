@@ -31,7 +31,9 @@ function earliestReached({ order, predecessors }: ControlFlow): Int32Array {
   for (const target of order) {
     pending.push(target);
     while (pending.length > 0) {
-      for (const block of predecessors[pending.pop()!]) {
+      const sources = predecessors[pending.pop()!];
+      for (let i = 0; i < sources.length; i++) {
+        const block = sources[i];
         if (earliest[block] >= 0) continue;
         earliest[block] = target;
         pending.push(block);
@@ -121,7 +123,9 @@ export class Objects {
     const assumed: Instruction[] = [];
     for (const parameter of body.parameters) objects[parameter.index] = parameter;
     for (const block of flow.order) {
-      for (const instruction of body.blocks[block].instructions) {
+      const { instructions } = body.blocks[block];
+      for (let at = 0; at < instructions.length; at++) {
+        const instruction = instructions[at];
         const { result, opcode, operands } = instruction;
         if (result === undefined) continue;
         this.definitions[result.index] = instruction;
@@ -162,7 +166,9 @@ export class Objects {
     for (const block of flow.order) {
       starts[block] = ++time;
       const cycleStart = earliest[block] < 0 ? NEVER : starts[earliest[block]];
-      for (const instruction of body.blocks[block].instructions) {
+      const { instructions } = body.blocks[block];
+      for (let at = 0; at < instructions.length; at++) {
+        const instruction = instructions[at];
         const { result, operands } = instruction;
         time++;
         if (result !== undefined) this.#times[result.index] = time;
@@ -209,10 +215,9 @@ function callsReturningTwice({ operands: [callee] }: Call): boolean {
   return callee.global.signature.returnsTwice || callee.global.name === "llvm.eh.sjlj.setjmp";
 }
 
-const KNOWN = new WeakMap<Parsed, Objects>();
-
 /** Passes that follow one which changed nothing share its analysis. */
 export function objectsOf(parsed: Parsed, context: Context): Objects {
-  if (KNOWN.get(parsed)?.context !== context) KNOWN.set(parsed, new Objects(parsed, context));
-  return KNOWN.get(parsed)!;
+  const { latest } = context;
+  if (latest.objects?.parsed !== parsed) latest.objects = new Objects(parsed, context);
+  return latest.objects;
 }

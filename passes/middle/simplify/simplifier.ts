@@ -68,7 +68,9 @@ export class Simplifier {
     this.#numbering = new Numbering(flow);
     this.#view = new View(this);
     for (let block = 0; block < body.blocks.length; block++) {
-      for (const instruction of body.blocks[block].instructions) {
+      const { instructions } = body.blocks[block];
+      for (let at = 0; at < instructions.length; at++) {
+        const instruction = instructions[at];
         this.#define(instruction, block);
         this.#count(instruction, 1);
       }
@@ -256,7 +258,10 @@ export class Simplifier {
   }
 
   #count({ operands }: Instruction, uses: number): void {
-    for (const operand of operands) if (operand.kind === "local") this.#uses[operand.index] += uses;
+    for (let i = 0; i < operands.length; i++) {
+      const operand = operands[i];
+      if (operand.kind === "local") this.#uses[operand.index] += uses;
+    }
   }
 
   /** An instruction that nothing uses does not count as using its operands. */

@@ -59,7 +59,9 @@ class Walk {
     const { simplifier } = this;
     simplifier.enter(block);
     this.#learnFromEdge(block);
-    for (const original of this.editor.parsed.body.blocks[block].instructions) {
+    const { instructions } = this.editor.parsed.body.blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const original = instructions[i];
       const current = original.opcode === "phi" ? this.#withLiveEdges(original, block) : this.#settled(original);
       if (current.opcode === "call" && current.result === undefined && this.#isNeedless(current)) this.isChanged = true;
       else if (!simplifier.visit(this.#asExit(current, block))) this.isChanged = true;

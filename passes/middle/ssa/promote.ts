@@ -59,7 +59,9 @@ function findSlots({ body, flow }: Parsed, layout: DataLayout): Slots | undefine
   let slots: Slots | undefined;
   let count = 0;
   for (const block of flow.order) {
-    for (const instruction of body.blocks[block].instructions) {
+    const { instructions } = body.blocks[block];
+    for (let at = 0; at < instructions.length; at++) {
+      const instruction = instructions[at];
       if (instruction.opcode === "alloca" && isSingle(instruction) && !isAggregate(instruction.allocated)) {
         slots ??= listOf(body.localCount);
         slots[instruction.result!.index] = new Slot(instruction.result!, instruction.allocated);
@@ -68,7 +70,9 @@ function findSlots({ body, flow }: Parsed, layout: DataLayout): Slots | undefine
     }
   }
   for (let block = 0; count > 0 && block < body.blocks.length; block++) {
-    for (const instruction of body.blocks[block].instructions) {
+    const { instructions } = body.blocks[block];
+    for (let at = 0; at < instructions.length; at++) {
+      const instruction = instructions[at];
       const { operands } = instruction;
       for (let i = 0; i < operands.length; i++) {
         const slot = slotAt(operands[i], slots!);
@@ -88,7 +92,9 @@ function slotAt(address: Value, slots: Slots): Slot | undefined {
 /** Takes the accesses out of a block, and settles the loads that follow another access in it. */
 function promoteWithin(editor: Editor, block: number, slots: Slots): void {
   const kept: Instruction[] = [];
-  for (const instruction of editor.blocks[block].instructions) {
+  const { instructions } = editor.blocks[block];
+  for (let i = 0; i < instructions.length; i++) {
+    const instruction = instructions[i];
     const { opcode, operands } = instruction;
     const mayAccess = opcode === "load" || opcode === "store" || opcode === "call";
     const slot = mayAccess ? slotAt(operands[operands.length - 1], slots) : undefined;

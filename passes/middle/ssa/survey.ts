@@ -196,7 +196,9 @@ export function survey({ body, flow }: Parsed, layout: DataLayout): Survey | und
     }
   };
   for (const block of flow.order) {
-    for (const instruction of body.blocks[block].instructions) {
+    const { instructions } = body.blocks[block];
+    for (let at = 0; at < instructions.length; at++) {
+      const instruction = instructions[at];
       const slot = instruction.opcode === "alloca" ? slotFor(instruction, layout) : undefined;
       if (slot !== undefined) {
         slots.push(slot);
