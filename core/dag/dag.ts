@@ -11,6 +11,7 @@
 import type { FrameSlot, LandingPad } from "../machine/code.ts";
 import type { Form } from "../machine/form.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
+import type { Pattern } from "../pattern/pattern.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
 import type { Position } from "../support/refusal.ts";
 import { listOf, NO_ITEMS, type ReadonlyTable } from "../support/tables.ts";
@@ -41,7 +42,15 @@ export interface CallLike {
   readonly unwinds?: boolean;
 }
 
-export type NodeData = bigint | LinkSymbol | Access | CallLike | readonly number[] | undefined;
+/** The data of a node that no table of the target's has to know. Nodes are equal only if they share this record. */
+export interface OwnPatterns {
+  /** The instruction that it goes by in dumps. */
+  readonly form: Form;
+  /** They may use the target's fragments, and one of them must match. */
+  readonly patterns: readonly Pattern[];
+}
+
+export type NodeData = bigint | LinkSymbol | Access | CallLike | OwnPatterns | readonly number[] | undefined;
 
 /** One operation, with one result. It never changes, on the fast path either. */
 export interface Node {

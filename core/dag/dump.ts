@@ -7,7 +7,7 @@
 import type { LinkSymbol } from "../object/symbol.ts";
 import { type Access, isPlain } from "./access.ts";
 import { Condition } from "./condition.ts";
-import { constantLanes, type Dag, type Edge, type Node } from "./dag.ts";
+import { constantLanes, type Dag, type Edge, type Node, type OwnPatterns } from "./dag.ts";
 import { Flag } from "./flags.ts";
 import { isLeaf, Op, OPS } from "./op.ts";
 import { none } from "./value_type.ts";
@@ -36,6 +36,7 @@ function details({ op, attribute, data, flags }: Node): string[] {
   const words = Object.keys(Flag).filter((name) => flags & Flag[name as keyof typeof Flag]);
   if (op === Op.setcc) words.push(Condition[attribute]);
   else if (op === Op.reduce) words.push(OPS[attribute].name);
+  else if (op === Op.instruction || op === Op.effectInstruction) words.push((data as OwnPatterns).form.template.quoted);
   else if (attribute !== 0 || op === Op.result) words.push(`#${attribute}`);
   if (Array.isArray(data)) words.push(`[${data.join(" ")}]`);
   else if (typeof data === "object" && "ordering" in data && !isPlain(data as Access)) {

@@ -170,6 +170,11 @@ export enum Op {
   /** A breakpoint, after which the program may go on. */
   debugTrap,
 
+  /** Brings its own patterns, as `OwnPatterns` in data. All that the DAG knows of it is that it is pure and never traps. */
+  instruction,
+  /** Like `instruction`, but it may read or write anything, and so keeps its place. */
+  effectInstruction,
+
   // Terminators. Their destinations are the block's edges.
   /** After a call that unwinds, it has a second edge, which the call takes by throwing. */
   jump,
@@ -213,7 +218,7 @@ export enum Family {
   /** Any other effect after which the block goes on. */
   effect,
   terminator,
-  /** Declared by `defineOp`. */
+  /** Declared by `defineOp`, or brings its own patterns. */
   custom,
 }
 
@@ -280,6 +285,7 @@ const FAMILIES: readonly (readonly [Family, readonly Op[]])[] = [
   [Family.terminator, [
     Op.jump, Op.branch, Op.jumpTable, Op.indirectJump, Op.assemblyJump, Op.return, Op.tailCall, Op.unreachable,
   ]],
+  [Family.custom, [Op.instruction, Op.effectInstruction]],
 ];
 
 const LANEWISE = [Family.integer, Family.float, Family.test, Family.choice, Family.conversion];
@@ -318,7 +324,7 @@ function infoOf(op: Op, name: string, family: Family, traits: Partial<CustomTrai
     name,
     family,
     commutative: traits.commutative ?? COMMUTATIVE.includes(op),
-    effect: traits.effect ?? (family === Family.effect || family === Family.terminator),
+    effect: traits.effect ?? (family === Family.effect || family === Family.terminator || op === Op.effectInstruction),
     selectedAs: traits.selectedAs,
     evaluate: traits.evaluate,
     arity: arityOf(op, family),

@@ -20,7 +20,7 @@ import { intTable, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { explainMiss } from "./explain.ts";
 import { holdsAllFloats, isTightLoop } from "./tight_loops.ts";
-import { asSelected, compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
+import { asSelected, compileTemplate, ownMatcher, type Tile, type TileTemplate } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
 export interface Selection {
@@ -173,7 +173,8 @@ class Selector implements UseCounts {
   }
 
   #cover(node: Node): void {
-    const tile = this.matchers.nodes(node, this, layRoot) ?? this.matchers.nodes(asSelected(node), this, layRoot) ??
+    const tile = this.matchers.nodes(node, this, layRoot) ?? ownMatcher(node)?.(node, this, layRoot) ??
+      this.matchers.nodes(asSelected(node), this, layRoot) ??
       refuse(
         `Cannot select an instruction for ${describeNode(node)}`,
         this.#position,

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { constantLanes, type Node, variantOf } from "../../core/dag/dag.ts";
+import { constantLanes, type Node, type OwnPatterns, variantOf } from "../../core/dag/dag.ts";
 import { Op, OPS } from "../../core/dag/op.ts";
 import { storeBytes } from "../../core/dag/value_type.ts";
 import { type Displacement, NO_SLOT, type Operand, type PoolConstant } from "../../core/machine/code.ts";
@@ -20,7 +20,7 @@ import {
   pathOf,
   type UseCounts,
 } from "../../core/pattern/evaluate.ts";
-import type { Variant } from "../../core/pattern/matcher.ts";
+import { compileMatcher, type Matcher, type Variant } from "../../core/pattern/matcher.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
 import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
@@ -79,6 +79,16 @@ export interface TileTemplate {
 /** The node as patterns see it. Only one that no pattern has matched is worth asking about. */
 export function asSelected(node: Node): Node {
   return variantOf(node, { op: OPS[node.op].selectedAs });
+}
+
+const ownMatchers = new WeakMap<OwnPatterns, Matcher<TileTemplate>>();
+
+/** The matcher of a node that brings its own patterns. Only one that no other pattern has matched is worth asking about. */
+export function ownMatcher({ op, data }: Node): Matcher<TileTemplate> | undefined {
+  if (op !== Op.instruction && op !== Op.effectInstruction) return undefined;
+  const own = data as OwnPatterns;
+  if (!ownMatchers.has(own)) ownMatchers.set(own, compileMatcher(own.patterns, compileTemplate));
+  return ownMatchers.get(own);
 }
 
 const DISPLACED = "displaced";

@@ -9,7 +9,7 @@ import { nodeAt, type UseCounts } from "../../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../../core/pattern/pattern.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
-import { compileTemplate, type Tile, type TileTemplate } from "../tile.ts";
+import { compileTemplate, ownMatcher, type Tile, type TileTemplate } from "../tile.ts";
 
 export interface Coverer extends UseCounts {
   mayCover(node: Node): boolean;
@@ -47,5 +47,5 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
     return template.computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);
   }
 
-  return (node, coverer) => matchNode(node, coverer, lay);
+  return (node, coverer) => matchNode(node, coverer, lay) ?? ownMatcher(node)?.(node, coverer, lay);
 }

@@ -130,7 +130,7 @@ class StepFinder implements Steps {
 function mobilityOf(node: Node): Mobility {
   const { op } = node;
   if (isLoad(op) || isEffect(node)) return Mobility.pinned;
-  if (isCustom(op)) return node.type.lanes > 0 ? Mobility.free : Mobility.downward;
+  if (isCustom(op)) return node.type.lanes > 0 || op === Op.instruction ? Mobility.free : Mobility.downward;
   return OPS[op].mayTrap ? Mobility.downward : Mobility.free;
 }
 

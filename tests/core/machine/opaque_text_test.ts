@@ -17,6 +17,7 @@ const READERS = [
   "targets/x86_64/instructions/vex.ts",
   // These show instructions to people.
   "api/trace/listings.ts",
+  "core/dag/dump.ts",
   "core/machine/dump.ts",
   "core/pattern/print.ts",
   "passes/select/check/pattern_types.ts",
