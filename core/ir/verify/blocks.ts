@@ -141,6 +141,7 @@ function isSameIncoming(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (a.type !== b.type) return false;
   if (a.kind === "scalar" && b.kind === "scalar") return a.value === b.value;
+  if (a.kind === "global" && b.kind === "global") return a.global === b.global;
   if (a.kind === "aggregate" && b.kind === "aggregate") return areSame(a.members, b.members, isSameIncoming);
   if (a.kind === "bytes" && b.kind === "bytes") return areSame(a.bytes, b.bytes);
   if (a.kind === "blockaddress" && b.kind === "blockaddress") return a.function === b.function && a.block === b.block;
