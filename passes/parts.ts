@@ -26,6 +26,7 @@ export const PE_LINKER = onDemand(() => import("./link/pe/image.ts"), "rare");
 export const MACH_O_LINKER = onDemand(() => import("./link/mach_o/image.ts"), "rare");
 export const SMALL_CODE = onDemand(() => import("./machine/size/size.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
+export const INTRINSIC_ROWS = onDemand(() => import("./lower/build/intrinsics/rows.ts"), "rare");
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");
 export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");

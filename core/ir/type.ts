@@ -206,3 +206,6 @@ export function isAggregate(type: Type): type is ArrayType | StructType {
 export function memberType(type: ArrayType | StructType, index: number): Type {
   return type.kind === "array" ? type.element : type.fields[index];
 }
+
+/** What LLVM has read `x86_mmx` as since version 20. */
+export const X86_MMX: Type = vectorType(1, integerType(64));

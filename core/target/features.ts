@@ -145,12 +145,26 @@ export function changesFor({ ofModule }: Pick<Extensions, "ofModule">, request: 
   return [...featuresOf(request), ...ofModule(module), ...options.features ?? []];
 }
 
-function usedFeatures(extensions: Extensions, request: Request): string[] {
+function enabledFor(extensions: Extensions, request: Request): Features {
   const changes = changesFor(extensions, request);
-  let enabled = enabledFeatures(extensions, cpuOf(request), changes);
-  if (extensions.byDefault && changes.length === 0 && enabled.size === 0) {
-    enabled = enabledFeatures(extensions, "generic", extensions.byDefault(request.module));
+  const enabled = enabledFeatures(extensions, cpuOf(request), changes);
+  if (!extensions.byDefault || changes.length > 0 || enabled.size > 0) return enabled;
+  return enabledFeatures(extensions, "generic", extensions.byDefault(request.module));
+}
+
+const featuresByLowering = new WeakMap<Lowering, Features>();
+
+/** All that the function has, where its subtarget knows only of those features that change ordinary code. */
+export function allFeatures(lowering: Lowering): Features {
+  const { extensions } = lowering.target;
+  if (!featuresByLowering.has(lowering)) {
+    featuresByLowering.set(lowering, extensions ? enabledFor(extensions, lowering) : new Set());
   }
+  return featuresByLowering.get(lowering)!;
+}
+
+function usedFeatures(extensions: Extensions, request: Request): string[] {
+  const enabled = enabledFor(extensions, request);
   const own = request.function?.signature.attributes;
   return [
     ...extensions.used.filter((feature) => feature[0] === "-" ? !enabled.has(feature.slice(1)) : enabled.has(feature)),

@@ -27,6 +27,7 @@ import type { AddressModels } from "./code_model.ts";
 import type { Extensions, ProcessorNames } from "./features.ts";
 import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
+import type { IntrinsicRow } from "./intrinsic_row.ts";
 import type { Legality } from "./legality.ts";
 import { type CompileOptions, type FileType, isImage } from "./options.ts";
 import type { ProcessorState } from "./processor_state.ts";
@@ -330,6 +331,8 @@ export interface Target {
   readonly state?: () => ProcessorState;
   /** The target's own intrinsics, by full name, or by the name without its overloaded types. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
+  /** The table that would have the intrinsic of this name, if any would. It reaches for a part, and gives one list each time. */
+  readonly intrinsicRows?: (name: string) => readonly IntrinsicRow[] | undefined;
 }
 
 /** A target whose registers we allocate, and whose assembly an object format spells. */

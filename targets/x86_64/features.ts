@@ -48,6 +48,8 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["sse4.2", "sse4.1"],
   ["avx", "sse4.2"],
   ["avx2 fma f16c sm3 vpclmulqdq", "avx"],
+  ["vpclmulqdq", "pclmul"],
+  ["vaes", "aes"],
   ["fma4", "avx sse4a"],
   ["xop", "fma4"],
   ["vaes sha512 sm4 avxvnni avxvnniint8 avxvnniint16 avxifma avxneconvert", "avx2"],
@@ -81,9 +83,39 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["novalake knl knm znver4 znver5", `${V3} avx512f`],
 ];
 
+const HYBRID = "alderlake raptorlake meteorlake gracemont arrowlake arrowlake-s lunarlake pantherlake wildcatlake " +
+  "sierraforest grandridge clearwaterforest";
+const SINCE_SAPPHIRE_RAPIDS = "sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids novalake";
+const SINCE_ICE_LAKE = `icelake-client icelake-server rocketlake tigerlake ${SINCE_SAPPHIRE_RAPIDS} ${HYBRID}`;
+const SKYLAKE_SERVERS = "skylake-avx512 skx cascadelake cooperlake";
+const SINCE_ZEN_3 = "znver3 znver4 znver5";
+const WITH_SHA = `cannonlake goldmont goldmont-plus tremont znver1 znver2 ${SINCE_ZEN_3} ${SINCE_ICE_LAKE}`;
+const SINCE_SKYLAKE = `skylake ${SKYLAKE_SERVERS} ${WITH_SHA}`;
+const SINCE_BROADWELL = `broadwell knl knm ${SINCE_SKYLAKE}`;
+const SINCE_IVY_BRIDGE = `ivybridge core-avx-i haswell core-avx2 bdver4 ${SINCE_BROADWELL}`;
+
+/** The features that only intrinsics use, after the processors that have them. */
+const FOR_INTRINSICS: readonly (readonly [string, string])[] = [
+  ["westmere sandybridge corei7-avx", "pclmul"],
+  ["silvermont slm", "pclmul rdrnd"],
+  [SINCE_IVY_BRIDGE, "pclmul rdrnd fsgsbase"],
+  [`btver2 bdver1 bdver2 bdver3 bdver4 knl knm ${SINCE_SKYLAKE}`, "aes pclmul"],
+  ["bdver3", "fsgsbase"],
+  [SINCE_BROADWELL, "rdseed"],
+  [SINCE_SKYLAKE, "clflushopt"],
+  [WITH_SHA, "sha"],
+  [`goldmont-plus tremont znver2 ${SINCE_ZEN_3} ${SINCE_ICE_LAKE}`, "rdpid"],
+  [`${SINCE_ZEN_3} ${SINCE_ICE_LAKE}`, "vaes vpclmulqdq"],
+  [
+    `icelake-server tigerlake tremont znver2 ${SINCE_ZEN_3} ${SKYLAKE_SERVERS} ${SINCE_SAPPHIRE_RAPIDS} ${HYBRID}`,
+    "clwb",
+  ],
+];
+
 export function processors(): Omit<Extensions, "extend"> {
   // All but the first row have `cmpxchg16b`.
-  const known = byName(PROCESSORS.map(([names, list], row) => [names, row === 0 ? list : `${list} cx16`]));
+  const rows = PROCESSORS.map(([names, list], row) => [names, row === 0 ? list : `${list} cx16`] as const);
+  const known = byName([...rows, ...FOR_INTRINSICS]);
   return {
     implies: byName(IMPLICATIONS),
     ofCpu: (cpu) => ["sse2", "x87", ...known.get(cpu) ?? [UNKNOWN]],

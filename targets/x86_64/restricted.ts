@@ -21,7 +21,6 @@ import { holdingOnly, isScalarInteger, passingBy, withSoftFloats } from "../kit/
 import { systemV } from "./abi.ts";
 import type { Has } from "./features.ts";
 import { x86Traits } from "./instructions/traits.ts";
-import { INTRINSICS } from "./intrinsics.ts";
 import { GPR } from "./registers.ts";
 
 /** GCC's name for each float, its suffix in the x87's instructions, and its suffix in C's math library. */
@@ -123,7 +122,7 @@ export function restricted(usual: NativeTarget, has: Has): NativeTarget {
 
   const legality = holdingOnly(usual.legality, isScalarInteger);
   const convention = withSoftFloats(systemV(has));
-  const plain = { ...usual, legality, intrinsics: INTRINSICS };
+  const plain = { ...usual, legality };
   if (isSoft) return { ...plain, abi: passing(withoutX87(convention)) };
   const abi = passing(has("-sse") ? withFloatsOnStack(convention) : withoutPassingFloats(convention));
   return {

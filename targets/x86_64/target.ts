@@ -24,7 +24,7 @@ import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { type IntegerForms, integerForms } from "./instructions/integer.ts";
 import { YMM_MOVES } from "./instructions/sse.ts";
 import { vexMoves } from "./instructions/vex.ts";
-import { INTRINSICS } from "./intrinsics.ts";
+import { INTRINSICS } from "./intrinsics/common.ts";
 import { legality } from "./legality.ts";
 import { peepholeFor, savesCarries } from "./peephole/peephole.ts";
 import { foldTailCalls } from "./peephole/tail_calls.ts";
@@ -35,7 +35,6 @@ import { selection } from "./selection.ts";
 import { guardInSegment } from "./stack_guard.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
-import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const SHORTENER = onDemand(() => import("./peephole/shorten.ts"), "rare");
@@ -45,6 +44,7 @@ export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const VECTOR_COSTS = onDemand(() => import("./vectors/costs.ts"), "rare");
+export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_X86_FEATURE_1_AND = 0xc0000002;
@@ -107,7 +107,8 @@ export function build(has: Has, forms: IntegerForms): NativeTarget {
     },
     separateSpace: (space) => space >= 256 && space <= 258 ? SEGMENTS.get().SEGMENTS[space - 256] : undefined,
     inlineAssembly: inlineAssembly(has),
-    intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
+    intrinsics: INTRINSICS,
+    intrinsicRows: (name) => name.startsWith("llvm.x86.") ? INTRINSIC_TABLE.get().rows() : undefined,
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),
     format: FORMAT,
     predictsBranches: true,

@@ -24,6 +24,7 @@ import {
   TOKEN,
   type Type,
   VOID,
+  X86_MMX,
 } from "../type.ts";
 import { type BitRecord, damaged } from "./bitstream.ts";
 import { fieldAt, memberAt, textOf, unsignedAt, unsupported } from "./fields.ts";
@@ -51,11 +52,12 @@ const SIMPLE_TYPES: Readonly<Record<number, Type>> = {
   13: FLOAT_TYPES.x86_fp80,
   14: FLOAT_TYPES.fp128,
   16: METADATA,
+  17: X86_MMX,
   22: TOKEN,
   23: FLOAT_TYPES.bfloat,
 };
 
-const UNSUPPORTED: Readonly<Record<number, string>> = { 15: "ppc_fp128", 17: "x86_mmx", 24: "x86_amx", 26: "target" };
+const UNSUPPORTED: Readonly<Record<number, string>> = { 15: "ppc_fp128", 24: "x86_amx", 26: "target" };
 
 interface Definition {
   readonly record: BitRecord;

@@ -21,6 +21,7 @@ import {
   TOKEN,
   type Type,
   VOID,
+  X86_MMX,
 } from "../type.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -92,7 +93,8 @@ function builtinType(reader: Reader): Type {
   if (/^i[1-9]\d*$/.test(word)) return integerType(within(LIMITS.integerBits, Number(word.slice(1)), reader.start));
   if (Object.hasOwn(FLOAT_TYPES, word)) return FLOAT_TYPES[word as FloatName];
   if (word === "ptr") return pointerType();
-  if (["ppc_fp128", "x86_mmx", "x86_amx", "target"].includes(word)) reader.unsupported(`the type ${word}`);
+  if (word === "x86_mmx") return X86_MMX;
+  if (["ppc_fp128", "x86_amx", "target"].includes(word)) reader.unsupported(`the type ${word}`);
   return [VOID, LABEL, METADATA, TOKEN].find((type) => type.kind === word) ?? reader.expected("a type");
 }
 

@@ -6,7 +6,7 @@
  */
 
 import { numberOf } from "../../../core/assembler/expression.ts";
-import { finderOf } from "../../../core/machine/variants.ts";
+import { type Finder, finderOf } from "../../../core/machine/variants.ts";
 import { floatVariants } from "../encoding/float.ts";
 import type { Encoder, Variants } from "../encoding/formats.ts";
 import { integerVariants } from "../encoding/integer.ts";
@@ -24,7 +24,7 @@ export function allVariants(): Variants {
     .flatMap((list) => list());
 }
 
-const find = finderOf(allVariants);
+export const find: Finder<Encoder> = finderOf(allVariants);
 let names: ReadonlySet<string> | undefined;
 
 export function isListed(name: string): boolean {

@@ -1,6 +1,6 @@
 /**
  * Reads the operands of a line of AT&T syntax. Their shapes are `r` for a general register, `x` for a vector register,
- * `s` for one of the x87's, `m` for memory, `i` for an immediate, `j` for a label in the function, and `f` for a symbol
+ * `s` for one of the x87's, `m` for memory, `v` for memory with a vector of indices, `i` for an immediate, `j` for a label in the function, and `f` for a symbol
  * that is jumped to.
  *
  * @module
@@ -127,8 +127,9 @@ function memory(
   const nothing = argument({});
   const [outer, base, index] = [start, first, second]
     .map((part) => part.length > 0 && wordOf(part[0]) !== "%rip" ? simple(part).read : () => nothing);
+  const isGathered = holeIn(second)?.class?.bank === XMM.bank;
   return {
-    shape: "m",
+    shape: isGathered ? "v" : "m",
     read(all, out): Argument {
       const { value, offset, label, mode } = outer(all, out);
       return {
@@ -138,9 +139,9 @@ function memory(
         scale,
         offset: offset + Number(value),
         label,
-        mode,
+        mode: isGathered ? "vector" : mode,
         segment,
-        value: 0n,
+        value: isGathered ? BigInt(index(all, out).bytes) : 0n,
       };
     },
   };

@@ -16,6 +16,8 @@ import { COFF_MACHINE, ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
 export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
+/** Has the instructions that only assembly and intrinsics use. */
+export const MNEMONICS = onDemand(() => import("../assembler/mnemonics.ts"), "rare");
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
@@ -32,7 +34,7 @@ function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
 function encoderFor(line: Line): LineEncoder | undefined {
   const { mnemonic, operands } = joinPrefix(line);
   const readers = operands.map(readerOf);
-  const encode = find(mnemonic, readers);
+  const encode = find(mnemonic, readers) ?? MNEMONICS.get().find(mnemonic, readers);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
 }

@@ -20,7 +20,6 @@ import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { extremes, fusedMultiplyAdds, ROUNDINGS } from "../patterns/float.ts";
 import { a, c, vectorMemory, x, y, z } from "../patterns/operands.ts";
 import { XMM, YMM } from "../registers.ts";
-import { intrinsicPatterns } from "./intrinsics.ts";
 import { byType, movementPatterns, sizeOf } from "./movement_patterns.ts";
 import * as sse from "./ops.ts";
 import { isWide } from "./types.ts";
@@ -97,7 +96,6 @@ export function vectorPatterns(has: Has): Pattern[] {
     ...arithmetic(has),
     ...comparisons(has),
     ...choices(has),
-    ...intrinsicPatterns(has),
   ];
 }
 

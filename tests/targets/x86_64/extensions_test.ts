@@ -152,6 +152,6 @@ processorTest("vector intrinsics give what gcc's do", ["haswell"], async (machin
   assert.equal(await machine.run(ir.join(""), { c, options: { cpu }, link: ["-mavx2"] }), "");
   const wrong =
     "declare i32 @llvm.x86.sse2.pavg.b(i32)\ndefine void @f() { call i32 @llvm.x86.sse2.pavg.b(i32 0)\nret void }";
-  assert.throws(() => machine.compile(wrong), /wrong type/);
+  assert.throws(() => machine.compile(wrong), /cannot have the type/);
   assert.throws(() => machine.compile(ir[0]), /llvm.x86.avx2.pmadd.wd/);
 });

@@ -35,6 +35,11 @@ export type IntrinsicTable = Readonly<Record<string, Intrinsic>>;
 
 export const NOTHING: readonly Node[] = [];
 
+/** An intrinsic's name, less the overloaded types at its end. */
+export function withoutTypes(name: string): string {
+  return name.replace(/\.(v\d+)?([ifp]\d|bf16).*/, "");
+}
+
 export function argument(values: Values, call: Call, index: number): Node {
   return values.node(call.operands[index + 1]);
 }

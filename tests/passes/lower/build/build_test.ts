@@ -141,7 +141,7 @@ Deno.test("what cannot be compiled is refused by name, at its line", () => {
   const inFunction = (line: string, declaration = "") =>
     `${declaration}\ndefine void @f(ptr %p, i32 %n) {\n${line}\nret void }`;
   const refusals: [RegExp, string, string?][] = [
-    [/llvm\.x86\.rdfsbase/, "call i64 @llvm.x86.rdfsbase.64()", "declare i64 @llvm.x86.rdfsbase.64()"],
+    [/llvm\.x86\.xtest/, "call i32 @llvm.x86.xtest()", "declare i32 @llvm.x86.xtest()"],
     [/cannot have the type/, "call i32 @llvm.ctpop.i32(ptr %p)", "declare i32 @llvm.ctpop.i32(ptr)"],
     [/cannot have the type/, "call i8 @llvm.smin.i32(i32 1, i32 2)", "declare i8 @llvm.smin.i32(i32, i32)"],
     [/must be a constant/, "call ptr @llvm.frameaddress.p0(i32 %n)", "declare ptr @llvm.frameaddress.p0(i32)"],
