@@ -4,12 +4,12 @@
  * @module
  */
 
-import { constantOf } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
-import { i32, none } from "../../../core/dag/value_type.ts";
-import { def, form, use } from "../../../core/machine/form.ts";
-import type { Target, TargetIntrinsic } from "../../../core/target/target.ts";
-import { GPR, RAX, RCX, RDX } from "../registers.ts";
+import { constantOf } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { i32, none } from "../../core/dag/value_type.ts";
+import { def, form, use } from "../../core/machine/form.ts";
+import type { Target, TargetIntrinsic } from "../../core/target/target.ts";
+import { GPR, RAX, RCX, RDX } from "./registers.ts";
 
 function alone(mnemonic: string): TargetIntrinsic {
   return { signature: "void", build: (b) => b.node(Op.assembly, none, [], 0, { form: form(mnemonic, []) }) };
