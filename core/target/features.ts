@@ -27,6 +27,8 @@ export interface Extensions {
   readonly ofModule?: (module: Module) => readonly string[];
   /** The function attributes that count as features of the same names, unless they are "false". */
   readonly attributes?: readonly string[];
+  /** Further features that are used, which follow from those that are on and from the function's attributes. */
+  readonly derived?: (enabled: Features, request: Request) => readonly string[];
   /**
    * The features that make a difference to the code. With none of them on, the base record serves. One that the base
    * record takes for granted is listed as `-name`, which is on when `name` is off.
@@ -51,7 +53,7 @@ export interface ProcessorNames {
 }
 
 /** Without a function, the options alone decide. */
-type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function" | "module">>;
+export type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function" | "module">>;
 
 /** The changes to the processor's features, each starting with `+` or `-`. A later one overrides an earlier. */
 export function featuresOf({ options, function: owner }: Request): readonly string[] {
@@ -169,6 +171,7 @@ function usedFeatures(extensions: Extensions, request: Request): string[] {
   return [
     ...extensions.used.filter((feature) => feature[0] === "-" ? !enabled.has(feature.slice(1)) : enabled.has(feature)),
     ...extensions.attributes?.filter((name) => (own?.get(name) ?? "false") !== "false") ?? [],
+    ...extensions.derived?.(enabled, request) ?? [],
   ];
 }
 

@@ -6,7 +6,7 @@
 
 import type { ValueType } from "../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
-import { byName, type Extensions, type Features } from "../../core/target/features.ts";
+import { byName, cpuOf, type Extensions, type Features, featuresOf, type Request } from "../../core/target/features.ts";
 
 export const REFUSED_FEATURES =
   /^(-(cmov|64bit(-mode)?)|\+(x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
@@ -16,8 +16,13 @@ const UNKNOWN = "unknown-cpu";
 
 // deno-fmt-ignore
 const USED = [
-  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", "cx16", UNKNOWN,
+  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "cx16", UNKNOWN,
+  "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512vpopcntdq",
+  "avx512bitalg",
 ] as const;
+
+/** With the first, the vectorizers stop at 256 bits. With the second, no longer vector has a register. */
+const WIDTH_LIMITS = ["prefer-256-bit", "no-512-bit"] as const;
 
 /** Each of these takes registers away. */
 const RESTRICTIONS = ["-sse", "-sse2", "-x87", "soft-float"] as const;
@@ -25,7 +30,9 @@ const RESTRICTIONS = ["-sse", "-sse2", "-x87", "soft-float"] as const;
 const ATTRIBUTES = ["noimplicitfloat", "noredzone", "use-soft-float"] as const;
 
 /** Whether the subtarget has a feature. */
-export type Has = (feature: typeof USED[number] | typeof RESTRICTIONS[number] | typeof ATTRIBUTES[number]) => boolean;
+export type Has = (
+  feature: (typeof USED | typeof RESTRICTIONS | typeof ATTRIBUTES | typeof WIDTH_LIMITS)[number],
+) => boolean;
 
 export const BASELINE: Has = () => false;
 
@@ -38,6 +45,9 @@ export function having(features: Features): Has {
   const isOn: Has = (feature) => features.has(feature);
   return lacksSse(isOn) ? (feature) => isOn(feature) && !/^(s?sse|avx|fma|f16c)/.test(feature) : isOn;
 }
+
+const AVX512_OF_V4 = "avx512vl avx512bw avx512dq avx512cd";
+const AVX512_OF_ICE_LAKE = `${AVX512_OF_V4} avx512vbmi avx512ifma avx512vnni avx512vbmi2 avx512vpopcntdq avx512bitalg`;
 
 /** Features, and what each of them implies. */
 const IMPLICATIONS: readonly (readonly [string, string])[] = [
@@ -56,7 +66,9 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["avx512f", "avx2 fma f16c"],
   ["avx512bw avx512cd avx512dq avx512vl avx512ifma avx512vnni avx512vpopcntdq avx512vp2intersect", "avx512f"],
   ["avx512vbmi avx512vbmi2 avx512bitalg avx512bf16 avx512fp16", "avx512bw"],
-  ["avx10.1 avx10.2 avx10.1-256 avx10.1-512 avx10.2-256 avx10.2-512", "avx512bw"],
+  ["avx10.1", `${AVX512_OF_ICE_LAKE} avx512bf16 avx512fp16`],
+  ["avx10.2 avx10.1-256 avx10.1-512", "avx10.1"],
+  ["avx10.2-256 avx10.2-512", "avx10.2"],
 ];
 
 const V2 = "sse4.2 popcnt";
@@ -112,15 +124,45 @@ const FOR_INTRINSICS: readonly (readonly [string, string])[] = [
   ],
 ];
 
+const SERVERS_SINCE_ICE_LAKE = `icelake-client icelake-server rocketlake tigerlake ${SINCE_SAPPHIRE_RAPIDS}`;
+const PREFERRING_256_BITS = `x86-64-v4 ${SKYLAKE_SERVERS} cannonlake ${SERVERS_SINCE_ICE_LAKE}`.split(" ");
+
+/** The parts of AVX-512 beyond its foundation, after the processors that have them. */
+const AVX512_PARTS: readonly (readonly [string, string])[] = [
+  ["knl knm", "avx512cd"],
+  ["knm", "avx512vpopcntdq"],
+  [`x86-64-v4 ${SKYLAKE_SERVERS} cannonlake`, AVX512_OF_V4],
+  ["cascadelake cooperlake", "avx512vnni"],
+  ["cannonlake", "avx512vbmi avx512ifma"],
+  [`${SERVERS_SINCE_ICE_LAKE} znver4 znver5`, `${AVX512_OF_ICE_LAKE} gfni`],
+  [`cooperlake ${SINCE_SAPPHIRE_RAPIDS} znver4 znver5`, "avx512bf16"],
+  [SINCE_SAPPHIRE_RAPIDS, "avx512fp16"],
+  ["tigerlake znver5", "avx512vp2intersect"],
+];
+
+/** As llc decides it, since that changes how a 512-bit vector is passed. */
+function widthLimits(enabled: Features, request: Request): readonly string[] {
+  if (!enabled.has("avx512f")) return [];
+  const attribute = (name: string): string | undefined => request.function?.signature.attributes.get(name);
+  const isTunedNarrow = enabled.has("prefer-256-bit") || enabled.has("prefer-128-bit") ||
+    PREFERRING_256_BITS.includes(attribute("tune-cpu") || cpuOf(request)) &&
+      !featuresOf(request).includes("-prefer-256-bit");
+  const preferred = Number(attribute("prefer-vector-width")) || (isTunedNarrow ? 256 : 512);
+  if (preferred >= 512) return [];
+  const isNeeded = !enabled.has("avx512vl") || !(Number(attribute("min-legal-vector-width")) <= 256);
+  return isNeeded ? ["prefer-256-bit"] : WIDTH_LIMITS;
+}
+
 export function processors(): Omit<Extensions, "extend"> {
   // All but the first row have `cmpxchg16b`.
   const rows = PROCESSORS.map(([names, list], row) => [names, row === 0 ? list : `${list} cx16`] as const);
-  const known = byName([...rows, ...FOR_INTRINSICS]);
+  const known = byName([...rows, ...FOR_INTRINSICS, ...AVX512_PARTS]);
   return {
     implies: byName(IMPLICATIONS),
     ofCpu: (cpu) => ["sse2", "x87", ...known.get(cpu) ?? [UNKNOWN]],
     used: [...USED, ...RESTRICTIONS],
     attributes: ATTRIBUTES,
+    derived: widthLimits,
   };
 }
 

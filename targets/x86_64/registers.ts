@@ -1,5 +1,5 @@
 /**
- * The general registers, numbered as the hardware does, and the SSE registers.
+ * The general registers, numbered as the hardware does, the vector registers, and the masks.
  *
  * @module
  */
@@ -21,6 +21,13 @@ export const XMM: RegisterClass = { name: "xmm", bank: 1, registers: bank(1), by
 /** The same registers with their upper halves, which AVX adds. */
 export const YMM: RegisterClass = { ...XMM, name: "ymm", bytes: 32 };
 
+/** AVX-512 adds sixteen vector registers, and eight masks. */
+export const HIGH_VECTORS: readonly Register[] = XMM.registers.map((_, index) => physical(XMM.bank, 16 + index));
+export const MASK_BANK = 2;
+export const MASKS: readonly Register[] = bank(MASK_BANK).slice(0, 8);
+/** No convention but an interrupt handler's keeps any of them. */
+export const AVX512_REGISTERS: readonly Register[] = [...HIGH_VECTORS, ...MASKS];
+
 const names = (legacy: string, suffix: string): string[] => [
   ...legacy.split(" ").map((name) => `%${name}`),
   ...Array.from({ length: 8 }, (_, index) => `%r${index + 8}${suffix}`),
@@ -32,20 +39,29 @@ const LONGS = names("eax ecx edx ebx esp ebp esi edi", "d");
 /** To the unwinder, the return address is the register after the last general one. */
 export const RETURN_ADDRESS: Register = physical(0, 16);
 const QUADS = [...names("rax rcx rdx rbx rsp rbp rsi rdi", ""), "%rip"];
-const VECTORS = XMM.registers.map((_, index) => `%xmm${index}`);
-const WIDE_VECTORS = XMM.registers.map((_, index) => `%ymm${index}`);
+const [VECTORS, WIDE_VECTORS, FULL_VECTORS] = ["x", "y", "z"].map((width) =>
+  Array.from({ length: 32 }, (_, index) => `%${width}mm${index}`)
+);
 
-/** The modifiers are those of inline assembly: `b`, `w` and `k` name the low 8, 16 and 32 bits, and `t` names 256. */
+/** The modifiers are those of inline assembly: `b`, `w`, `k`, `t` and `g` name the low 8, 16, 32, 256 and 512 bits. */
 export function registerName(register: Register, modifier = ""): string {
-  if (bankOf(register) === XMM.bank) return (modifier === "t" ? WIDE_VECTORS : VECTORS)[indexOf(register)];
+  const bank = bankOf(register);
+  if (bank === XMM.bank) {
+    return (modifier === "t" ? WIDE_VECTORS : modifier === "g" ? FULL_VECTORS : VECTORS)[indexOf(register)];
+  }
+  if (bank === MASK_BANK) return `%k${indexOf(register)}`;
   return (modifier === "k" ? LONGS : modifier === "b" ? BYTES : modifier === "w" ? WORDS : QUADS)[register];
 }
 
 /** DWARF has the first eight general registers in this order, and the SSE registers after the return address. */
 const DWARF_ORDER = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP];
 const DWARF_XMM0 = 17;
+const DWARF_XMM16 = 67;
+const DWARF_K0 = 118;
 
 export function dwarfNumber(register: Register): number {
-  if (bankOf(register) === XMM.bank) return DWARF_XMM0 + indexOf(register);
+  const index = indexOf(register);
+  if (bankOf(register) === XMM.bank) return index < 16 ? DWARF_XMM0 + index : DWARF_XMM16 + index - 16;
+  if (bankOf(register) === MASK_BANK) return DWARF_K0 + index;
   return register < R8 ? DWARF_ORDER.indexOf(register) : register;
 }
