@@ -12,9 +12,10 @@ import { Op } from "../../../core/dag/op.ts";
 import { i1, i16, i32, i64, none, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
+import { listOf, picking } from "../../kit/pieces.ts";
 import { execute } from "../../kit/instruction.ts";
 import { type Build, numberOf, row, typeNamed } from "../../kit/intrinsic_rows.ts";
-import { listOf, picking, v16i8, v2f64, v2i64, v4f32 } from "../vectors/types.ts";
+import { v16i8, v2f64, v2i64, v4f32 } from "../vectors/types.ts";
 import { addressed, featureIn, MEMORY, read } from "./shapes.ts";
 
 const MMX = vector(1, i64);

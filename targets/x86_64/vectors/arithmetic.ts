@@ -15,9 +15,10 @@ import {
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { knownZeros } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { listOf } from "../../kit/pieces.ts";
 import { LOOK_UP, MULTIPLY_ADD_PAIRS, MULTIPLY_LOW_HALVES, MULTIPLY_SIGNED_HALVES, SUM_DISTANCES } from "./ops.ts";
 import { type Mask, shuffle } from "./shuffles.ts";
-import { inLanesOf, listOf, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
+import { inLanesOf, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
 
 /** In 32-bit lanes. */
 function permuted(site: Site, value: Node, mask: Mask): Node {

@@ -18,9 +18,10 @@ import {
   vector,
   withElement,
 } from "../../../core/dag/value_type.ts";
+import { hasPieces, listOf, picking, piecewise, window } from "../../kit/pieces.ts";
 import * as sse from "./ops.ts";
-import { hasPieces, pieceOf, piecewise, window } from "./pieces.ts";
-import { inLanesOf, isWide, listOf, narrow, picking, type Site } from "./types.ts";
+import { pieceOf } from "./pieces.ts";
+import { inLanesOf, isWide, narrow, type Site } from "./types.ts";
 
 export function convert({ op, type, operands: [value] }: Node, site: Site): Node | undefined {
   const { b, has } = site;

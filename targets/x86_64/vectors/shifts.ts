@@ -9,9 +9,10 @@ import { Condition } from "../../../core/dag/condition.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32, type ValueType } from "../../../core/dag/value_type.ts";
+import { listOf } from "../../kit/pieces.ts";
 import { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_SIGNED } from "./ops.ts";
 import { shuffle } from "./shuffles.ts";
-import { inLanesOf, listOf, type Site, viewAs } from "./types.ts";
+import { inLanesOf, type Site, viewAs } from "./types.ts";
 
 /** The operation that shifts every lane by one count, if there is one. */
 export function uniformShift(op: Op, { bits }: ValueType): Op | undefined {

@@ -19,6 +19,7 @@ import {
   type ValueType,
   vector,
 } from "../../../core/dag/value_type.ts";
+import { listOf } from "../../kit/pieces.ts";
 import type { Has } from "../features.ts";
 
 export const v16i8 = vector(16, i8);
@@ -74,16 +75,7 @@ export function inLanesOf(b: DagBuilder, bits: number, value: Node): Node {
   return viewAs(b, withLaneBits(value.type, bits), value);
 }
 
-export function listOf<T>(length: number, make: (index: number) => T): T[] {
-  return Array.from({ length }, (_, index) => make(index));
-}
-
 /** A constant whose lanes start again when they run out. */
 export function repeating(b: DagBuilder, type: ValueType, lanes: readonly number[]): Node {
   return b.vectorConstant(type, listOf(type.lanes, (i) => BigInt(lanes[i % lanes.length])));
-}
-
-/** A generic shuffle, which is lowered in its turn. */
-export function picking(b: DagBuilder, first: Node, second: Node, mask: readonly number[]): Node {
-  return b.node(Op.shuffle, vector(mask.length, first.type.element), [first, second], 0, mask);
 }

@@ -9,7 +9,7 @@ import { constantLanes, type Node } from "../../../../core/dag/dag.ts";
 import { signBits, unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { type ValueType, withElement } from "../../../../core/dag/value_type.ts";
-import { hasPieces } from "../pieces.ts";
+import { hasPieces } from "../../../kit/pieces.ts";
 
 /** What `value` is the extension of, in lanes of `element`, if that is free to see. */
 function unextended(b: DagBuilder, value: Node, element: ValueType, isSigned: boolean): Node | undefined {

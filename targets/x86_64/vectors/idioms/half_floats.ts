@@ -7,9 +7,9 @@
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { f16, f32, i16, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
+import { hasPieces } from "../../../kit/pieces.ts";
 import { narrowing, widening } from "../conversions.ts";
 import * as sse from "../ops.ts";
-import { hasPieces } from "../pieces.ts";
 import { type Site, v4f32, v8i16 } from "../types.ts";
 
 export function involvesHalves({ type, operands }: Node): boolean {

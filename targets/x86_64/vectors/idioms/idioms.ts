@@ -8,8 +8,8 @@
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import type { Idiom } from "../../../../core/target/legality.ts";
+import { hasPieces } from "../../../kit/pieces.ts";
 import type { Has } from "../../features.ts";
-import { hasPieces } from "../pieces.ts";
 import type { Site } from "../types.ts";
 import { inFloats, involvesHalves } from "./half_floats.ts";
 import { asBuild, buildExtended, loadInPieces, maskedUpdate, shiftAll } from "./lanes.ts";

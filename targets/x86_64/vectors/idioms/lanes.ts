@@ -8,10 +8,11 @@ import { type Access, accessAt, isPlain } from "../../../../core/dag/access.ts";
 import { constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { i32, i64, withElement } from "../../../../core/dag/value_type.ts";
+import { listOf, piecewise, window } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
-import { pieceOf, piecewise, window } from "../pieces.ts";
+import { pieceOf } from "../pieces.ts";
 import { uniformShift } from "../shifts.ts";
-import { listOf, type Site, v2i64 } from "../types.ts";
+import { type Site, v2i64 } from "../types.ts";
 
 /** Inserts that have a vector to themselves make it at once, which needs fewer shuffles. */
 export function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }: Site): Node | undefined {

@@ -9,9 +9,10 @@ import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.t
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { i16, i32, i64, i8, vector } from "../../../../core/dag/value_type.ts";
+import { listOf, picking, piecewise, window } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
-import { onPieces, piecewise, window } from "../pieces.ts";
-import { inLanesOf, listOf, picking, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
+import { onPieces } from "../pieces.ts";
+import { inLanesOf, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
 import { allUnextended, fitsSigned } from "./extended.ts";
 
 /** The lanes of both in turn. If they were dealt out of one vector, that is it. */

@@ -9,10 +9,11 @@ import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { i16, integer, withElement } from "../../../../core/dag/value_type.ts";
 import { lowMask, nextPowerOfTwo } from "../../../../core/support/bits.ts";
+import { listOf, picking } from "../../../kit/pieces.ts";
 import { keepLowParts, pack } from "../conversions.ts";
 import * as sse from "../ops.ts";
 import { onPieces } from "../pieces.ts";
-import { inLanesOf, isWide, listOf, picking, type Site } from "../types.ts";
+import { inLanesOf, isWide, type Site } from "../types.ts";
 import { allUnextended, fitsSigned } from "./extended.ts";
 
 /** `(x + y + 1) >> 1`. */
