@@ -4,6 +4,7 @@ import { mixed } from "../../api/testing/meaning.ts";
 import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
 import { join } from "../deps.ts";
+import { runWithAvx512 } from "../support/bochs/bochs.ts";
 import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
 import { emulating, execute, machineFor } from "../support/toolchain.ts";
@@ -64,7 +65,7 @@ define i32 @main(i32 %count, ptr %arguments) {
 }`;
 
 /** Position-independent code goes in a shared library, where the linker cannot simplify thread-local accesses. */
-export function nativeRunner(name: string): Runner {
+export function nativeRunner(name: string, runStatic?: typeof runWithAvx512): Runner {
   const { machine: { triple }, runner } = machineFor(name);
   return async (job) => {
     const { folder, buffers, options } = job;
@@ -100,6 +101,7 @@ export function nativeRunner(name: string): Runner {
       const saved = await save(job, programs);
       const isSoft = options.features?.some((feature) => SOFT_FLOATS.includes(feature));
       const ours = isSoft ? await withSoftRuntime(saved, triple, folder) : [saved];
+      if (runStatic) return link("program", "-static", ...ours, runtime);
       return options.relocationModel === "static"
         ? link("program", "-no-pie", ...ours, runtime)
         : loading(await link("ours.so", "-shared", ...ours));
@@ -108,9 +110,13 @@ export function nativeRunner(name: string): Runner {
     const program = await build();
     const input = join(folder, "buffers");
     await Deno.writeFile(input, new Blob(buffers).stream());
-    return (await execute([...runner, program, input], emulating(options))).trim().split("\n");
+    const output = runStatic?.(program, input) ?? execute([...runner, program, input], emulating(options));
+    return (await output).trim().split("\n");
   };
 }
+
+/** Takes assembly and objects. */
+export const runAvx512: Runner = nativeRunner("x86_64", runWithAvx512);
 
 /** Links the programs with the runtime's IR. Gives the executable, and the file of its buffers. */
 async function withRuntimeAsIr({ compile, buffers, folder, options }: Job, flags: string[], libraries: string[] = []) {

@@ -12,6 +12,8 @@ export interface Setting {
   cpu?: string;
   features?: string;
   emulatedCpu?: string;
+  /** Runs a static program that qemu cannot. */
+  run?(program: string): Promise<string>;
   /** The module flag `target-abi`. */
   abi?: string;
   tailCallOpt?: boolean;
@@ -67,6 +69,7 @@ async function workbench(setting: Setting, signatures: Signature[], folder: stri
     async run(...objects: string[]) {
       if (machine.name === "riscv64") await Promise.all(objects.map(markAsLp64d));
       await execute([cc, "-static", `${driver}.o`, ...objects, "-o", program]);
+      if (setting.run) return (await setting.run(program)).split("\n");
       return (await execute([...emulator, ...emulatedCpu ? ["-cpu", emulatedCpu] : [], program])).split("\n");
     },
   };
