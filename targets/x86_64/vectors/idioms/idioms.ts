@@ -14,7 +14,7 @@ import type { Site } from "../types.ts";
 import { inFloats, involvesHalves } from "./half_floats.ts";
 import { asBuild, buildExtended, loadInPieces, maskedUpdate, shiftAll } from "./lanes.ts";
 import { distance, narrowProduct, partialSums, sumOfBytes, sumOfProducts } from "./products.ts";
-import { average, highProduct, inNarrowLanes, truncate } from "./truncations.ts";
+import { truncation } from "./truncations.ts";
 
 const ON_HALVES = [Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv];
 
@@ -27,12 +27,7 @@ export function idioms(has: Has): Idiom[][] {
   return [
     [{ ...idiom([Op.abs, Op.mul], (node) => node.type.bits === 32 && both(node), partialSums), keepsOnlySum: true }],
     [
-      idiom(
-        [Op.trunc],
-        both,
-        (node, site) =>
-          average(node, site) ?? highProduct(node, site) ?? inNarrowLanes(node, site) ?? truncate(node, site),
-      ),
+      idiom([Op.trunc], both, truncation),
       idiom([Op.add], (node) => node.type.bits === 32 && both(node) && node.operands.every(isProduct), sumOfProducts),
       idiom([Op.insertElement], ({ type }) => hasPieces(type) && type.lanes <= 16, asBuild),
       idiom(

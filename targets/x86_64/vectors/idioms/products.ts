@@ -4,39 +4,19 @@
  * @module
  */
 
-import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { i16, i32, i64, i8, vector } from "../../../../core/dag/value_type.ts";
+import { allUnextended, interleaved, lanesFitSigned, pairedFactors } from "../../../kit/idioms.ts";
 import { listOf, picking, piecewise, window } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
 import { onPieces } from "../pieces.ts";
 import { inLanesOf, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
-import { allUnextended, fitsSigned } from "./extended.ts";
 
-/** The lanes of both in turn. If they were dealt out of one vector, that is it. */
-function interleave(b: DagBuilder, even: Node, odd: Node): Node {
-  const { lanes } = even.type;
-  const [first, second] = even.operands;
-  const dealt = [even, odd].every(({ op, operands }) =>
-    op === Op.shuffle && operands[0] === first && operands[1] === second
-  );
-  if (!dealt) return picking(b, even, odd, listOf(lanes * 2, (i) => (i >> 1) + (i & 1) * lanes));
-  return picking(b, first, second, listOf(lanes * 2, (i) => ((i & 1 ? odd : even).data as readonly number[])[i >> 1]));
-}
-
-export function sumOfProducts({ type, operands }: Node, site: Site): Node | undefined {
-  const { b } = site;
-  const factors = allUnextended(b, operands.flatMap((product) => product.operands), i16, true);
-  if (!factors) return undefined;
-  const [p, q] = factors;
-  const [r, s] = factors[3].op === Op.shuffle && factors[3].operands[0] === p.operands[0]
-    ? [factors[3], factors[2]]
-    : factors.slice(2);
-  const isReversed = p.op === Op.shuffle && (p.data as readonly number[])[0] % 2 === 1;
-  const pairs = [[p, r], [q, s]].map(([one, two]) => isReversed ? interleave(b, two, one) : interleave(b, one, two));
-  return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, pairs);
+export function sumOfProducts(node: Node, site: Site): Node | undefined {
+  const pairs = pairedFactors(site.b, node, i16);
+  return pairs && onPieces(site, sse.MULTIPLY_ADD_PAIRS, node.type, pairs);
 }
 
 function isZeroLane(vector: Node, lane: number): boolean {
@@ -63,7 +43,7 @@ function lowHalvesOf(value: Node): Node {
 
 export function narrowProduct({ type, operands }: Node, site: Site): Node | undefined {
   const { b, has } = site;
-  const areSigned = operands.every((each) => fitsSigned(each, type.bits / 2));
+  const areSigned = operands.every((each) => lanesFitSigned(each, type.bits / 2));
   if (type.bits === 64) {
     const areUnsigned = operands.every(fitsLowHalves);
     if (!areUnsigned && !(areSigned && has("sse4.1"))) return undefined;
@@ -82,7 +62,7 @@ export function narrowProduct({ type, operands }: Node, site: Site): Node | unde
   const factors = signed ?? allUnextended(b, operands, i16, false);
   if (factors && !has("sse4.1")) {
     const [low, high] = [Op.mul, signed ? Op.mulhs : Op.mulhu].map((op) => b.node(op, factors[0].type, factors));
-    return inLanesOf(b, 32, interleave(b, low, high));
+    return inLanesOf(b, 32, interleaved(b, low, high));
   }
   if (!areSigned) return undefined;
   const lowHalves = signed ? b.resize(signed[0], type) : b.binary(Op.and, operands[0], 0xffff);
