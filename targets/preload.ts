@@ -31,6 +31,7 @@ import * as riscv64CodeModels from "./riscv64/code_models.ts";
 import * as riscv64Dialect from "./riscv64/assembler/dialect.ts";
 import * as riscv64Linking from "./riscv64/encoding/linking.ts";
 import * as riscv64Encoder from "./riscv64/encoding/encoding.ts";
+import * as riscv64VectorEncoder from "./riscv64/encoding/vectors.ts";
 import * as riscv64State from "./riscv64/state.ts";
 import * as riscv64 from "./riscv64/target.ts";
 import * as s390xState from "./s390x/state.ts";
@@ -101,6 +102,7 @@ riscv64.CODE_MODELS.supply(riscv64CodeModels);
 riscv64.STATE.supply(riscv64State);
 riscv64.ENCODER.supply(riscv64Encoder);
 riscv64Encoder.LINKING.supply(riscv64Linking);
+riscv64Encoder.VECTOR_ENCODER.supply(riscv64VectorEncoder);
 riscv64Encoder.DIALECT.supply(riscv64Dialect);
 
 MACHINE_PARTS.arm.supply(arm);

@@ -2,7 +2,7 @@
  * Registers, and sets of them. All arithmetic on their bits is in this file.
  *
  * A machine has up to four _banks_, each of up to 32 _register units_: the smallest parts that can be written alone. A
- * physical register is an aligned run of one, two or four units, and two registers overlap if they share a unit. ARM's
+ * physical register is an aligned run of 1, 2, 4 or 8 units, and two registers overlap if they share a unit. ARM's
  * floats are one bank:
  *
  *     unit    0    1    2    3
@@ -10,7 +10,7 @@
  *           |   d0    |   d1    |    physical(1, 0, 2), physical(1, 1, 2), ...
  *
  * A register's number says which units it has, so overlap needs no table. A register of one unit is numbered as that
- * unit is: its bank times 32, plus its index. Pairs follow, then quads, and then the virtual registers.
+ * unit is: its bank times 32, plus its index. The wider ones follow by width, and then the virtual registers.
  *
  * The types here are numbers with a tag that exists only for the type checker. A plain number passes for any of them,
  * but none passes for another.
@@ -23,7 +23,7 @@ export type Register = number & { readonly tag?: "register" };
 /** A register unit, numbered across all banks. */
 export type Unit = number & { readonly tag?: "unit" };
 /** How many units a register has. */
-export type Width = 1 | 2 | 4;
+export type Width = 1 | 2 | 4 | 8;
 /** All the registers of one bank and one width. No two of them overlap. */
 export type Family = number & { readonly tag?: "family" };
 /** A set of one family's registers. Each has the bit of its first unit. */
@@ -50,26 +50,25 @@ export interface RegisterClass {
 export const BANK_COUNT = 4;
 export const UNITS_PER_BANK = 32;
 export const UNIT_COUNT = BANK_COUNT * UNITS_PER_BANK;
-export const WIDEST: Width = 4;
+export const WIDEST: Width = 8;
 
 /** Stands where there is none, as for an address without an index. */
 export const NO_REGISTER: Register = -1;
 /** The number of the first virtual register. All below it are physical. */
-export const FIRST_VIRTUAL: Register = 3 * UNIT_COUNT;
+export const FIRST_VIRTUAL: Register = 4 * UNIT_COUNT;
 /** The mask that rules out no register. */
 export const ANY_REGISTER: RegisterMask = -1;
 
 /** The families below this are those of one unit. */
 const FIRST_WIDE_FAMILY: Family = 4;
-/** The bits of the units with which a pair, and a quad, can start. */
-const PAIR_STARTS = 0x55555555;
-const QUAD_STARTS = 0x11111111;
+/** By the logarithm of a width: the bits of the units with which such a register can start. */
+const STARTS = [-1, 0x55555555, 0x11111111, 0x01010101];
 
 // Single registers.
 
 /** A bank's register. With a `width`, it is the bank's `index`th run of so many units. */
 export function physical(bank: number, index: number, width: Width = 1): Register {
-  return (width >> 1) * UNIT_COUNT + bank * UNITS_PER_BANK + index * width;
+  return (31 - Math.clz32(width)) * UNIT_COUNT + bank * UNITS_PER_BANK + index * width;
 }
 
 export function isVirtual(register: Register): boolean {
@@ -223,12 +222,13 @@ export function within(family: Family, units: UnitMask): RegisterMask {
 // The wide cases are apart, so that a machine without overlap gets the three above inlined as one comparison each.
 
 function unitsInWide(family: Family, mask: RegisterMask): UnitMask {
-  return widthOfFamily(family) === 2 ? Math.imul(mask & PAIR_STARTS, 0b11) : Math.imul(mask & QUAD_STARTS, 0b1111);
+  return Math.imul(mask & STARTS[family >> 2], (1 << widthOfFamily(family)) - 1);
 }
 
 function touchingWide(family: Family, units: UnitMask): RegisterMask {
-  const pairs = units | units >>> 1;
-  return widthOfFamily(family) === 2 ? pairs & PAIR_STARTS : (pairs | pairs >>> 2) & QUAD_STARTS;
+  let gathered: number = units;
+  for (let step = 1; step < widthOfFamily(family); step *= 2) gathered |= gathered >>> step;
+  return gathered & STARTS[family >> 2];
 }
 
 function withinWide(family: Family, units: UnitMask): RegisterMask {

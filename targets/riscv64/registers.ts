@@ -11,6 +11,7 @@ import {
   form,
   type Moves,
   type OffsetRange,
+  physical,
   type Register,
   type RegisterClass,
   type RegisterFile,
@@ -32,6 +33,18 @@ export function named(pattern: RegExp): Register[] {
 export function registerNamed(name: string): number | undefined {
   const [, bank, number] = /^([xf])([12]?\d|3[01])$/.exec(name === "fp" ? "x8" : name) ?? [];
   return bank ? Number(number) + (bank === "f" ? 32 : 0) : NAMES.includes(name) ? NAMES.indexOf(name) : undefined;
+}
+
+/** v0 to v31, and their groups. */
+export const VECTOR_BANK = 2;
+
+export function vectorRegisterNamed(name: string): Register | undefined {
+  return /^v([12]?\d|3[01])$/.test(name) ? physical(VECTOR_BANK, Number(name.slice(1))) : undefined;
+}
+
+/** A group of vector registers goes by its first. */
+export function nameOf(register: Register): string {
+  return register < NAMES.length ? NAMES[register] : `v${register % 32}`;
 }
 
 export const LINK: Register = 1;
@@ -79,5 +92,5 @@ export const REGISTERS: RegisterFile = {
   stackPointer: STACK_POINTER,
   framePointer: FRAME_POINTER,
   basePointer: 9,
-  nameOf: (register) => NAMES[register],
+  nameOf,
 };

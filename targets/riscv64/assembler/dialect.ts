@@ -15,6 +15,7 @@ import { Branch } from "../patterns/control.ts";
 import { registerNamed } from "../registers.ts";
 import { IMMEDIATE_FORMS, OPCODES, SPELLINGS } from "./opcodes.ts";
 import { expression, isRegister, register, splitAddress, target } from "./operands.ts";
+import { writeVectorInstruction } from "./vectors.ts";
 import { type Compression, writeInstruction, writeUnnamed } from "./writer.ts";
 
 type Pseudo = (dialect: RiscVDialect, operands: readonly string[]) => void;
@@ -123,7 +124,7 @@ const PSEUDOS: ReadonlyMap<string, Pseudo> = new Map<string, Pseudo>([
   ...BRANCHES.map((name) => [`b${name} 3`, branch(Branch[name])] as const),
 ]);
 
-/** All the mnemonics. */
+/** All the mnemonics but those of vectors. */
 export const MNEMONICS: ReadonlySet<string> = new Set([
   ...OPCODES.keys(),
   ...SPELLINGS.keys(),
@@ -166,6 +167,7 @@ class RiscVDialect implements Dialect {
   }
 
   instruction(mnemonic: string, cursor: Cursor): boolean {
+    if (mnemonic[0] === "v") return writeVectorInstruction(mnemonic, splitOperands(cursor), this.assembler);
     if (!MNEMONICS.has(mnemonic)) return false;
     this.#mustCompress = mnemonic.startsWith("c.");
     const operands = splitOperands(cursor);

@@ -36,6 +36,7 @@ type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
 export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
+export const VECTOR_ENCODER = onDemand(() => import("./vectors.ts"), "rare");
 
 const AUIPC = 0x17;
 const JALR = 0x67;
@@ -206,7 +207,10 @@ function padding(bytes: number, compresses: boolean): number[] {
 export function encodingFor(features: Features): Encoding {
   const compresses = features.has("c");
   return {
-    encoderFor: (line) => transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
+    encoderFor: (line) =>
+      line.mnemonic[0] === "v"
+        ? VECTOR_ENCODER.get().vectorEncoder(line)
+        : transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
     dialect: (out) => DIALECT.get().dialectFor(out, features),
     fixups: FIXUPS,
     padding: (bytes) => padding(bytes, compresses),

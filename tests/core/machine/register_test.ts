@@ -1,7 +1,7 @@
 import * as r from "../../../core/machine/register.ts";
 import { assert, fc } from "../../deps.ts";
 
-const ALL = [1, 2, 4].flatMap((width) =>
+const ALL = [1, 2, 4, 8].flatMap((width) =>
   [0, 1, 2, 3].flatMap((bank) =>
     Array.from({ length: 32 / width }, (_, index) => ({
       bank,
@@ -36,7 +36,7 @@ Deno.test("registers overlap exactly if they share a unit", () => {
 
 Deno.test("masks of units and masks of registers convert both ways", () => {
   fc.assert(
-    fc.property(fc.noBias(fc.integer()), fc.constantFrom(1, 2, 4), (units, width) => {
+    fc.property(fc.noBias(fc.integer()), fc.constantFrom(1, 2, 4, 8), (units, width) => {
       const members = ALL.filter((each) => each.bank === 1 && each.width === width);
       const family = r.familyOf(members[0].register);
       const maskWhere = (test) => members.filter(test).reduce((mask, each) => mask | r.maskOf(each.register), 0);

@@ -1,6 +1,7 @@
 import { compile } from "../../../mod.ts";
 import { CONTROL_REGISTERS } from "../../../targets/riscv64/assembler/control_registers.ts";
 import { MNEMONICS } from "../../../targets/riscv64/assembler/dialect.ts";
+import { VECTOR_MNEMONICS } from "../../../targets/riscv64/assembler/vectors.ts";
 import { assert } from "../../deps.ts";
 import { assertAssemblesAlike, errorOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { compareEncodings, expandAll } from "../../support/instructions.ts";
@@ -135,4 +136,24 @@ Deno.test("the RISC-V assembler says what is wrong with an instruction", () => {
     [".option pop", /no options have been pushed/],
   ];
   for (const [line, message] of mistakes) assert.match(errorOf(moduleOf(line), { triple: TRIPLE }).message, message);
+});
+
+toolTest("every vector instruction is encoded as by llvm-mc", MC_TOOLS, async () => {
+  const byName = [
+    [
+      /^vset/,
+      "a0, (t1|7|31), (a2|e8, m1, ta, ma|e16, mf2, tu, ma|e32, m8, ta, mu|e64, m2, tu, mu|e8, mf8, ta, ma|200)",
+    ],
+    [/^v[ls](\dr|m\.|s?e\d|s?seg|[uo]x)/, "v8, (|0|4)<a1>(|, t2|, v24)(|, v0.t)"],
+    [/./, "(v8|a0|fa0)(|, (v16|a1|fa1|-16)(|, (v24|t2|ft2|-15|15|31|63)))(|, v0.t|, v0)"],
+  ].map(([names, operands]) => [names, [...new Set(expandAll(operands))].map(withParentheses)]);
+  // The instructions that give no vector are few, so only they are tried with another result.
+  const isLikely = (name, operands) => operands[0] === "v" || /^v(set|first|cpop|mv\.x|fmv\.f)/.test(name);
+  const lines = VECTOR_MNEMONICS.flatMap((name) =>
+    byName.find(([names]) => names.test(name))[1].filter((operands) => isLikely(name, operands))
+      .map((operands) => `${name} ${operands}`)
+  );
+  const { differences, agreed } = await compareEncodings(TRIPLE, ["-mattr=+v,+zvbb,+zvbc"], lines);
+  assert.deepEqual(differences.slice(0, 40), []);
+  assert.deepEqual(VECTOR_MNEMONICS.filter((name) => !agreed.has(name)), []);
 });
