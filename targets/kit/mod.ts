@@ -161,6 +161,11 @@ export { contractProducts } from "./contract.ts";
 export { FROM_HALF, halvesByInstruction, TO_HALF } from "./halves.ts";
 export { fencingAccesses, legalWhereMatched, perform, resultOf, updatingAtomically } from "./legal.ts";
 
+// Intrinsics.
+export type { IntrinsicRow } from "../../core/target/intrinsic_row.ts";
+export { compute } from "./instruction.ts";
+export { numberOf, row } from "./intrinsic_rows.ts";
+
 // Registers and instructions.
 export { type Displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 export {

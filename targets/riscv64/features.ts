@@ -19,6 +19,9 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["xsfmm32a16f xsfmm32a32f xsfmm32a8f xsfvfexp16e xsfvfexp32e xsfvfexpa xsfvfnrclipxfqf xsfvfwmaccqqq", "f"],
   ["q v zve64d zcd xsfmm64a64f xsfvfexpa64e xtheadvdot", "d"],
   ["b", "zba zbb zbs"],
+  ["zk", "zkn"],
+  ["zkn", "zbkb zbkc zbkx zknd zkne zknh"],
+  ["zks", "zbkb zbkc zbkx zksed zksh"],
   ["zfh zvfh xsfvfexp16e rva22u64 rva22s64 rva23u64 rva23s64", "zfhmin"],
   ["rva20u64 rva20s64", GC],
   ["rva22u64 rva22s64 rva23u64 rva23s64 rvb23u64 rvb23s64", `${GC} b`],
@@ -26,6 +29,9 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
 
 /** We use no instruction of these extensions, but they change how `bfloat`s and vectors are passed. */
 export const FOR_CALLS: readonly string[] = ["zfbfmin", "zve32x"];
+
+/** Only intrinsics use these. */
+const FOR_INTRINSICS = ["zbc", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh"];
 
 const IMPLIED_FOR_CALLS: readonly (readonly [string, string])[] = [
   ["zvfbfwma experimental-zvfbfa", "zfbfmin"],
@@ -54,6 +60,10 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["sifive-p550 sifive-x280 mips-p8700", `${GC} zba zbb`],
   ["spacemit-x60 syntacore-scr7 tt-ascalon-d8 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", `${GC} b`],
   ["andes-ax45mpv syntacore-scr7", "zve32x"],
+  ["spacemit-x60", "zbkc"],
+  ["spacemit-x60 syntacore-scr7 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", "zbc"],
+  ["syntacore-scr7 xiangshan-kunminghu xiangshan-nanhu", "zkn"],
+  ["xiangshan-kunminghu xiangshan-nanhu", "zks"],
   ["sifive-p450", "zfhmin"],
   ["sifive-p870 sifive-x280 sifive-x390 spacemit-x60 tt-ascalon-d8 xiangshan-kunminghu", "zfh"],
   ["sifive-p470 sifive-p670 sifive-x280 spacemit-x60 xiangshan-kunminghu", "zfhmin zve32x"],
@@ -74,6 +84,6 @@ export function processors(assumesGc: boolean): Omit<Extensions, "extend"> {
     implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_CALLS]),
     ofCpu: (cpu) => known.get(cpu) ?? [],
     byDefault,
-    used: ["c", ...FOR_CALLS, ...Object.keys(EXTENSION_PATTERNS)],
+    used: ["c", ...FOR_CALLS, ...Object.keys(EXTENSION_PATTERNS), ...FOR_INTRINSICS],
   };
 }

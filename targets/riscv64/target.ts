@@ -37,6 +37,7 @@ import { syntaxFor } from "./syntax.ts";
 
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
 const BRANCHING: Machine["branching"] = {
@@ -83,6 +84,7 @@ function build(features: Features): NativeTarget {
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(),
+    intrinsicRows: (name) => name.startsWith("llvm.riscv.") ? INTRINSIC_TABLE.get().ROWS : undefined,
     state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     format: { ...ELF, hasLinkerRelaxation: true },

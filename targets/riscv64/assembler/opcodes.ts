@@ -7,7 +7,7 @@
  * @module
  */
 
-import { ALIASES, ATOMIC, IMMEDIATE, type Opcode, opcodes, REGISTER, REGISTER_WORD, row } from "../encoding/opcodes.ts";
+import { ALIASES, ATOMIC, type Opcode, opcodes, row } from "../encoding/opcodes.ts";
 
 const ORDERING = 0x0f;
 const SYSTEM = 0x73;
@@ -44,22 +44,10 @@ function system(): [string, Opcode][] {
   ];
 }
 
-function bitManipulation(): [string, Opcode][] {
-  return [
-    ...row("- clmul clmulr clmulh", "dst", REGISTER, 5),
-    ...row("- - - - pack - - packh", "dst", REGISTER, 4),
-    ...row("- - - - packw", "dst", REGISTER_WORD, 4),
-    ...row("- - - - - orc.b", "ds", IMMEDIATE, 0x14, 7),
-    ...row("- - - - - brev8", "ds", IMMEDIATE, 0x34, 7),
-    ...row("- - - - - czero.eqz - czero.nez", "dst", REGISTER, 7),
-  ];
-}
-
 export const OPCODES: ReadonlyMap<string, Opcode> = new Map([
   ...opcodes(),
   ...atomics(),
   ...system(),
-  ...bitManipulation(),
 ]);
 
 /** In the notation of `ALIASES`. A name may have several, each for another number of operands. */

@@ -89,7 +89,7 @@ function write(
   compression: Compression,
   out: Assembler,
 ): void {
-  const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, i: 0, o: 0, h: 0, w: 0, U: 0 };
+  const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, i: 0, o: 0, h: 0, w: 0, U: 0, n: 0, b: 0 };
   let word = bits;
   let open: (Immediate & { readonly letter: string }) | undefined;
   spread(letters, given).forEach((text, i) => {

@@ -15,6 +15,7 @@ import {
   labelOf,
   type Line,
   type LineEncoder,
+  misfit,
   type Module,
   numberIn,
   onDemand,
@@ -55,6 +56,8 @@ export const FIELDS: Readonly<Record<string, (value: number) => number>> = {
   o: (value) => signedField(value, 12) >> 5 << 25 | (value & 31) << 7,
   h: (count) => unsignedField(count, 6) << 20,
   w: (count) => unsignedField(count, 5) << 20,
+  n: (round) => (round > 10 ? misfit() : unsignedField(round, 4)) << 20,
+  b: (byte) => unsignedField(byte, 2) << 30,
   U: (value) => unsignedField(value, 20) << 12,
 };
 

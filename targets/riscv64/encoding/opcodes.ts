@@ -1,6 +1,7 @@
 /**
  * Each instruction's fixed bits, and a letter for each of its operands: `d`, `s`, `t` and `u` are the register fields, `i`
- * and `o` the immediates of loads and of stores, `h` and `w` the counts of long and short shifts, `U` an upper immediate, and `r` a rounding mode.
+ * and `o` the immediates of loads and of stores, `h` and `w` the counts of long and short shifts, `U` an upper immediate, `r` a rounding mode,
+ * `n` the number of a cipher's round, and `b` that of a byte.
  *
  * @module
  */
@@ -76,6 +77,31 @@ function floats(letter: string, size: string, format: number): [string, Opcode][
   ];
 }
 
+function bitManipulation(): [string, Opcode][] {
+  return [
+    ...row("- clmul clmulr clmulh", "dst", REGISTER, 5),
+    ...row("- - - - pack - - packh", "dst", REGISTER, 4),
+    ...row("- - - - packw", "dst", REGISTER_WORD, 4),
+    ...row("- - - - - orc.b", "ds", IMMEDIATE, 0x14, 7),
+    ...row("- - - - - brev8", "ds", IMMEDIATE, 0x34, 7),
+    ...row("- - - - - czero.eqz - czero.nez", "dst", REGISTER, 7),
+  ];
+}
+
+function cryptography(): [string, Opcode][] {
+  const unary = "sha256sum0 sha256sum1 sha256sig0 sha256sig1 sha512sum0 sha512sum1 sha512sig0 sha512sig1 sm3p0 sm3p1";
+  const rounds = { aes64es: 0x19, aes64esm: 0x1b, aes64ds: 0x1d, aes64dsm: 0x1f, aes64ks2: 0x3f };
+  return [
+    ...row("- - xperm4 - xperm8", "dst", REGISTER, 0x14),
+    ...unary.split(" ").flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE, 8, i)),
+    ...Object.entries(rounds).flatMap(([name, funct7]) => row(name, "dst", REGISTER, funct7)),
+    ...row("- aes64im", "ds", IMMEDIATE, 0x18),
+    ...row("- aes64ks1i", "dsn", IMMEDIATE, 0x18, 0x10),
+    ...row("sm4ed", "dstb", REGISTER, 0x18),
+    ...row("sm4ks", "dstb", REGISTER, 0x1a),
+  ];
+}
+
 export function opcodes(): ReadonlyMap<string, Opcode> {
   return new Map([
     ...row("lb lh lw ld lbu lhu lwu", "dis", LOAD),
@@ -126,6 +152,8 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
       ...row(`- ${name}i`, "dsh", IMMEDIATE, funct7),
     ]),
     ...["clzw", "ctzw", "cpopw"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE_WORD, 0x30, i)),
+    ...bitManipulation(),
+    ...cryptography(),
   ]);
 }
 
