@@ -22,9 +22,9 @@ import { refuse } from "../../core/support/refusal.ts";
 import type { Features } from "../../core/target/features.ts";
 import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target/target.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/lower/calls/in_memory.ts";
-import { join, split } from "../../passes/lower/calls/parts.ts";
+import { cutOf, join, split } from "../../passes/lower/calls/parts.ts";
 import { effect } from "./instructions.ts";
-import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, paddingFor, partTypes } from "./signature.ts";
+import { carriersOf, isReturnedInMemory, MOST_PARAMETERS, paddingFor, partTypes } from "./signature.ts";
 import { isFunction, REFERENCE_SPACES } from "./symbols.ts";
 import { followedBy, wasmTraits } from "./traits.ts";
 import { classFor, I32 } from "./types.ts";
@@ -72,16 +72,31 @@ function checkPassable(b: DagBuilder, convention: string, values: readonly Passe
   }
 }
 
+function intoCarriers(b: DagBuilder, member: Node, lowering: Lowering): Node[] {
+  const { lanes, element } = member.type;
+  return carriersOf(member.type, lowering).map((carrier, i) => {
+    if (carrier.lanes > 0) return b.resize(member, carrier, Op.anyext);
+    return b.reinterpret(
+      lanes > 0 ? b.node(Op.extractElement, element, [member, b.constant(i32, i)]) : member,
+      carrier,
+    );
+  });
+}
+
 function takeApart(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: Lowering): Node[] {
   const extension = EXTENSIONS[attributes.extension];
-  return members.flatMap((member) => split(b, b.reinterpret(member, carrierOf(member.type)), extension, lowering));
+  return members.flatMap((member) => intoCarriers(b, member, lowering))
+    .flatMap((carrier) => split(b, carrier, extension, lowering));
 }
 
 /** Takes its parts off the front of `parts`. */
 function putTogether(b: DagBuilder, members: readonly ValueType[], parts: Node[], lowering: Lowering): Node[] {
   return members.map((member) => {
-    const own = parts.splice(0, partTypes([member], lowering).length);
-    return b.reinterpret(join(b, own, carrierOf(member), lowering), member);
+    const carried = carriersOf(member, lowering)
+      .map((carrier) => join(b, parts.splice(0, cutOf(carrier, lowering).count), carrier, lowering));
+    if (carried[0].type.lanes > 0) return b.resize(carried[0], member);
+    const scalars = carried.map((carrier) => b.reinterpret(carrier, member.element));
+    return member.lanes > 0 ? b.node(Op.buildVector, member, scalars) : scalars[0];
   });
 }
 

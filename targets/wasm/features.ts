@@ -30,9 +30,18 @@ function ofModule(module: Module): readonly string[] {
 
 export const PROCESSORS: Omit<Extensions, "extend"> = {
   implies: new Map([["bulk-memory", ["bulk-memory-opt"]], ["relaxed-simd", ["simd128"]]]),
-  ofCpu: (cpu) => cpu === "mvp" ? [] : cpu === "bleeding-edge" ? [...GENERIC, "simd128", "tail-call"] : GENERIC,
+  ofCpu: (cpu) => cpu === "mvp" ? [] : cpu === "bleeding-edge" ? [...GENERIC, "relaxed-simd", "tail-call"] : GENERIC,
   ofModule,
-  used: ["atomics", "bulk-memory-opt", "exception-handling", "nontrapping-fptoint", "sign-ext", "simd128", "tail-call"],
+  used: [
+    "atomics",
+    "bulk-memory-opt",
+    "exception-handling",
+    "nontrapping-fptoint",
+    "relaxed-simd",
+    "sign-ext",
+    "simd128",
+    "tail-call",
+  ],
 };
 
 /** Without an `owner`, those that the module has even if it has no function. */

@@ -5,18 +5,17 @@
  */
 
 import type { DagBuilder } from "../../core/dag/builder.ts";
-import { Condition, INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../core/dag/condition.ts";
-import { constantOf, type Node } from "../../core/dag/dag.ts";
+import { Condition } from "../../core/dag/condition.ts";
+import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { f128, f32, f64, i32, i64, none } from "../../core/dag/value_type.ts";
 import type { Features } from "../../core/target/features.ts";
-import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
+import { type ActionEntry, actions, type Legality } from "../../core/target/legality.ts";
 import { perform, resultOf } from "../kit/legal.ts";
 import { STACK_ALIGN } from "./abi.ts";
 import { GET_STACK, MOVE_STACK } from "./instructions.ts";
 import { FLOAT_MNEMONICS, FLOAT_TESTS, INTEGER_MNEMONICS, TRAPPING_CONVERSION } from "./patterns/scalar.ts";
-import { LANE_MNEMONICS, SHIFTS, SHUFFLE } from "./patterns/vector.ts";
-import { classFor, FLOAT_VECTORS, FLOATS, INTEGER_VECTORS, INTEGERS, SCALARS, VECTORS } from "./types.ts";
+import { classFor, FLOATS, INTEGERS, SCALARS } from "./types.ts";
 
 const FLOAT_OPS = FLOAT_MNEMONICS.map(([op]) => op);
 const TO_INTEGER = [Op.fptosi, Op.fptoui];
@@ -79,52 +78,10 @@ function scalarActions(features: Features): ActionEntry[] {
   ];
 }
 
-/** All lanes shift by one count. */
-const shiftLanes: CustomLowering = ({ op, type, operands: [value, counts] }, b) => {
-  const known = constantOf(counts);
-  const count = known !== undefined ? b.constant(i32, known) : counts.op === Op.splat ? counts.operands[0] : undefined;
-  return count ? b.node(SHIFTS.get(op)!, type, [value, b.resize(count, i32)]) : "expand";
-};
-
-const shuffleBytes: CustomLowering = ({ type, operands, data }, b) => {
-  const step = type.bits / 8;
-  const byteOf = (_: unknown, i: number): bigint =>
-    BigInt(Math.max(0, (data as readonly number[])[Math.floor(i / step)]) * step + i % step);
-  return b.node(SHUFFLE, type, [...operands, b.vectorConstant(INTEGER_VECTORS[0], Array.from({ length: 16 }, byteOf))]);
-};
-
-function isAnyLane({ operands }: Node): boolean {
-  const lane = constantOf(operands.at(-1)!);
-  return lane === undefined || lane < 0n || lane >= operands[0].type.lanes;
-}
-
-function vectorActions(): ActionEntry[] {
-  const [, , words, longs] = INTEGER_VECTORS;
-  const [floats] = FLOAT_VECTORS;
-  const byLane = [Op.extractElement, Op.insertElement];
-  const signedTests = INTEGER_CONDITIONS.filter((each) => isEquality(each) || isSignedCondition(each));
-  return [
-    ...LANE_MNEMONICS.map(([op, , types]) => actions("legal", [op], types)),
-    actions("legal", [Op.and, Op.or, Op.xor, Op.setcc], INTEGER_VECTORS),
-    actions("expand", [Op.setcc], [longs]),
-    actions("legal", [Op.setcc], [longs], { attributes: signedTests }),
-    actions(shiftLanes, [...SHIFTS.keys()], INTEGER_VECTORS),
-    actions("legal", FLOAT_OPS, FLOAT_VECTORS),
-    actions("legal", [Op.setcc], FLOAT_VECTORS, { attributes: FLOAT_TESTS }),
-    actions("legal", [...TO_INTEGER, ...SATURATING], [words], { from: [floats] }),
-    actions("legal", TO_FLOAT, [floats], { from: [words] }),
-    actions("legal", [Op.bitcast], VECTORS, { from: VECTORS }),
-    actions("legal", [Op.select, Op.splat, ...byLane], VECTORS),
-    actions("expand", byLane, VECTORS, { when: isAnyLane }),
-    actions(shuffleBytes, [Op.shuffle], VECTORS),
-  ];
-}
-
 export function legality(features: Features): Legality {
-  const hasVectors = features.has("simd128");
   return {
-    classes: new Map([...SCALARS, ...hasVectors ? VECTORS : []].map((type) => [type, classFor(type)])),
-    actions: [...scalarActions(features), ...hasVectors ? vectorActions() : []],
+    classes: new Map(SCALARS.map((type) => [type, classFor(type)])),
+    actions: scalarActions(features),
     runtimeIntegerBits: 128,
     longDouble: f128,
     hasOneThread: true,

@@ -10,11 +10,15 @@ import { Flag } from "../../core/dag/flags.ts";
 import { defineOp, isLeaf, isLoad, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { Legality } from "../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
 import { isData } from "./symbols.ts";
 
 /** An address, plus a positive constant or a symbol. */
 export const UNWRAPPED_SUM: Op = defineOp("wasm.unwrappedSum", { evaluate: ([base, offset]) => base + offset });
+
+/** The address of an access that legalization will split. What it adds to reach each part cannot wrap round. */
+export const WHOLE: Op = defineOp("wasm.whole", { evaluate: ([address]) => address });
 
 function isFoldable({ op, flags, operands }: Node): boolean {
   const isSum = op === Op.add && (flags & Flag.nuw) !== 0 || op === Op.or && (flags & Flag.disjoint) !== 0;
@@ -37,13 +41,27 @@ function hasFoldableAddress({ op, operands }: Node): boolean {
   return index >= 0 && isFoldable(operands[index]);
 }
 
+function willBeSplit({ op, type, operands }: Node, { classes }: Legality): boolean {
+  if (op !== Op.load && op !== Op.store) return false;
+  const moved = op === Op.load ? type : operands[0].type;
+  const address = operands[addressIndex(op)];
+  // Slots and variables take offsets anyway, and the combiner should still tell them apart.
+  const isPlaced = [address, ...address.operands].some((each) => each.op === Op.slot || each.op === Op.symbol);
+  return (moved.lanes > 1 || moved.bits > 64) && !classes.has(moved) && address.op !== WHOLE && !isPlaced;
+}
+
 export function markOffsets(dag: Dag, lowering: Lowering): Dag {
-  if (!optimizes(lowering) || !someNode(dag, hasFoldableAddress)) return dag;
+  const { pointer, target: { legality } } = lowering;
+  const needsMark = (node: Node): boolean => hasFoldableAddress(node) || willBeSplit(node, legality);
+  if (!optimizes(lowering) || !someNode(dag, needsMark)) return dag;
   return rewrite(dag, (node, b) => {
-    if (!hasFoldableAddress(node)) return undefined;
+    if (!needsMark(node)) return undefined;
     const { op, type, operands, attribute, data } = node;
-    const { operands: terms } = operands[addressIndex(op)];
-    const sum = b.node(UNWRAPPED_SUM, lowering.pointer, isOffsetSymbol(terms[0]) ? terms.toReversed() : terms);
-    return b.node(op, type, operands.with(addressIndex(op), sum), attribute, data);
+    const address = operands[addressIndex(op)];
+    const { operands: terms } = address;
+    const marked = isFoldable(address)
+      ? b.node(UNWRAPPED_SUM, pointer, isOffsetSymbol(terms[0]) ? terms.toReversed() : terms)
+      : b.node(WHOLE, pointer, [address]);
+    return b.node(op, type, operands.with(addressIndex(op), marked), attribute, data);
   });
 }

@@ -7,6 +7,8 @@
 import { onDemand } from "../../core/support/on_demand.ts";
 
 export const EXCEPTIONS = onDemand(() => import("./exceptions/exceptions.ts"), "rare");
+export const INTRINSIC_TABLE = onDemand(() => import("./simd/intrinsics.ts"), "rare");
+export const SIMD = onDemand(() => import("./simd/simd.ts"), "rare");
 export const THREADS = onDemand(() => import("./threads/threads.ts"), "rare");
 export const VARIABLES = onDemand(() => import("./variables.ts"), "rare");
 export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");

@@ -5,9 +5,10 @@
  * @module
  */
 
-import { i16, i32, type ValueType, withElement } from "../../core/dag/value_type.ts";
+import { i16, i32, integer, type ValueType, vector } from "../../core/dag/value_type.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
+import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import type { Lowering, Passed, Unit } from "../../core/target/target.ts";
 import { passedType } from "../../passes/lower/build/calls.ts";
 import { cutOf } from "../../passes/lower/calls/parts.ts";
@@ -18,13 +19,27 @@ import { classFor, type FunctionType, functionType, I32 } from "./types.ts";
 export const MOST_PARAMETERS = 1000;
 
 /** A short float travels as its bits. */
-export function carrierOf(type: ValueType): ValueType {
-  return type.kind === "float" && type.bits === 16 ? withElement(type, i16) : type;
+function asBits(scalar: ValueType): ValueType {
+  return scalar.kind === "float" && scalar.bits === 16 ? i16 : scalar;
+}
+
+/** What a member travels as, by `llc`'s rules: itself, a vector with wider lanes, or each of its lanes. */
+export function carriersOf(member: ValueType, { target: { legality: { classes } } }: Lowering): ValueType[] {
+  const { lanes, bits, element, kind } = member;
+  if (lanes === 0) return [asBits(member)];
+  const isRegular = lanes === nextPowerOfTwo(lanes);
+  if (Number.isInteger(128 / bits) && classes.has(vector(128 / bits, element))) {
+    if (isRegular || nextPowerOfTwo(lanes) * bits === 128) return [member];
+  } else if (kind === "integer" && isRegular && lanes * bits < 128) {
+    const promoted = vector(lanes, integer(128 / lanes));
+    if (classes.has(promoted)) return [promoted];
+  }
+  return Array<ValueType>(lanes).fill(asBits(element));
 }
 
 export function partTypes(members: readonly ValueType[], lowering: Lowering): ValueType[] {
-  return members.flatMap((member) => {
-    const { type, count } = cutOf(carrierOf(member), lowering);
+  return members.flatMap((member) => carriersOf(member, lowering)).flatMap((carrier) => {
+    const { type, count } = cutOf(carrier, lowering);
     return Array<ValueType>(count).fill(type);
   });
 }

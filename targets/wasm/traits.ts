@@ -7,7 +7,7 @@
 import type { Form, Traits } from "../../core/machine/form.ts";
 import type { Immediates } from "./output/routine.ts";
 
-/** What follows an opcode. A form that declares a `memory` access is followed by its alignment and offset instead. */
+/** What follows an opcode. A form that declares a `memory` access is followed by its alignment and offset first. */
 export type ImmediateKind =
   | "local"
   | "stackPointer"

@@ -15,7 +15,6 @@ const SATURATIONS = TRUNCATIONS.replaceAll("c_", "c_sat_");
 const CONVERSIONS = "convert_i32_s convert_i32_u convert_i64_s convert_i64_u";
 const SUMS = "shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u";
 const EXTREMES = "min_s min_u max_s max_u";
-const WIDE_LANES = "abs neg - all_true bitmask - - - - - - shl shr_s shr_u add - - sub - - - mul";
 const FLOAT_LANES = "abs neg - sqrt add sub mul div min max pmin pmax";
 
 /** Runs of consecutive opcodes: the first, and their mnemonics. A word that ends in a dot starts those after it. */
@@ -61,13 +60,25 @@ const ATOMIC: Runs = [
   [0x1e, UPDATES.map((update) => inAllSizes((bits) => `rmw${bits}.${update}${bits && "_u"}`)).join(" ")],
 ];
 
+/** An instruction's four ways to double the width of half of the lanes. */
+function widening(stem: string, from: string): string {
+  return ["s", "u"].map((sign) => `${stem}_low_${from}_${sign} ${stem}_high_${from}_${sign}`).join(" ");
+}
+
+const wideLanes = (from: string): string =>
+  `abs neg - all_true bitmask - - ${widening("extend", from)} shl shr_s shr_u add - - sub - - - mul`;
+const inLaneSizes = (name: string): string => [8, 16, 32, 64].map((bits) => name.replace("*", `${bits}`)).join(" ");
+
 const VECTOR: Runs = [
-  [0, "v128.load"],
+  [0, "v128.load i16x8. load8x8_s load8x8_u i32x4. load16x4_s load16x4_u i64x2. load32x2_s load32x2_u"],
+  [7, `v128. ${inLaneSizes("load*_splat")}`],
   [11, "v128. store const i8x16. shuffle swizzle splat i16x8.splat i32x4.splat i64x2.splat f32x4.splat f64x2.splat"],
   [22, "i8x16. extract_lane_u replace_lane i16x8. - extract_lane_u replace_lane"],
   [27, ["i32x4.", "i64x2.", "f32x4.", "f64x2."].map((shape) => `${shape} extract_lane replace_lane`).join(" ")],
   [35, `i8x16. eq ne ${ORDERINGS} i16x8. eq ne ${ORDERINGS} i32x4. eq ne ${ORDERINGS}`],
   [65, `f32x4. ${FLOAT_TESTS} f64x2. ${FLOAT_TESTS} v128. not and andnot or xor bitselect any_true`],
+  [84, `v128. ${inLaneSizes("load*_lane")} ${inLaneSizes("store*_lane")} load32_zero load64_zero`],
+  [94, "f32x4.demote_f64x2_zero f64x2.promote_low_f32x4"],
   [96, "i8x16. abs neg popcnt all_true bitmask narrow_i16x8_s narrow_i16x8_u f32x4. ceil floor trunc nearest"],
   [107, `i8x16. ${SUMS} f64x2. ceil floor i8x16. ${EXTREMES} f64x2.trunc i8x16.avgr_u`],
   [
@@ -75,11 +86,19 @@ const VECTOR: Runs = [
     "i16x8. extadd_pairwise_i8x16_s extadd_pairwise_i8x16_u i32x4. extadd_pairwise_i16x8_s extadd_pairwise_i16x8_u",
   ],
   [128, "i16x8. abs neg q15mulr_sat_s all_true bitmask narrow_i32x4_s narrow_i32x4_u"],
-  [139, `i16x8. ${SUMS} f64x2.nearest i16x8. mul ${EXTREMES} - avgr_u`],
-  [160, `i32x4. ${WIDE_LANES} ${EXTREMES} dot_i16x8_s`],
-  [192, `i64x2. ${WIDE_LANES} eq ne lt_s gt_s le_s ge_s`],
+  [135, `i16x8. ${widening("extend", "i8x16")}`],
+  [139, `i16x8. ${SUMS} f64x2.nearest i16x8. mul ${EXTREMES} - avgr_u ${widening("extmul", "i8x16")}`],
+  [160, `i32x4. ${wideLanes("i16x8")} ${EXTREMES} dot_i16x8_s - ${widening("extmul", "i16x8")}`],
+  [192, `i64x2. ${wideLanes("i32x4")} eq ne lt_s gt_s le_s ge_s ${widening("extmul", "i32x4")}`],
   [224, `f32x4. ${FLOAT_LANES} f64x2. ${FLOAT_LANES}`],
   [248, "i32x4. trunc_sat_f32x4_s trunc_sat_f32x4_u f32x4. convert_i32x4_s convert_i32x4_u"],
+  [252, "i32x4. trunc_sat_f64x2_s_zero trunc_sat_f64x2_u_zero f64x2. convert_low_i32x4_s convert_low_i32x4_u"],
+  [256, "i8x16.relaxed_swizzle i32x4. relaxed_trunc_f32x4_s relaxed_trunc_f32x4_u"],
+  [259, "i32x4. relaxed_trunc_f64x2_s_zero relaxed_trunc_f64x2_u_zero"],
+  [261, "f32x4. relaxed_madd relaxed_nmadd f64x2. relaxed_madd relaxed_nmadd"],
+  [265, ["i8x16", "i16x8", "i32x4", "i64x2"].map((shape) => `${shape}.relaxed_laneselect`).join(" ")],
+  [269, "f32x4. relaxed_min relaxed_max f64x2. relaxed_min relaxed_max"],
+  [273, "i16x8. relaxed_q15mulr_s relaxed_dot_i8x16_i7x16_s i32x4.relaxed_dot_i8x16_i7x16_add_s"],
 ];
 
 function listed(runs: Runs, bytesOf: (opcode: number) => number[]): [string, number[]][] {

@@ -187,6 +187,14 @@ export function access(bytes: number, at: number): Immediates {
   };
 }
 
+function withLane(place: Immediates): Immediates {
+  return (instruction, out) => {
+    place(instruction, out);
+    out.medium.spelled(",");
+    out.medium.index(Number(instruction.operands.at(-1)));
+  };
+}
+
 function call({ operands: specs, defCount, isTailCall }: Form, isDirect: boolean): Immediates {
   const classes = specs.map((spec) => (spec as RegisterOperand).class);
   const parameters = classes.slice(defCount + 1);
@@ -219,8 +227,9 @@ function constant(type: string): Immediates {
 }
 
 function immediatesOf(form: Form): Immediates | undefined {
-  if (form.memory) return access(form.memory.bytes, form.firstDisplacement);
   const { immediates, write } = wasmTraitsOf(form);
+  const place = form.memory && access(form.memory.bytes, form.firstDisplacement);
+  if (place) return immediates === "lane" ? withLane(place) : place;
   switch (immediates) {
     case "local":
       return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);

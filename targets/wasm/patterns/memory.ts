@@ -6,20 +6,43 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { i32, none, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
-import { all, knownZeros, less, within } from "../../../core/pattern/expressions.ts";
+import { all, knownZeros, less, plus, within } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
-import { constant, fragment, named, ofType, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import {
+  constant,
+  type Expression,
+  fragment,
+  named,
+  ofType,
+  type Term,
+  type Tree,
+  tree,
+  typed,
+} from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { ADDRESS_OF, effect, FRAME, MEMORY, SLOT_ADDRESS } from "../instructions.ts";
-import { UNWRAPPED_SUM } from "../offsets.ts";
+import { UNWRAPPED_SUM, WHOLE } from "../offsets.ts";
 import { classFor, INTEGERS, SCALARS } from "../types.ts";
-import { apply, c, p, s, x, y } from "./vocabulary.ts";
+import { apply, c, k, p, s, x, y } from "./vocabulary.ts";
 
 const HIGHEST = 2 ** 31 - 1;
 
 export const addressed = fragment("address")(p);
 export const symbolLeaf = named(s, tree(Op.symbol, []));
 const slotLeaf = named(s, tree(Op.slot, []));
+
+/** The addresses within an access that was split, which starts at `x` plus `start`. */
+function wholeAndParts(address: Term, start: Expression): Pattern[] {
+  const whole = tree(WHOLE, [address]);
+  const fitting = (offset: Expression): Expression => within(offset, 0, HIGHEST);
+  return [
+    pattern(whole, at({ base: x, offset: start }), { when: fitting(start), recompute: true }),
+    pattern(add(whole, constant(c)), at({ base: x, offset: plus(start, c) }), {
+      when: all(fitting(start), fitting(c), fitting(plus(start, c))),
+      recompute: true,
+    }),
+  ];
+}
 
 export function addressFragment(): PatternSet["fragments"] {
   const isOffset = within(c, 0, HIGHEST);
@@ -32,6 +55,8 @@ export function addressFragment(): PatternSet["fragments"] {
         when: all(isOffset, less(HIGHEST, knownZeros(x))),
         recompute,
       }),
+      ...wholeAndParts(x, 0),
+      ...wholeAndParts(tree(UNWRAPPED_SUM, [x, constant(k)]), k),
       pattern(add(slotLeaf, constant(c)), at({ base: s, offset: c }), { when: within(c, 0, 2 ** 24), recompute }),
       pattern(symbolLeaf, at({ symbol: s }), { when: within(s, 0, HIGHEST) }),
       pattern(slotLeaf, at({ base: s })),
@@ -79,6 +104,7 @@ export function memoryPatterns(): Pattern[] {
     pattern(slotLeaf, emit(SLOT_ADDRESS, at({ base: s }))),
     pattern(add(slotLeaf, constant(c)), emit(SLOT_ADDRESS, at({ base: s, offset: c }))),
     pattern(tree(UNWRAPPED_SUM, [x, y]), apply("i32.add", i32, i32, x, y)),
+    pattern(tree(WHOLE, [x]), x),
     pattern(tree(Op.frameAddress, []), emit(FRAME)),
   ];
 }

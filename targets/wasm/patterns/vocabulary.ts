@@ -12,7 +12,7 @@ import { x, y } from "../../kit/vocabulary.ts";
 import { operation } from "../instructions.ts";
 import { prefixOf } from "../types.ts";
 
-export { c, p, s, x, y, z } from "../../kit/vocabulary.ts";
+export { c, k, p, s, x, y, z } from "../../kit/vocabulary.ts";
 
 const UNARY = /^(c[lt]z|popcnt|abs|neg|sqrt|ceil|floor|trunc|nearest)$/;
 

@@ -1,22 +1,22 @@
 /**
- * SIMD128.
+ * The instructions that compute with vectors.
  *
  * @module
  */
 
-import { INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
-import { defineOp, Op } from "../../../core/dag/op.ts";
+import { Condition, INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
+import { Op } from "../../../core/dag/op.ts";
 import { asInteger, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { immediate, symbol } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, tree, typed } from "../../../core/pattern/term.ts";
-import { and, bitcast, neg, not, select } from "../../../core/pattern/trees.ts";
+import { and, bitcast, mul, neg, not, or, select, setcc, xor } from "../../../core/pattern/trees.ts";
 import { constantForm, operation } from "../instructions.ts";
 import { followedBy } from "../traits.ts";
-import { FLOAT_VECTORS, INTEGER_VECTORS, prefixOf, V128, VECTORS } from "../types.ts";
-import { wholeAccesses } from "./memory.ts";
-import { choices, comparison, FLOAT_MNEMONICS, FLOAT_TESTS } from "./scalar.ts";
-import { apply, c, direct, s, x, y, z } from "./vocabulary.ts";
+import { FLOAT_VECTORS, I32, INTEGER_VECTORS, prefixOf, V128, VECTORS } from "../types.ts";
+import { choices, comparison, FLOAT_MNEMONICS, FLOAT_TESTS } from "../patterns/scalar.ts";
+import { apply, c, direct, s, x, y, z } from "../patterns/vocabulary.ts";
+import { EXTEND, HIGH, inLanesOf, SHIFT_NAMES, SHIFTS, SHUFFLE, SIGNED } from "./ops.ts";
 
 const upTo = (bits: number): ValueType[] => INTEGER_VECTORS.filter((type) => type.bits <= bits);
 
@@ -29,22 +29,19 @@ export const LANE_MNEMONICS: readonly (readonly [Op, string, readonly ValueType[
   [Op.usubSat, "sub_sat_u", upTo(16)], [Op.ctpop, "popcnt", upTo(8)],
 ];
 
-const SHIFT_NAMES = [[Op.shl, "shl"], [Op.ashr, "shr_s"], [Op.lshr, "shr_u"]] as const;
-
-/** For each shift, the one that takes a scalar count. */
-export const SHIFTS: ReadonlyMap<Op, Op> = new Map(SHIFT_NAMES.map(([op, name]) => [op, defineOp(`wasm.${name}`)]));
-
-/** Two vectors, and a constant that picks each byte from them. */
-export const SHUFFLE: Op = defineOp("wasm.shuffle");
-
 function integers(type: ValueType): Pattern[] {
   const bitwise = (name: string, ...inputs: Output[]): Emit => apply(`v128.${name}`, type, type, ...inputs);
   const tests = INTEGER_CONDITIONS.filter((each) => type.bits < 64 || isEquality(each) || isSignedCondition(each));
+  const shifted = (name: string, value: Output): Emit =>
+    emit(operation(`${prefixOf(type)}.${name}`, type, [type, i32]), value, emit(constantForm(I32), type.bits - 1));
   return [
+    pattern(typed(type, setcc(Condition.ne, and(x, constant(1)), constant(0))), shifted("shr_s", shifted("shl", x))),
     ...tests.map((condition) => comparison(type, condition)),
     ...[Op.and, Op.or, Op.xor].map((op) => pattern(typed(type, tree(op, [x, y])), bitwise(Op[op], x, y))),
     pattern(typed(type, not(x)), bitwise("not", x)),
     pattern(typed(type, and(x, not(y))), bitwise("andnot", x, y)),
+    pattern(typed(type, xor(y, and(z, xor(x, y)))), bitwise("bitselect", x, y, z)),
+    pattern(typed(type, or(and(x, z), and(y, not(z)))), bitwise("bitselect", x, y, z)),
     pattern(typed(type, neg(x)), apply(`${prefixOf(type)}.neg`, type, type, x)),
     ...SHIFT_NAMES.map(([op, name]) =>
       pattern(
@@ -81,17 +78,45 @@ function lanes(type: ValueType): Pattern[] {
   ];
 }
 
+function extensions(type: ValueType): Pattern[] {
+  const from = inLanesOf(type.bits / 2);
+  return [0, SIGNED, HIGH, HIGH + SIGNED].flatMap((how) => {
+    const suffix = `${how & HIGH ? "high" : "low"}_${prefixOf(from)}_${how & SIGNED ? "s" : "u"}`;
+    const [left, right] = [x, y].map((source) => tree(EXTEND, [source], how));
+    return [
+      pattern(typed(type, left), apply(`${prefixOf(type)}.extend_${suffix}`, type, from, x)),
+      pattern(typed(type, mul(left, right)), apply(`${prefixOf(type)}.extmul_${suffix}`, type, from, x, y), {
+        recompute: true,
+      }),
+    ];
+  });
+}
+
+/** Each gives its first operand unless the second is less, or greater. */
+function pseudoExtremes(type: ValueType): Pattern[] {
+  const [least, most] = ["pmin", "pmax"].map((name) => apply(`${prefixOf(type)}.${name}`, type, type, x, y));
+  const cases = [
+    [setcc(Condition.folt, y, x), least],
+    [setcc(Condition.fogt, x, y), least],
+    [setcc(Condition.folt, x, y), most],
+    [setcc(Condition.fogt, y, x), most],
+  ] as const;
+  return cases.map(([test, output]) => pattern(typed(type, select(test, y, x)), output));
+}
+
 export function vectorPatterns(): Pattern[] {
   const words = INTEGER_VECTORS[2];
   const [floats] = FLOAT_VECTORS;
   return [
     ...LANE_MNEMONICS.flatMap(([op, name, types]) => types.map((type) => direct(op, name, type))),
     ...INTEGER_VECTORS.flatMap(integers),
+    ...INTEGER_VECTORS.slice(1).flatMap(extensions),
+    ...FLOAT_VECTORS.flatMap(pseudoExtremes),
     ...FLOAT_VECTORS.flatMap((type) => [
       ...FLOAT_MNEMONICS.map(([op, name]) => direct(op, name, type)),
       ...FLOAT_TESTS.map((condition) => comparison(type, condition)),
     ]),
-    ...VECTORS.flatMap((type) => [...lanes(type), ...wholeAccesses(type), ...choices(type)]),
+    ...VECTORS.flatMap((type) => [...lanes(type), ...choices(type)]),
     ...[Op.fptosi, Op.fptosiSat].map((op) => direct(op, "trunc_sat_f32x4_s", words, floats)),
     ...[Op.fptoui, Op.fptouiSat].map((op) => direct(op, "trunc_sat_f32x4_u", words, floats)),
     direct(Op.sitofp, "convert_i32x4_s", floats, words),
