@@ -68,6 +68,14 @@ export interface MemoryAccess {
   readonly isPair?: boolean;
 }
 
+/** A part of an instruction set that an assembler must be asked for. */
+export interface Extension {
+  /** The line that asks. */
+  readonly directive: string;
+  /** The directive undoes those before it. */
+  readonly isExclusive?: boolean;
+}
+
 /** What an instruction does besides giving its results. */
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
@@ -134,6 +142,8 @@ export interface Traits {
   readonly unwind?: UnwindOp["kind"];
   /** It is written as these, which share its operands, because the unwinder must hear of what happens between them. */
   readonly writtenAs?: readonly (Form | UnwindOp)[];
+  /** In assembly, its directive precedes the first instruction of each function that needs it. */
+  readonly extension?: Extension;
   /** Traits that only its own target's passes know of. */
   readonly targetTraits?: object;
 }
@@ -226,6 +236,7 @@ export function form(
     reach: traits.reach,
     offsets: traits.offsets,
     writtenAs: traits.writtenAs,
+    extension: traits.extension,
     targetTraits: traits.targetTraits,
   };
 }

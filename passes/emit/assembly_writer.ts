@@ -6,6 +6,7 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Directives } from "../../core/machine/directives.ts";
+import type { Extension } from "../../core/machine/form.ts";
 import type { Machine, Names, Syntax } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
@@ -39,6 +40,8 @@ export class AssemblyWriter implements Writer {
   #frameName: string | undefined;
   /** An assembler keeps this from one row to the next, and so from another writer's last. */
   #isStatement: boolean | undefined;
+  /** Those in force that have asked for extensions. */
+  #directives: readonly string[] | undefined;
   readonly #syntax: Syntax;
   readonly #spell: Directives;
   readonly #dwarfNumber: (register: Register) => number;
@@ -174,7 +177,14 @@ export class AssemblyWriter implements Writer {
   }
 
   instruction({ form, operands }: Instruction, names: Names): void {
+    if (form.extension !== undefined) this.#enable(form.extension);
     printInstruction(form, operands, this.#syntax, names, this.#pending);
+  }
+
+  #enable({ directive, isExclusive }: Extension): void {
+    if (this.#directives?.includes(directive)) return;
+    this.#directives = [...isExclusive ? [] : this.#directives ?? [], directive];
+    this.text(`\t${directive}\n`);
   }
 
   openFrame(handling?: ExceptionHandling, name?: string): void {

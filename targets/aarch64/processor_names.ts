@@ -54,5 +54,10 @@ export const PROCESSOR_NAMES: ProcessorNames = {
     use-wzr-to-vec-move v8.1a v8.2a v8.3a v8.4a v8.5a v8.6a v8.7a v8.8a v8.9a v8a v8r v9.1a v9.2a v9.3a
     v9.4a v9.5a v9.6a v9.7a v9a vh wfxt xs zcm-fpr128 zcm-fpr32 zcm-fpr64 zcm-gpr32 zcm-gpr64
     zcz-fp-workaround zcz-fpr128 zcz-gpr32 zcz-gpr64`,
-  detected: { lse: "atomics" },
+  // deno-fmt-ignore
+  detected: {
+    lse: "atomics", crc: "crc32", aes: "pmull", sha2: "sha2", sha3: "sha512", sm4: "sm4", rdm: "asimdrdm",
+    dotprod: "asimddp", fullfp16: "asimdhp", fp16fml: "asimdfhm", complxnum: "fcma", jsconv: "jscvt", fptoint: "frint",
+    i8mm: "i8mm", bf16: "bf16", rand: "rng", mte: "mte",
+  },
 };
