@@ -6,14 +6,16 @@
 
 import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { Assembler, Dialect } from "../../../core/assembler/dialect.ts";
+import { physical } from "../../../core/machine/register.ts";
 import { absoluteFixup, type FixupKind } from "../../../core/object/fixup.ts";
-import { dwarfNumber } from "../registers.ts";
+import { dwarfNumber, XMM } from "../registers.ts";
 import { readAttOperand } from "./att.ts";
+import { isKnownToAvx512, matchAvx512, needsAvx512, readDecorated } from "./decorations.ts";
 import { ADDRESS_SIZE, LOCK, OPERAND_SIZE, SEGMENT_PREFIXES, writeInstruction } from "./instruction.ts";
 import { readIntel } from "./intel.ts";
 import { match } from "./matching.ts";
-import { canonical, isKnown } from "./mnemonics.ts";
-import { registerNamed, SEGMENT_NAMES } from "./operands.ts";
+import { canonical, isKnown, isListed } from "./mnemonics.ts";
+import { registerNamed, SEGMENT_NAMES, unsuitable } from "./operands.ts";
 import { modifiedFixup } from "./relocations.ts";
 import { WAITING } from "./x87.ts";
 
@@ -27,7 +29,7 @@ const PREFIXES: ReadonlyMap<string, number> = new Map([
 ]);
 
 /** DWARF's number for the first register of each of these shapes. */
-const FIRST_COLUMNS: Readonly<Record<string, number | undefined>> = { ip: 16, x: 17, s: 33, p: 41, g: 50 };
+const FIRST_COLUMNS: Readonly<Record<string, number | undefined>> = { ip: 16, s: 33, p: 41, g: 50, k: 118 };
 const FLAGS_COLUMN = 49;
 const WAIT = 0x9b;
 
@@ -42,7 +44,8 @@ export class X86Dialect implements Dialect {
   instruction(first: string, cursor: Cursor): boolean {
     const { out } = this;
     const prefixes: number[] = [];
-    let word = first === "" && cursor.match(/\{vex2?\}/iy) ? cursor.word()?.toLowerCase() ?? "" : first;
+    const encoding = first === "" ? cursor.match(/\{(e?vex)2?\}/iy)?.[1].toLowerCase() : undefined;
+    let word = encoding ? cursor.word()?.toLowerCase() ?? "" : first;
     for (; PREFIXES.has(word); word = cursor.word()?.toLowerCase() ?? cursor.expected("an instruction")) {
       prefixes.push(PREFIXES.get(word)!);
       if (!cursor.isAtEnd) continue;
@@ -50,16 +53,19 @@ export class X86Dialect implements Dialect {
       return true;
     }
     const waits = WAITING.test(word);
-    const name = canonical(waits ? `fn${word.slice(1)}` : word);
-    if (!isKnown(name) && !(this.#isIntel && name.endsWith("d") && isKnown(`${name.slice(0, -1)}l`))) {
+    const isLateVex = encoding === "vex" && isListed(`{vex} ${word}`);
+    const name = isLateVex ? `{vex} ${word}` : canonical(waits ? `fn${word.slice(1)}` : word);
+    const isDoubleWord = this.#isIntel && name.endsWith("d") && isKnown(`${name.slice(0, -1)}l`);
+    if (!isKnown(name) && !isDoubleWord && !isKnownToAvx512(name)) {
       return word !== first && mistake(`unknown instruction "${word}"`);
     }
     const written = this.#isIntel
       ? readIntel(name, cursor, out)
-      : { mnemonic: name, operands: cursor.list(() => readAttOperand(cursor, out)) };
-    if (cursor.peek() === "{") mistake("the built-in assembler lacks AVX-512");
+      : { mnemonic: name, ...readDecorated(cursor, "last", () => readAttOperand(cursor, out)) };
+    const isAvx512 = encoding === "evex" || needsAvx512(written);
+    if (isAvx512 && encoding === "vex") unsuitable();
     if (waits) out.byte(WAIT);
-    writeInstruction(match(written), prefixes, out);
+    writeInstruction(isAvx512 ? matchAvx512(written) : match(written), prefixes, out);
     return true;
   }
 
@@ -77,6 +83,7 @@ export class X86Dialect implements Dialect {
     if (name === "rflags" || name === "eflags") return FLAGS_COLUMN;
     const register = registerNamed(name);
     if (register?.shape === "r") return register.bytes === 8 ? dwarfNumber(register.number) : undefined;
+    if (register?.shape === "x") return dwarfNumber(physical(XMM.bank, register.number));
     const first = register && FIRST_COLUMNS[register.shape];
     return first === undefined ? undefined : first + register!.number;
   }

@@ -148,7 +148,7 @@ function widened(match: Match, out: Assembler): Match {
 
 function encode(match: Match, memory: Memory | undefined, out: Assembler): Draft {
   const { mnemonic, operands, bytes } = match;
-  const encoder = encoderOf(mnemonic, operands.map((operand) => shapeOf(operand, mnemonic)).join(""));
+  const encoder = match.encoder ?? encoderOf(mnemonic, operands.map((operand) => shapeOf(operand, mnemonic)).join(""));
   const given = operands.map((operand) => argumentOf(operand, match, out));
   function draftWith([a = DIGITS[0], b = DIGITS[0], c = DIGITS[0], d = DIGITS[0]]: readonly Argument[]): Draft {
     const draft = new Draft(out, memory?.displacement);

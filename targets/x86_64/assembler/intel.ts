@@ -11,12 +11,14 @@ import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { Assembler } from "../../../core/assembler/dialect.ts";
 import { type Expression, type Grammar, numberOf, operation } from "../../../core/assembler/expression.ts";
 import { RSP } from "../registers.ts";
+import { readDecorated } from "./decorations.ts";
 import { intelX87Name } from "./intel_names.ts";
 import { type NamedRegister, REGISTER_NAME, registerNamed, type Written, type WrittenOperand } from "./operands.ts";
 
 // deno-fmt-ignore
 const SIZES: Readonly<Record<string, number>> = {
   byte: 1, word: 2, dword: 4, fword: 6, qword: 8, mmword: 8, tbyte: 10, xword: 10, oword: 16, xmmword: 16, ymmword: 32,
+  zmmword: 64,
 };
 
 const SIZE = new RegExp(`(${Object.keys(SIZES).join("|")})\\s+ptr\\b`, "iy");
@@ -128,9 +130,9 @@ function readOperand(cursor: Cursor, out: Assembler): WrittenOperand {
 
 export function readIntel(name: string, cursor: Cursor, out: Assembler): Written {
   if (name[0] === "j") cursor.match(/short\b/iy);
-  const written = cursor.list(() => readOperand(cursor, out));
-  const operands = name === "enter" ? written : written.reverse();
+  const { operands: written, inBraces } = readDecorated(cursor, "first", () => readOperand(cursor, out));
+  const operands = name === "enter" ? written : written.toReversed();
   const isDoubleWord = /^(movs|cmps|stos|lods|scas|ins|outs|iret)d$/.test(name) &&
     operands.every(({ shape }) => shape !== "x");
-  return { mnemonic: isDoubleWord ? `${name.slice(0, -1)}l` : intelX87Name(name, operands), operands };
+  return { mnemonic: isDoubleWord ? `${name.slice(0, -1)}l` : intelX87Name(name, operands), operands, inBraces };
 }

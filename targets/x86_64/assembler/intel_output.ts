@@ -4,10 +4,12 @@
  * @module
  */
 
+import { numberOf } from "../../../core/assembler/expression.ts";
+import { choiceFor, needsAvx512 } from "./decorations.ts";
 import { ownBytes } from "./integer_sizes.ts";
 import { EXTENSIONS, intelX87Name, x87Suffixes } from "./intel_names.ts";
 import { canonical, isKnown, isStem } from "./mnemonics.ts";
-import { registerNamed } from "./operands.ts";
+import { registerNamed, type Written, type WrittenOperand } from "./operands.ts";
 import { widthsOf } from "./widths.ts";
 
 const POINTERS: Readonly<Record<number, string>> = {
@@ -18,6 +20,7 @@ const POINTERS: Readonly<Record<number, string>> = {
   10: "tbyte",
   16: "xmmword",
   32: "ymmword",
+  64: "zmmword",
 };
 
 const RENAMED: ReadonlyMap<string, string> = new Map(Object.entries(EXTENSIONS).map(([intel, att]) => [att, intel]));
@@ -41,7 +44,7 @@ const RESERVED = new RegExp(
   "i",
 );
 
-const INSTRUCTION = /^\t((?:(?:lock|rep\w*|notrack|data16|rex64|addr32|[c-gs]s)\s+)*)([a-z]\w*)\s*(.*)$/;
+const INSTRUCTION = /^\t((?:(?:lock|rep\w*|notrack|data16|rex64|addr32|[c-gs]s|\{vex\})\s+)*)([a-z]\w*)\s*(.*)$/;
 const OPERAND = /(?:\([^)]*\)|[^,(])+/g;
 const REGISTER = /^\*?%(\w+(?:\(\d\))?)$/;
 const ADDRESS = /^\*?(?:%(\w+):)?([^()]*)(?:\((?:%(\w+))?(?:, ?%(\w+)(?:, ?(\d))?)?\))?$/;
@@ -54,7 +57,10 @@ interface Spelling {
 
 function spellingOf(mnemonic: string, vectorBytes: number): Spelling {
   if (vectorBytes > 0 || mnemonic.includes("cvt")) {
-    return { name: mnemonic.replace(/(?<=si2s[sd])[lq]$/, ""), bytes: widthsOf(mnemonic).accessed(vectorBytes) };
+    return {
+      name: mnemonic.replace(/(?<=si2s[sd])[lq]$|(?<=pd2..)[xy]$/, ""),
+      bytes: widthsOf(mnemonic).accessed(vectorBytes),
+    };
   }
   for (const length of mnemonic[0] === "f" ? [2, 1] : []) {
     const name = mnemonic.slice(0, -length);
@@ -88,13 +94,38 @@ function operandText(operand: string, bytes: number, isTarget: boolean): string 
   return `${bytes ? `${POINTERS[bytes]} ptr ` : ""}${segment ? `${segment}:` : ""}[${sum}]`;
 }
 
+/** Only the shapes and the sizes are right. */
+function writtenAs(mnemonic: string, texts: readonly string[]): Written {
+  const inBraces = texts.flatMap((text) => text.match(/(?<=\{)[^}]*/g) ?? []);
+  const operands = texts.map((text) => text.split("{")[0].trim()).filter(Boolean).map((text): WrittenOperand => {
+    if (text[0] === "$") return { shape: "i", value: numberOf(0) };
+    const [register, index] = [REGISTER.exec(text)?.[1], ADDRESS.exec(text)?.[4]].map((name) =>
+      registerNamed(name ?? "")
+    );
+    return register ?? { shape: "m", index, scale: 1, bytes: 0, isBare: false };
+  });
+  return { mnemonic, operands, inBraces };
+}
+
+function avx512InIntel(written: Written, operands: readonly string[]): string | undefined {
+  const { stem, accessed } = choiceFor(written);
+  const texts = operands.map((operand) => {
+    const [, bare, braces] = /^([^{]*?)( ?\{.*)?$/.exec(operand)!;
+    return (bare && operandText(bare, accessed, false))?.concat(braces?.replace("%", "") ?? "");
+  });
+  return texts.includes(undefined) ? undefined : `\t${stem} ${texts.reverse().join(", ")}`;
+}
+
 function lineInIntel(line: string): string | undefined {
   // A label, a directive, a comment or a lone prefix is the same in both.
   if (/^\s*($|[.#]|[\w.]+:$|(lock|rep|data16|rex64)$)/.test(line)) return line;
   const [, prefixes, written, rest] = INSTRUCTION.exec(line) ?? [];
   const mnemonic = written && canonical(written);
-  if (!mnemonic || !isKnown(mnemonic)) return undefined;
+  if (!mnemonic) return undefined;
   const operands = rest.match(OPERAND)?.map((operand) => operand.trim()) ?? [];
+  const decorated = prefixes === "" && /^[vk]/.test(mnemonic) ? writtenAs(mnemonic, operands) : undefined;
+  if (decorated && needsAvx512(decorated)) return avx512InIntel(decorated, operands);
+  if (!isKnown(mnemonic) && !prefixes.includes("{vex}")) return undefined;
   const { name, bytes } = spellingOf(mnemonic, rest.includes("%ymm") ? 32 : rest.includes("%xmm") ? 16 : 0);
   const texts = operands.map((operand) => operandText(operand, bytes, /^(j|call)/.test(mnemonic)));
   if (texts.includes(undefined)) return undefined;

@@ -10,11 +10,12 @@ import { type Finder, finderOf } from "../../../core/machine/variants.ts";
 import { floatVariants } from "../encoding/float.ts";
 import type { Encoder, Variants } from "../encoding/formats.ts";
 import { integerVariants } from "../encoding/integer.ts";
+import { PREDICATES } from "../encoding/predicates.ts";
 import { moreIntegerVariants } from "./integer.ts";
 import { EXTENSIONS, x87Suffixes } from "./intel_names.ts";
 import { unsuitable, type Written, type WrittenOperand } from "./operands.ts";
 import { systemVariants } from "./system.ts";
-import { moreVectorVariants, PREDICATES } from "./vector.ts";
+import { moreVectorVariants } from "./vector.ts";
 import { HALVING } from "./widths.ts";
 import { x87Variants } from "./x87.ts";
 
@@ -89,9 +90,17 @@ export function isKnown(name: string): boolean {
 
 const encoders = new Map<string, Encoder | undefined>();
 
-/** `shapes` has a letter for each operand. */
-export function encoderOf(mnemonic: string, shapes: string): Encoder {
+function cachedEncoder(mnemonic: string, shapes: string): Encoder | undefined {
   const key = `${mnemonic} ${shapes}`;
   if (!encoders.has(key)) encoders.set(key, find(mnemonic, [...shapes].map((shape) => ({ shape }))));
-  return encoders.get(key) ?? unsuitable();
+  return encoders.get(key);
+}
+
+/** `shapes` has a letter for each operand. */
+export function hasEncoder(mnemonic: string, shapes: string): boolean {
+  return cachedEncoder(mnemonic, shapes) !== undefined;
+}
+
+export function encoderOf(mnemonic: string, shapes: string): Encoder {
+  return cachedEncoder(mnemonic, shapes) ?? unsuitable();
 }

@@ -7,11 +7,12 @@
 
 import { mistake } from "../../../core/assembler/cursor.ts";
 import type { Expression } from "../../../core/assembler/expression.ts";
+import type { Encoder } from "../encoding/formats.ts";
 import { GPR, registerName, RSP } from "../registers.ts";
 
 export interface NamedRegister {
   /** `ip` is the instruction pointer, which only an address can name. */
-  readonly shape: "r" | "x" | "s" | "p" | "g" | "c" | "d" | "ip";
+  readonly shape: "r" | "x" | "k" | "s" | "p" | "g" | "c" | "d" | "ip";
   readonly number: number;
   readonly bytes: number;
   /** One of ah, ch, dh and bh. */
@@ -41,6 +42,8 @@ export type WrittenOperand = NamedRegister | Immediate | Memory;
 export interface Written {
   readonly mnemonic: string;
   readonly operands: readonly WrittenOperand[];
+  /** AVX-512's masks, broadcasts and rounding modes. */
+  readonly inBraces?: readonly string[];
 }
 
 /** An instruction under the tables' name for it. */
@@ -49,6 +52,8 @@ export interface Match extends Written {
   readonly bytes: number;
   /** A segment for an operand that is implied. */
   readonly segment?: Memory["segment"];
+  /** Takes the place of the one that the tables have for the name. */
+  readonly encoder?: Encoder;
 }
 
 /** In the order of their numbers. */
@@ -69,8 +74,10 @@ function listRegisters(): Map<string, NamedRegister> {
       [name, { shape: "r", number: 4 + i, bytes: 1, isHigh: true }] as const
     ),
     ...SEGMENT_NAMES.map((name, number) => [name, { shape: "g", number, bytes: 2 }] as const),
-    ...bank("xmm", 16, "x", 16),
-    ...bank("ymm", 16, "x", 32),
+    ...bank("xmm", 32, "x", 16),
+    ...bank("ymm", 32, "x", 32),
+    ...bank("zmm", 32, "x", 64),
+    ...bank("k", 8, "k", 8),
     ...bank("mm", 8, "p", 8),
     ...bank("cr", 16, "c", 8),
     ...bank("dr", 16, "d", 8),
@@ -82,12 +89,12 @@ function listRegisters(): Map<string, NamedRegister> {
 }
 
 const REGISTERS: ReadonlyMap<string, NamedRegister> = listRegisters();
-const BEYOND = /^([xy]mm(1[6-9]|2\d|3[01])|zmm\d\d?|k[0-7]|tmm[0-7]|r(1[6-9]|2\d|3[01])[bwd]?)$/;
+const BEYOND = /^(tmm[0-7]|r(1[6-9]|2\d|3[01])[bwd]?)$/;
 
 /** The register of this name, which has no `%`. One of the x87's may be `st`, or have its number in parentheses. */
 export function registerNamed(written: string): NamedRegister | undefined {
   const name = written.toLowerCase();
-  if (BEYOND.test(name)) mistake(`"${written}" belongs to AVX-512, AMX or APX, which the built-in assembler lacks`);
+  if (BEYOND.test(name)) mistake(`"${written}" belongs to AMX or APX, which the built-in assembler lacks`);
   if (/^st\d/.test(name)) return undefined;
   return REGISTERS.get(name === "st" ? "st0" : name.replace(/[\s()]/g, ""));
 }

@@ -39,7 +39,6 @@ import {
 } from "../encoding/formats.ts";
 import { fromRegister, toRegister, withImmediate } from "../encoding/integer.ts";
 import { unsuitable } from "./operands.ts";
-import { byDigit } from "./system.ts";
 
 const { ss: IN_F3, sd: IN_F2 } = SCALAR;
 
@@ -128,6 +127,25 @@ function gathers(): Variants {
   });
 }
 
+/** The suffix is the size of the source. The encoder takes the length from any register. */
+function halving(): Variants {
+  const opcodes = { vcvtpd2ps: IN_0F | 0x5a, vcvtpd2dq: IN_F2 | 0xe6, vcvttpd2dq: IN_0F | 0xe6 };
+  return Object.entries({ x: 16, y: 32 }).flatMap(([suffix, bytes]) =>
+    family(
+      suffixed(opcodes, { [suffix]: 0 }),
+      "mx",
+      (opcode): Encoder => (out, source, target) => vex(out, opcode, target, argument({ register: 0, bytes }), source),
+    )
+  );
+}
+
+/** AVX-512 had these first, so its encoding is the one that their names alone stand for. */
+function afterAvx512(): Variants {
+  const products = { pdpbusd: 0x50, pdpbusds: 0x51, pdpwssd: 0x52, pdpwssds: 0x53 };
+  return onlyVex(all(IN_38, { ...products, pmadd52luq: QUAD | 0xb4, pmadd52huq: QUAD | 0xb5 }), "[xm]x", BINARY)
+    .map(([name, shapes, encode]) => [`{vex} ${name}`, shapes, encode]);
+}
+
 // deno-fmt-ignore
 function avx(): Variants {
   const masked = all(IN_38, { maskmovps: 0x2c, maskmovpd: 0x2d, pmaskmovd: 0x8c, pmaskmovq: QUAD | 0x8c });
@@ -141,6 +159,8 @@ function avx(): Variants {
     ...onlyVex(masked, "mx", BINARY),
     ...onlyVex(all(2, masked), "xx", { reg: 0, second: 1, rm: 2 }).map(([name, , encode]) => [name, "xxm", encode] as const),
     ...gathers(),
+    ...halving(),
+    ...afterAvx512(),
   ];
 }
 
@@ -179,12 +199,3 @@ function mmx(): Variants {
 export function moreVectorVariants(): Variants {
   return [...arithmetic(), ...withFirstRegister(), ...moves(), ...avx(), ...mmx()];
 }
-
-/** The immediates that the names of comparisons stand for. SSE has the first eight. */
-export const PREDICATES: Readonly<Record<string, number | undefined>> = {
-  ...byDigit(
-    "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true " +
-      "eq_os lt_oq le_oq unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us",
-  ),
-  ...byDigit("eq_oq lt_os le_os unord_q neq_uq nlt_us nle_us ord_q - nge_us ngt_us false_oq - ge_os gt_os true_uq"),
-};

@@ -31,6 +31,8 @@ const RULES: readonly (readonly [names: RegExp, lengths: readonly number[], acce
   [/^p(insr|extr)w$/, NARROW, always(2)],
   [/^(p(insr|extr)d|movd|(insert|extract)ps|cvtt?ss2..|cvtsi2s.l|(ld|st)mxcsr)$/, NARROW, always(4)],
   [/^(p(insr|extr)q|movq|mov[hl]p[sd]|cvtt?sd2..|cvtsi2s.q)$/, NARROW, always(8)],
+  [/^cvt.*x$/, NARROW, always(16)],
+  [/^cvt.*y$/, WIDE, always(32)],
   [/^[^p].*ss$/, NARROW, always(4)],
   [/^[^p].*sd$/, NARROW, always(8)],
   [/^(pmov[sz]x(bw|wd|dq)|cvt(ps2pd|dq2pd|ph2ps|ps2ph))$/, EITHER, divided(2)],
@@ -42,7 +44,7 @@ const RULES: readonly (readonly [names: RegExp, lengths: readonly number[], acce
 ];
 
 export function widthsOf(mnemonic: string): Widths {
-  const stem = mnemonic.replace(/^v/, "");
+  const stem = mnemonic.replace(/^(\{vex\} )?v/, "");
   const [, lengths, accessed] = RULES.find(([names]) => names.test(stem)) ?? [undefined, EITHER, divided(1)];
   return { lengths: stem === mnemonic ? NARROW : lengths, accessed };
 }

@@ -1,6 +1,6 @@
 /**
  * Reads the operands of a line of AT&T syntax. Their shapes are `r` for a general register, `x` for a vector register,
- * `s` for one of the x87's, `m` for memory, `v` for memory with a vector of indices, `i` for an immediate, `j` for a label in the function, and `f` for a symbol
+ * `k` for a mask, `s` for one of the x87's, `m` for memory, `v` for memory with a vector of indices, `i` for an immediate, `j` for a label in the function, and `f` for a symbol
  * that is jumped to.
  *
  * @module
@@ -8,11 +8,20 @@
 
 import type { Displacement, Operand } from "../../../core/machine/code.ts";
 import { type CodeBuffer, labelOf } from "../../../core/machine/encoding.ts";
-import { groupIn, type Hole, holeIn, numberIn, type Tokens, wordOf } from "../../../core/machine/line.ts";
-import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import { always, type Reader } from "../../../core/machine/variants.ts";
+import {
+  type Group,
+  groupIn,
+  type Hole,
+  holeIn,
+  numberIn,
+  type Token,
+  type Tokens,
+  wordOf,
+} from "../../../core/machine/line.ts";
+import { bankOf, indexOf, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
 import { avoidsStub } from "../../../core/object/symbol.ts";
-import { GPR, registerName, RSP, XMM } from "../registers.ts";
+import { GPR, MASK_BANK, registerName, RSP, XMM } from "../registers.ts";
 
 /** Every kind has every field, so that encoders see one layout. */
 export interface Argument {
@@ -42,9 +51,24 @@ const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs": 0x64, "%
 
 const BYTES_BY_MODIFIER: Readonly<Record<string, number | undefined>> = { b: 1, w: 2, k: 4 };
 
+function registerBytes(bank: number, modifier: string): number {
+  if (bank !== XMM.bank) return BYTES_BY_MODIFIER[modifier] ?? 8;
+  return modifier === "g" ? 64 : modifier === "t" ? 32 : 16;
+}
+
 function registerArgument(register: Register, modifier: string): Argument {
-  const bytes = XMM.registers.includes(register) ? modifier === "t" ? 32 : 16 : BYTES_BY_MODIFIER[modifier] ?? 8;
-  return argument({ register: register & 15, bytes });
+  return argument({ register: indexOf(register), bytes: registerBytes(bankOf(register), modifier) });
+}
+
+/** The size of an operand's register, or of its vector of indices. Anything else has 0. */
+export function sizeOf(operand: Tokens, shape: string): number {
+  if (!"rxv".includes(shape)) return 0;
+  const found = holeIn(shape === "v" ? groupIn(operand)!.operands[1] : operand);
+  return found ? registerBytes(found.class!.bank, found.modifier) : 0;
+}
+
+export function isInBraces(token: Token): token is Group {
+  return token.kind === "group" && token.bracket === "{";
 }
 
 function namedRegister(text: string): Reader<Argument> | undefined {
@@ -70,6 +94,11 @@ function address(operands: readonly Operand[], at: number, out: CodeBuffer): Arg
   return place(rest, label, operands[at] as Register, operands[at + 1] as Register);
 }
 
+/** A class without AVX-512's registers promises that VEX or an older encoding will do. */
+function reachable(register: Argument, { registers }: RegisterClass): Argument {
+  return register.register < 16 || registers.some((each) => indexOf(each) > 15) ? register : misfit();
+}
+
 function hole({ index, modifier, holds, class: registers }: Hole): Reader<Argument> {
   if (holds === "address") {
     if (modifier !== "H") return { shape: "m", read: (all, out) => address(all, index, out) };
@@ -79,8 +108,8 @@ function hole({ index, modifier, holds, class: registers }: Hole): Reader<Argume
   if (registers !== undefined) {
     const known: Argument[] = [];
     const read = (all: readonly Operand[]): Argument =>
-      known[all[index] as Register] ??= registerArgument(all[index] as Register, modifier);
-    return { shape: registers.bank === XMM.bank ? "x" : "r", read };
+      known[all[index] as Register] ??= reachable(registerArgument(all[index] as Register, modifier), registers);
+    return { shape: registers.bank === XMM.bank ? "x" : registers.bank === MASK_BANK ? "k" : "r", read };
   }
   if (holds === "immediate") return { shape: "i", read: (all) => argument({ value: all[index] as bigint }) };
   if (holds === "block" || holds === "table") {

@@ -5,10 +5,12 @@
  */
 
 import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
-import { type Line, wordOf } from "../../../core/machine/line.ts";
-import { always, finderOf } from "../../../core/machine/variants.ts";
+import { type Hole, type Line, type Token, type Tokens, wordOf } from "../../../core/machine/line.ts";
+import { indexOf, type Register } from "../../../core/machine/register.ts";
+import { always, finderOf, misfit } from "../../../core/machine/variants.ts";
 import { onDemand } from "../../../core/support/on_demand.ts";
-import { readerOf } from "./arguments.ts";
+import { HIGH_VECTORS, MASK_BANK } from "../registers.ts";
+import { isInBraces, readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
 import { DIGITS } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
@@ -18,10 +20,11 @@ export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 /** Has the instructions that only assembly and intrinsics use. */
 export const MNEMONICS = onDemand(() => import("../assembler/mnemonics.ts"), "rare");
+export const EVEX = onDemand(() => import("./evex/evex.ts"), "rare");
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
-const PREFIXES: ReadonlySet<string> = new Set(["lock", "notrack", "rep"]);
+const PREFIXES: ReadonlySet<string> = new Set(["lock", "notrack", "rep", "{vex}"]);
 
 /** After a prefix, the instruction's own mnemonic has been parsed as the start of its first operand. */
 function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
@@ -31,12 +34,34 @@ function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
   return { mnemonic: `${line.mnemonic} ${wordOf(name)}`, operands };
 }
 
-function encoderFor(line: Line): LineEncoder | undefined {
-  const { mnemonic, operands } = joinPrefix(line);
+function encoderWithoutEvex(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
   const readers = operands.map(readerOf);
   const encode = find(mnemonic, readers) ?? MNEMONICS.get().find(mnemonic, readers);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
+}
+
+function holesIn(token: Token): Hole[] {
+  return token.kind === "hole" ? [token] : token.kind === "group" ? token.operands.flat().flatMap(holesIn) : [];
+}
+
+/** VEX is shorter, so it serves wherever it reaches the instruction's registers. */
+function vectorEncoder(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
+  const holes = operands.flat().flatMap(holesIn);
+  const halvesZmm = /^vcvtt?pd2(ps|dq)$/.test(mnemonic) && holes.at(-1)?.modifier === "t";
+  const isBeyondVex = halvesZmm || operands.flat().some(isInBraces) ||
+    holes.some((hole) => hole.modifier === "g" || hole.class?.bank === MASK_BANK);
+  const vex = isBeyondVex ? undefined : encoderWithoutEvex(mnemonic, operands);
+  if (vex === undefined) return EVEX.get().encoderFor(mnemonic, operands);
+  const open = holes.filter((hole) => hole.class?.registers.includes(HIGH_VECTORS[0])).map(({ index }) => index);
+  if (open.length === 0) return vex;
+  const evex = EVEX.get().encoderFor(mnemonic, operands) ?? misfit;
+  return (all, out) => (open.some((index) => indexOf(all[index] as Register) > 15) ? evex : vex)(all, out);
+}
+
+function encoderFor(line: Line): LineEncoder | undefined {
+  const { mnemonic, operands } = joinPrefix(line);
+  return (/^[vk]/.test(mnemonic) ? vectorEncoder : encoderWithoutEvex)(mnemonic, operands);
 }
 
 /** By their length, as the processors' manuals recommend them. */

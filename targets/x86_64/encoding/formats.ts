@@ -93,7 +93,15 @@ const DISPLACEMENT_FIXUPS: Readonly<Record<string, FixupKind | undefined>> = {
   "SECREL32": DataFixup.sectionRelative32,
 };
 
-function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument, after: number): void {
+/** Under EVEX, a displacement of one byte counts units of so many bytes. */
+export function writeModRm(
+  out: CodeBuffer,
+  opcode: number,
+  reg: Argument,
+  rm: Argument,
+  after: number,
+  unit = 1,
+): void {
   const { register: base, index, offset, label } = rm;
   const middle = (reg.register & 7) << 3;
   if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
@@ -104,7 +112,8 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
     return out.number(4, label === undefined ? offset : 0);
   }
 
-  const isLong = base === NO_REGISTER || label !== undefined || !isSigned(offset, 8);
+  const isLong = base === NO_REGISTER || label !== undefined || (offset & unit - 1) !== 0 ||
+    !isSigned(offset / unit, 8);
   const bytes = isLong ? 4 : offset !== 0 || (base & 7) === RBP ? 1 : 0;
   const mode = base === NO_REGISTER || bytes === 0 ? 0 : bytes === 1 ? 0x40 : 0x80;
   if (index === NO_REGISTER && base !== NO_REGISTER && (base & 7) !== RSP) out.byte(mode | middle | base & 7);
@@ -115,7 +124,7 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
   if (label !== undefined) {
     out.fixup(DISPLACEMENT_FIXUPS[rm.mode] ?? misfit(), label, offset);
   }
-  out.number(bytes, label === undefined ? offset : 0);
+  out.number(bytes, label !== undefined ? 0 : isLong ? offset : offset / unit);
 }
 
 /** A linker may turn a load or a call through the GOT into a direct one, if it is told which it is. */

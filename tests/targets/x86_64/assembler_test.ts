@@ -110,9 +110,9 @@ toolTest(
     const faults = lines.flatMap((line, i) => {
       const { bytes, reason } = ours[i], { bytes: wanted, intel } = expected[i] ?? {};
       if (bytes === undefined) {
-        // llvm-mc cuts an immediate down to its field, and has AVX-512's forms.
+        // llvm-mc cuts an immediate down to its field, and has APX's forms.
         const isExcused = wanted === undefined || LOOSE.test(line) || reason.includes("out of range") ||
-          /^(6[457])*62/.test(wanted);
+          line[0] !== "v" && /^(6[457])*62/.test(wanted);
         return isExcused ? [] : [`${line}: ${reason.split(": ").at(-1)}`];
       }
       if (bytes !== wanted) return !wanted && ONLY_GNU.test(line) ? [] : [`${line}: ${bytes}, not ${wanted}`];
@@ -141,6 +141,15 @@ const TEXTS = {
     rep movsb; rep stosq; repne scasb; repz cmpsb; rep; movsl; rep bsfl %eax, %ecx; cs; nop; notrack jmp *%rax
     rep stos %eax, %es:(%rdi); movsb %fs:(%rsi), %es:(%rdi); lods (%rsi), %rax; insb %dx, %es:(%rdi); outsl (%rsi), %dx
     xacquire lock incl (%rax); {vex} vpaddd %xmm0, %xmm1, %xmm2`,
+  "AVX-512's spellings": String.raw`
+    vpcmpnleub %zmm1, %zmm2, %k1{%k2}; vpcmpequq (%rax){1to2}, %xmm2, %k1; vcmpnge_uqps {sae}, %zmm1, %zmm2, %k0
+    vpclmulhqlqdq %zmm1, %zmm2, %zmm3; vcvtpd2psy (%rax), %xmm16; vfpclasspdz $1, (%rax), %k1; vcvttsd2usiq %xmm0, %rax
+    vcvtusi2sd %rax, {rz-sae}, %xmm0, %xmm0; vcvtsi2ss (%rax), %xmm20, %xmm0; VADDPS %ZMM0, %ZMM1, %ZMM2{%K1}{z}
+    {evex} vpaddd %xmm0, %xmm1, %xmm2; vpdpbusd %xmm0, %xmm1, %xmm2; {vex} vpdpbusd (%rax), %ymm1, %ymm2
+    {vex} vpdpwssds %xmm0, %xmm1, %xmm2; {vex} vpmadd52huq %ymm0, %ymm1, %ymm2; vmovaps s+64(%rax), %zmm0
+    vpternlogd $LATE, s(%rip){1to16}, %zmm1, %zmm2; vpcmpltd s(%rip), %zmm1, %k1; kmovw s(%rip), %k1; LATE = 7
+    vpscatterqd %ymm0, s(,%zmm20,4) {%k1}; vmovups %fs:128(%eax), %zmm0
+    .cfi_startproc; nop; .cfi_offset %xmm20, -16; .cfi_offset %k3, -24; .cfi_offset %xmm2, -32; .cfi_endproc`,
   "jumps": String.raw`
     1: jmp 1b; jz 2f; jnae 3f; loop 1b; jrcxz 2f; jecxz 2f; jmp .+2; jmp .; 2: .skip 110; jne 1b; xbegin 3f; .skip 20
     3: jmp outside; jc outside@PLT; call outside; call 1b; call outside@plt; jmp exported; jmp local; call local
@@ -192,7 +201,14 @@ Deno.test("what no processor could mean is refused, with the reason", () => {
     "movl $0x100000000, %eax": "out of range",
     "addq $late, %rax; late = 0x80000000": "out of range",
     "movl %foo, %eax": 'unknown register "%foo"',
-    "vmovaps %zmm0, %zmm1": "AVX-512",
+    "tilezero %tmm0": "tilezero",
+    "movq %r16, %rax": "APX",
+    "paddd %xmm16, %xmm0": "no such operands",
+    "vpand %xmm16, %xmm0, %xmm0": "no such operands",
+    "vmovaps %zmm0, %zmm1 {%k0}": "k0 cannot mask",
+    "vmovaps %zmm0 {%k1}, %zmm1": "means nothing here",
+    "vmovaps %zmm0, %zmm1 {%k1} {%k2}": "two of a kind",
+    "vfpclassps $1, (%rax), %k1": "ambiguous",
     "loop 1f; .skip 200; 1:": "out of reach",
     "movl s@FOO, %eax": '"@FOO"',
     "leaq late(%rip), %rax; late = 8": "needs a symbol",
