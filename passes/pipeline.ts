@@ -8,6 +8,7 @@
 import type { Simplifier } from "../core/dag/builder.ts";
 import { type Body, firstFunclet } from "../core/ir/instruction.ts";
 import type { Global, GlobalFunction } from "../core/ir/module.ts";
+import { usesScalables } from "../core/ir/scalable.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
@@ -30,7 +31,7 @@ import { callsReturnTwice } from "./lower/build/calls.ts";
 import { withContraction } from "./lower/build/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
 import type { WholeUnit } from "./middle/calls/program.ts";
-import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZER, OPTIMIZING_PATH } from "./parts.ts";
+import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZER, OPTIMIZING_PATH, SCALABLE } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
@@ -135,7 +136,7 @@ function prepared(parsed: Parsed, lowering: Lowering): Parsed {
 }
 
 function schedule(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
-  return (needsDag(lowering) ? throughDag : directly)(parsed, lowering);
+  return (needsDag(lowering) || usesScalables(parsed.body) ? throughDag : directly)(parsed, lowering);
 }
 
 /** For a body that a target has cut out of a function. */
@@ -146,7 +147,15 @@ function scheduleRoutine(body: Body, lowering: Lowering): E.Either<Halt, Code> {
   );
 }
 
-function compileWhole(written: Parsed, lowering: Lowering): E.Either<Halt, FunctionOutput> {
+function compileWhole(written: Parsed, usual: Lowering): E.Either<Halt, FunctionOutput> {
+  if (!usesScalables(written.body)) return compileFor(written, usual);
+  return pipe(
+    orHalt(() => SCALABLE.get().loweringWithScalables(usual, written.body)),
+    andThen((lowering) => compileFor(written, lowering)),
+  );
+}
+
+function compileFor(written: Parsed, lowering: Lowering): E.Either<Halt, FunctionOutput> {
   const parsed = orHalt(() => prepared(withoutFunclets(written, lowering), lowering));
   if (E.isLeft(parsed)) return parsed;
   const code = schedule(parsed.right, lowering);

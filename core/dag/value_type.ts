@@ -1,5 +1,5 @@
 /**
- * The types of DAG values: integers of any width, floats, and vectors of those. Pointers are
+ * The types of DAG values: integers of any width, floats, and fixed or scalable vectors of those. Pointers are
  * integers here. Types are interned, so `===` compares them and `id` indexes tables.
  *
  * @module
@@ -10,22 +10,32 @@ export interface ValueType {
   /** Dense, in order of first use: good for tables, but never for ordering output. */
   readonly id: number;
   readonly name: string;
-  /** What the value is, or each lane of a vector. */
-  readonly kind: "integer" | "float" | "none";
+  /** What the value is, or each lane of a fixed vector. A scalable vector has no `bits` and no `lanes`. */
+  readonly kind: "integer" | "float" | "none" | "scalable";
   /** The width of one element. */
   readonly bits: number;
   /** How many lanes a vector has; zero for a scalar. */
   readonly lanes: number;
   /** The type of a vector's lanes. A scalar is its own element. */
   readonly element: ValueType;
+  /** A scalable vector has so many lanes for each unit of `vscale`. Any other type has zero. */
+  readonly leastLanes: number;
 }
 
 let count = 0;
 const integers: ValueType[] = [];
 const vectors = new Map<number, ValueType>();
+const scalables = new Map<string, ValueType>();
 
-function define(name: string, kind: ValueType["kind"], bits: number, lanes = 0, element?: ValueType): ValueType {
-  const type = { id: count++, name, kind, bits, lanes, element: element as ValueType };
+function define(
+  name: string,
+  kind: ValueType["kind"],
+  bits: number,
+  lanes = 0,
+  element?: ValueType,
+  leastLanes = 0,
+): ValueType {
+  const type = { id: count++, name, kind, bits, lanes, element: element as ValueType, leastLanes };
   type.element ??= type;
   // Freezing also stops immer from copying a type, which would break its identity.
   return Object.freeze(type);
@@ -45,6 +55,13 @@ export function vector(lanes: number, element: ValueType): ValueType {
     vectors.set(key, type);
   }
   return type;
+}
+
+/** `vscale` times so many lanes of a scalar type. */
+export function scalable(leastLanes: number, element: ValueType): ValueType {
+  const name = `nxv${leastLanes}${element.name}`;
+  if (!scalables.has(name)) scalables.set(name, define(name, "scalable", 0, 0, element, leastLanes));
+  return scalables.get(name)!;
 }
 
 /** The type of a node that is only an effect, or whose values are read through `result` nodes. */

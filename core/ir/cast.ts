@@ -4,7 +4,7 @@
  * @module
  */
 
-import { scalarOf, type Type } from "./type.ts";
+import { leastType, scalarOf, type Type } from "./type.ts";
 import type { CastOpcode } from "./value.ts";
 
 /** Zero for a scalar. */
@@ -19,6 +19,9 @@ export function numberBits(type: Type): number {
 
 /** Whether IR allows this cast between these types. */
 export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): boolean {
+  if (fromType.kind === "scalable" && toType.kind === "scalable") {
+    return isValidCast(opcode, leastType(fromType), leastType(toType));
+  }
   const from = scalarOf(fromType);
   const to = scalarOf(toType);
   if (opcode === "bitcast") {

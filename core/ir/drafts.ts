@@ -10,7 +10,14 @@
 import type { Position } from "../support/refusal.ts";
 import type { Instruction } from "./instruction.ts";
 import type { Global } from "./module.ts";
-import type { FloatType, IntegerType, Type } from "./type.ts";
+import {
+  type FloatType,
+  type IntegerType,
+  integerType,
+  type ScalableType,
+  type Type,
+  type VectorType,
+} from "./type.ts";
 import type {
   AggregateConstant,
   BlankConstant,
@@ -118,6 +125,17 @@ export function aggregateConstant(type: Type, members: readonly Constant[]): Con
   const constant = draftConstant<AggregateConstant>("aggregate", type);
   constant.members = members;
   return constant;
+}
+
+/** A scalable vector cannot list its lanes, so its splat is a shuffle of one lane. */
+export function splatConstant(type: VectorType | ScalableType, lane: Constant): Constant {
+  if (type.kind === "vector") return aggregateConstant(type, new Array(type.length).fill(lane));
+  const poison = blankConstant("poison", type);
+  const plain = { type, flags: 0, indices: NONE, sourceType: undefined };
+  const operands = [poison, lane, scalarConstant(integerType(64), 0n)];
+  const first = expressionConstant({ ...plain, opcode: "insertelement", operands });
+  const indices = new Array(type.length).fill(0);
+  return expressionConstant({ ...plain, opcode: "shufflevector", operands: [first, poison], indices });
 }
 
 /** Requires: the operands are constants. */

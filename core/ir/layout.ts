@@ -4,10 +4,11 @@
  * @module
  */
 
-import { integer, none, storeBytes, totalBits, type ValueType, vector } from "../dag/value_type.ts";
+import { integer, none, scalable, storeBytes, totalBits, type ValueType, vector } from "../dag/value_type.ts";
 import { alignUp, nextPowerOfTwo } from "../support/bits.ts";
-import { type Position, refuse } from "../support/refusal.ts";
-import type { ArrayType, StructType, Type } from "./type.ts";
+import { NO_POSITION, type Position, refuse } from "../support/refusal.ts";
+import { printType } from "./print/type.ts";
+import { type ArrayType, leastType, type StructType, type Type } from "./type.ts";
 import type { Operation, Value } from "./value.ts";
 
 interface TypeLayout {
@@ -88,18 +89,20 @@ export class DataLayout {
         return type.format;
       case "vector":
         return vector(type.length, this.valueType(type.element));
+      case "scalable":
+        return scalable(type.length, this.valueType(type.element));
       default:
         return none;
     }
   }
 
-  /** The distance between an array's elements, in bytes. */
+  /** The distance between an array's elements, in bytes. A type that holds a scalable vector is refused. */
   sizeOf(type: Type): number {
     return this.#shape(type).size;
   }
 
   alignOf(type: Type): number {
-    return this.#shape(type).align;
+    return this.#shape(leastType(type)).align;
   }
 
   /**
@@ -107,7 +110,7 @@ export class DataLayout {
    * accesses as that well aligned.
    */
   alignOfVariable(type: Type, isDefinition: boolean): number {
-    if (!isDefinition) return this.alignOf(type);
+    if (!isDefinition || leastType(type) !== type) return this.alignOf(type);
     return Math.max(
       this.alignOf(type),
       this.#preferredFor(type),
@@ -155,6 +158,7 @@ export class DataLayout {
       });
       return { size: alignUp(size, align), align, offsets };
     }
+    if (type.kind === "scalable") refuse(`Cannot compile this: ${printType(type)} has no fixed size`, NO_POSITION);
     const value = this.valueType(type);
     const align = type.kind === "pointer"
       ? this.#aligns.get(`p${type.addressSpace}`) ?? this.#aligns.get("p0")!

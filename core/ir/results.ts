@@ -15,7 +15,17 @@ import type { DataLayout } from "./layout.ts";
 import { LIMITS, within } from "./limits.ts";
 import { LIKELY_CALLEE } from "./metadata.ts";
 import { printType } from "./print/type.ts";
-import { integerType, isAggregate, LABEL, memberType, type Type, vectorType, VOID } from "./type.ts";
+import {
+  integerType,
+  isAggregate,
+  LABEL,
+  memberType,
+  scalableType,
+  shapedLike,
+  type Type,
+  vectorType,
+  VOID,
+} from "./type.ts";
 import type { TypeTag } from "./type_tag.ts";
 import type { Value } from "./value.ts";
 
@@ -24,17 +34,17 @@ export function isValueType(type: Type): boolean {
   return type !== VOID && type !== LABEL && type.kind !== "function";
 }
 
-export function checkedVectorType(length: number, element: Type, position: Position): Type {
+export function checkedVectorType(length: number, element: Type, position: Position, isScalable = false): Type {
   if (length === 0 || element.kind !== "integer" && element.kind !== "float" && element.kind !== "pointer") {
     refuse("A vector holds one or more integers, floats or pointers", position);
   }
   within(LIMITS.vectorLength, length, position);
   if (element.kind === "integer") within(LIMITS.vectorBits, length * element.bits, position);
-  return vectorType(length, element);
+  return (isScalable ? scalableType : vectorType)(length, element);
 }
 
 export function comparisonType(compared: Type): Type {
-  return compared.kind === "vector" ? vectorType(compared.length, integerType(1)) : integerType(1);
+  return shapedLike(compared, integerType(1));
 }
 
 /** One vector among a `getelementptr`'s operands makes it give a vector of addresses. */
@@ -42,14 +52,14 @@ export function elementPointerType(operands: readonly Value[]): Type {
   const base = operands[0].type;
   for (let i = 1; i < operands.length && base.kind === "pointer"; i++) {
     const { type } = operands[i];
-    if (type.kind === "vector") return vectorType(type.length, base);
+    if (type.kind !== "integer") return shapedLike(type, base);
   }
   return base;
 }
 
 /** The type of the first operand's lanes. */
 export function elementOf({ opcode, operands: [{ type }], position }: Computation): Type {
-  return type.kind === "vector"
+  return type.kind === "vector" || type.kind === "scalable"
     ? type.element
     : refuse(`Invalid ${opcode}: ${printType(type)} is not a vector`, position);
 }
@@ -62,9 +72,11 @@ export function takeShuffleMask(draft: Draft<Computation>, mask: Value): Type {
     if (value.kind === "scalar") return Number(BigInt.asUintN(32, value.value));
     return value.kind === "zero" ? 0 : value.kind === "undef" || value.kind === "poison" ? -1 : invalid();
   };
-  if (mask.type.kind !== "vector" || mask.type.element !== integerType(32)) return invalid();
+  const isScalable = draft.operands[0].type.kind === "scalable";
+  if (mask.type.kind !== "vector" && mask.type.kind !== "scalable") return invalid();
+  if (mask.type.element !== integerType(32) || isScalable !== (mask.type.kind === "scalable")) return invalid();
   draft.indices = mask.kind === "aggregate" ? mask.members.map(lane) : new Array(mask.type.length).fill(lane(mask));
-  return checkedVectorType(mask.type.length, elementOf(draft), draft.position);
+  return checkedVectorType(mask.type.length, elementOf(draft), draft.position, isScalable);
 }
 
 export function checkedMemberType(type: Type, index: number, opcode: string, position: Position): Type {

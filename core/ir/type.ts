@@ -35,6 +35,13 @@ export interface VectorType {
   readonly element: Type;
 }
 
+/** `vscale` times `length` lanes, where `vscale` is a positive number that only the processor knows. */
+export interface ScalableType {
+  readonly kind: "scalable";
+  readonly length: number;
+  readonly element: Type;
+}
+
 /** Elements of one type, one after another. */
 export interface ArrayType {
   readonly kind: "array";
@@ -71,6 +78,7 @@ export type Type =
   | FloatType
   | PointerType
   | VectorType
+  | ScalableType
   | ArrayType
   | StructType
   | FunctionType
@@ -125,6 +133,7 @@ interface Interned {
   /** By length, and the struct or the function whose list of members ends here. */
   arrays: Map<number, ArrayType> | undefined;
   vectors: Map<number, VectorType> | undefined;
+  scalables: Map<number, ScalableType> | undefined;
   struct: StructType | undefined;
   packedStruct: StructType | undefined;
   function: FunctionType | undefined;
@@ -136,6 +145,7 @@ function emptyTrie(): Interned {
     longer: undefined,
     arrays: undefined,
     vectors: undefined,
+    scalables: undefined,
     struct: undefined,
     packedStruct: undefined,
     function: undefined,
@@ -159,6 +169,57 @@ export function vectorType(length: number, element: Type): VectorType {
   const known = step(interned, element).vectors ??= new Map();
   if (!known.has(length)) known.set(length, define({ kind: "vector", length, element }));
   return known.get(length)!;
+}
+
+let hasMadeScalable = false;
+
+export function scalableType(length: number, element: Type): ScalableType {
+  const known = step(interned, element).scalables ??= new Map();
+  hasMadeScalable = true;
+  if (!known.has(length)) known.set(length, define({ kind: "scalable", length, element }));
+  return known.get(length)!;
+}
+
+/** False until the first scalable type is made, so that a search for one can stop at once. */
+export function mayBeScalable(): boolean {
+  return hasMadeScalable;
+}
+
+const holders = new WeakMap<Type, boolean>();
+
+/** Whether the type is a scalable vector, or has one among its members, its parameters or its result. */
+export function holdsScalable(type: Type): boolean {
+  if (!hasMadeScalable) return false;
+  if (type.kind === "array") return holdsScalable(type.element);
+  if (type.kind !== "struct" && type.kind !== "function") return type.kind === "scalable";
+  if (!holders.has(type)) {
+    holders.set(type, (type.kind === "struct" ? type.fields : [type.result, ...type.parameters]).some(holdsScalable));
+  }
+  return holders.get(type)!;
+}
+
+const leastTypes = new WeakMap<Type, Type>();
+
+/** The type as it would be if `vscale` were 1. */
+export function leastType(type: Type): Type {
+  if (!holdsScalable(type)) return type;
+  if (type.kind === "scalable") return vectorType(type.length, type.element);
+  if (type.kind === "array") return arrayType(type.length, leastType(type.element));
+  if (!leastTypes.has(type)) {
+    leastTypes.set(
+      type,
+      type.kind === "function"
+        ? functionType(leastType(type.result), type.parameters.map(leastType), type.variadic)
+        : structType((type as StructType).fields.map(leastType), (type as StructType).packed),
+    );
+  }
+  return leastTypes.get(type)!;
+}
+
+/** As many lanes as `shape` has, of another element. For a scalar, that is the element itself. */
+export function shapedLike(shape: Type, element: Type): Type {
+  if (shape.kind === "vector") return vectorType(shape.length, element);
+  return shape.kind === "scalable" ? scalableType(shape.length, element) : element;
 }
 
 export function arrayType(length: number, element: Type): ArrayType {
@@ -194,7 +255,7 @@ export function opaqueStruct(name: string): Type {
   return define({ kind: "opaque", name });
 }
 
-/** A vector's element, or the type itself. */
+/** A fixed vector's element, or the type itself. */
 export function scalarOf(type: Type): Type {
   return type.kind === "vector" ? type.element : type;
 }

@@ -26,6 +26,8 @@ export interface FrameSlot {
   readonly offset: number;
   /** A local lies above all locals and spills of a lower tier. The default is 0. */
   readonly tier?: number;
+  /** A local has `vscale` times its size. */
+  readonly isScaled?: boolean;
 }
 
 /** Read-only bytes that an instruction refers to. The printer pools them. */

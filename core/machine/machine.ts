@@ -10,7 +10,7 @@ import type { Code, Displacement, Instruction, MachineBlock, Operand, PoolConsta
 import type { Directives } from "./directives.ts";
 import type { Encoding } from "./encoding.ts";
 import type { Form } from "./form.ts";
-import type { Register, RegisterClass } from "./register.ts";
+import type { Register, RegisterClass, RegisterSet } from "./register.ts";
 
 /** The instructions that move a class's values. None touches the flags. */
 export interface Moves {
@@ -33,6 +33,8 @@ export interface RegisterFile {
   readonly savedPairs?: readonly (readonly [upper: Register, lower: Register])[];
   /** A register for the prologue to work in, where its usual one holds a value. If it is callee-saved, it is always saved. */
   readonly prologueScratch?: Register;
+  /** The scalable registers that a function must keep whole, given those that it or its callees write. */
+  readonly scaledSaves?: (written: RegisterSet, hasCalls: boolean) => readonly (readonly [Register, RegisterClass])[];
   readonly stackPointer: Register;
   /** Withheld from the allocator when the function needs a frame pointer. */
   readonly framePointer: Register;
@@ -106,6 +108,22 @@ export interface FrameLowering {
    * an offset is out of range or the instruction depends on the frame.
    */
   readonly finish: (instruction: Instruction, frame: Frame) => readonly Instruction[] | undefined;
+}
+
+/** How a frame holds the slots whose size is a multiple of `vscale`. They lie below its locals. */
+export interface ScaledFrame {
+  /** Lowers the stack pointer by `vscale` times so many bytes, at the end of a prologue. It probes as the frame does. */
+  readonly grow: (bytes: number) => readonly Instruction[];
+  /**
+   * Stands for an instruction whose address has no base yet, and is to have `base + offset + vscale * scaledOffset`. It
+   * keeps the flags. The frame's `finish` sees each of its instructions.
+   */
+  readonly reach: (
+    instruction: Instruction,
+    base: Register,
+    offset: number,
+    scaledOffset: number,
+  ) => readonly Instruction[];
 }
 
 /** The jumps that placing blocks adds or turns round. */
@@ -191,6 +209,8 @@ export type StackStep =
 export interface Machine {
   readonly registers: RegisterFile;
   readonly frame: FrameLowering;
+  /** Only for a function with scalable vectors. */
+  readonly scaledFrame?: ScaledFrame;
   readonly branching: Branching;
   /**
    * Improves one block's instructions once registers and the frame are final. It may reuse the list. A debugger takes the

@@ -41,6 +41,11 @@ export interface RegisterClass {
   readonly registers: readonly Register[];
   /** The size and the alignment of a spill slot. */
   readonly bytes: number;
+  /**
+   * Set for scalable vectors: a spill slot has `vscale` times so many bytes. `bytes` is then the most that this can be,
+   * and only classes with the same `scaledBytes` may have the same.
+   */
+  readonly scaledBytes?: number;
   /** A narrower value is in the high bits of its register, and not the low ones. */
   readonly fillsFromTop?: boolean;
 }

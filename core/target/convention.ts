@@ -135,8 +135,8 @@ export type Variant = (base: Convention) => Partial<Convention>;
 
 /**
  * Variants by their names in IR. A few more names amend whichever convention a function or a call has: the attributes
- * `no_caller_saved_registers` and `no_callee_saved_registers`, `swifterror` and `nest` for a function with such a parameter, and
- * `tailcallopt` for what that option does to `fastcc`.
+ * `no_caller_saved_registers` and `no_callee_saved_registers`, `swifterror` and `nest` for a function with such a parameter,
+ * `scalable` for one that takes or gives scalable vectors, and `tailcallopt` for what that option does to `fastcc`.
  */
 export type Variants = Readonly<Record<string, Variant | undefined>>;
 

@@ -31,6 +31,7 @@ import type { IntrinsicRow } from "./intrinsic_row.ts";
 import type { Legality } from "./legality.ts";
 import { type CompileOptions, type FileType, isImage } from "./options.ts";
 import type { ProcessorState } from "./processor_state.ts";
+import type { ScalableVectors } from "./scalable.ts";
 import type { Tracer } from "./tracer.ts";
 import type { VectorCosts } from "./vector_costs.ts";
 
@@ -295,6 +296,13 @@ export interface Target {
   readonly legality: Legality;
   /** Without these, `-O3` vectorizes nothing. No other level asks for them, so they may be loaded on demand. */
   readonly vectorCosts?: () => VectorCosts;
+  /**
+   * The record for a function that has scalable vectors, if its processor has them too. That one has `scalable`, and their
+   * legal types. This may reach for a part, and must give one record for each subtarget and set of features that matter.
+   */
+  readonly withScalables?: (lowering: Lowering) => Target | undefined;
+  /** Its instructions for scalable vectors. */
+  readonly scalable?: ScalableVectors;
   /** The spaces besides the generic one. Without them, any space is ordinary memory unless it is separate. */
   readonly addressSpaces?: AddressSpaces;
   /** How to reach the space of this number, if it is not ordinary memory. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { usesScalables } from "../../core/ir/scalable.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
 import type { Parsed } from "../inspectors.ts";
@@ -22,7 +23,10 @@ export { admitted, contextFor, runStep } from "./steps.ts";
 export function optimize(read: () => Outcome, lowering: Lowering, optimized: Optimized | undefined): Outcome {
   const { options, tracer } = lowering;
   const isWatched = options.observe || options.stopAfter !== undefined || tracer;
-  if (!optimized && !optimizes(lowering)) return read();
+  const written = optimized && !isWatched ? undefined : read();
+  // No pass knows scalable vectors.
+  const isLeftAlone = (): boolean => !optimizes(lowering) || E.isRight(written!) && usesScalables(written.right.body);
+  if (!optimized && isLeftAlone()) return written!;
   const last = optimized ? { ...lowering, module: optimized.lowering.module } : lowering;
   const complete = (parsed: Parsed): Outcome =>
     optimized?.isDeferred
@@ -33,8 +37,8 @@ export function optimize(read: () => Outcome, lowering: Lowering, optimized: Opt
   const first = optimized ? { ...optimized.lowering, options, tracer } : lowering;
   const inliner = new Inliner(first, optimized?.surroundings ?? ALONE);
   return pipe(
-    read(),
-    andThen((written) => prepare(written, { ...first, module: lowering.module })),
+    written!,
+    andThen((parsed) => prepare(parsed, { ...first, module: lowering.module })),
     E.map((prepared) => withFixedArguments(prepared, optimized?.fixedArguments ?? [], contextFor(first))),
     andThen((prepared) => takeCallees(prepared, inliner)),
     andThen((parsed) => optimized?.isDeferred ? E.right(parsed) : simplify(parsed, inliner.lowering, inliner)),

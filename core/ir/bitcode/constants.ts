@@ -5,7 +5,14 @@
  */
 
 import { NO_POSITION } from "../../support/refusal.ts";
-import { aggregateConstant, blankConstant, draftConstant, expressionConstant, scalarConstant } from "../drafts.ts";
+import {
+  aggregateConstant,
+  blankConstant,
+  draftConstant,
+  expressionConstant,
+  scalarConstant,
+  splatConstant,
+} from "../drafts.ts";
 import type { Computation } from "../instruction.ts";
 import { elementOf, elementPointerType, takeShuffleMask } from "../results.ts";
 import { type FloatType, integerType, memberType, type Type } from "../type.ts";
@@ -117,8 +124,8 @@ function readUnchecked(record: BitRecord, type: Type, context: ConstantContext):
 }
 
 function splat(record: BitRecord, type: Type, context: ConstantContext): Constant {
-  if (type.kind !== "vector") mistyped();
-  return aggregateConstant(type, new Array(type.length).fill(readConstant(record, type.element, context)));
+  if (type.kind !== "vector" && type.kind !== "scalable") mistyped();
+  return splatConstant(type, readConstant(record, type.element, context) as Constant);
 }
 
 /** Each word is written as a signed number, the lowest first. */

@@ -7,7 +7,7 @@
 import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Computation, Instruction, LandingPad, Phi, Terminator, VaArg } from "../instruction.ts";
 import { checkedMemberType, elementOf, elementPointerType, takeShuffleMask } from "../results.ts";
-import { integerType, scalarOf, VOID } from "../type.ts";
+import { integerType, leastType, scalarOf, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
 import { damaged } from "./bitstream.ts";
 import type { BodyReader } from "./body_reader.ts";
@@ -119,7 +119,7 @@ function readExtractElement(reader: BodyReader): Computation {
 
 function readInsertElement(reader: BodyReader): Computation {
   const vector = reader.takeOperand();
-  const operands = [vector, reader.takeOperandOf(scalarOf(vector.type)), reader.takeOperand()];
+  const operands = [vector, reader.takeOperandOf(scalarOf(leastType(vector.type))), reader.takeOperand()];
   return computation("insertelement", vector.type, operands, 0, reader.position);
 }
 

@@ -147,8 +147,7 @@ function define({ record, name }: Definition, typeAt: (id: number | undefined) =
         asValueType(typeAt(fields[1])),
       );
     case TypeCode.vector:
-      if (fields[2]) unsupported("a scalable vector");
-      return checkedVectorType(fieldAt(record, 0) >>> 0, typeAt(fields[1]), NO_POSITION);
+      return checkedVectorType(fieldAt(record, 0) >>> 0, typeAt(fields[1]), NO_POSITION, Boolean(fields[2]));
     case TypeCode.struct:
       return structType(membersFrom(1), Boolean(fields[0]));
     case TypeCode.namedStruct: {

@@ -6,7 +6,7 @@
 
 import { formatOf } from "../../support/float.ts";
 import { isValidCast, lanesOf } from "../cast.ts";
-import { type FloatType, type IntegerType, scalarOf, type Type } from "../type.ts";
+import { type FloatType, type IntegerType, leastType, scalarOf, type Type } from "../type.ts";
 import type { CastOpcode } from "../value.ts";
 
 /** How a cast reads the integers at its two ends. Both are unsigned by default. */
@@ -22,25 +22,27 @@ export interface Signedness {
  * equal types, and shapes with different lanes, is it a `bitcast`.
  */
 export function castFor(from: Type, to: Type, { fromSigned, toSigned }: Signedness = {}): CastOpcode | undefined {
-  const candidates: readonly CastOpcode[] = from === to || lanesOf(from) !== lanesOf(to) ? ["bitcast"] : [
-    "trunc",
-    fromSigned ? "sext" : "zext",
-    "fptrunc",
-    "fpext",
-    toSigned ? "fptosi" : "fptoui",
-    fromSigned ? "sitofp" : "uitofp",
-    "ptrtoint",
-    "inttoptr",
-    "addrspacecast",
-  ];
+  const candidates: readonly CastOpcode[] = from === to || lanesOf(leastType(from)) !== lanesOf(leastType(to))
+    ? ["bitcast"]
+    : [
+      "trunc",
+      fromSigned ? "sext" : "zext",
+      "fptrunc",
+      "fpext",
+      toSigned ? "fptosi" : "fptoui",
+      fromSigned ? "sitofp" : "uitofp",
+      "ptrtoint",
+      "inttoptr",
+      "addrspacecast",
+    ];
   return candidates.find((opcode) => isValidCast(opcode, from, to));
 }
 
 /** Whether every value survives the cast, so that another could bring it back. Pointers have `pointerBits`. */
 export function isLosslessCast(opcode: CastOpcode, from: Type, to: Type, pointerBits = 64): boolean {
   if (!isValidCast(opcode, from, to)) return false;
-  const source = scalarOf(from) as IntegerType;
-  const result = scalarOf(to);
+  const source = scalarOf(leastType(from)) as IntegerType;
+  const result = scalarOf(leastType(to));
   switch (opcode) {
     case "uitofp":
     case "sitofp":
@@ -58,5 +60,5 @@ export function isLosslessCast(opcode: CastOpcode, from: Type, to: Type, pointer
 export function isNoopCast(opcode: CastOpcode, from: Type, to: Type, pointerBits = 64): boolean {
   if (!isValidCast(opcode, from, to)) return false;
   if (opcode !== "ptrtoint" && opcode !== "inttoptr") return opcode === "bitcast";
-  return (scalarOf(opcode === "ptrtoint" ? to : from) as IntegerType).bits === pointerBits;
+  return (scalarOf(leastType(opcode === "ptrtoint" ? to : from)) as IntegerType).bits === pointerBits;
 }

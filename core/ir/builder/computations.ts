@@ -12,10 +12,11 @@ import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Computation } from "../instruction.ts";
 import { allowedFlags } from "../parse/operations.ts";
 import { printType } from "../print/type.ts";
-import { isAggregate, memberType, scalarOf, type Type, vectorType } from "../type.ts";
+import { elementPointerType } from "../results.ts";
+import { isAggregate, leastType, memberType, scalarOf, shapedLike, type Type } from "../type.ts";
 import type { BinaryOpcode, CastOpcode, Operation, Value } from "../value.ts";
 import { castFor, type Signedness } from "./casts.ts";
-import { constant, isValue, type Operand } from "./constants.ts";
+import { constant, isValue, type Operand, poison } from "./constants.ts";
 import { mistake, wholeNumber } from "./mistake.ts";
 import { i1, i32, i64, vector } from "./types.ts";
 
@@ -49,7 +50,9 @@ function memberAt(whole: Type, path: readonly number[]): Type {
 }
 
 function elementOf({ type }: Value): Type {
-  return type.kind === "vector" ? type.element : mistake(`${printType(type)} is not a vector`);
+  return type.kind === "vector" || type.kind === "scalable"
+    ? type.element
+    : mistake(`${printType(type)} is not a vector`);
 }
 
 /** The part of a function's builder that has no effects. */
@@ -138,10 +141,9 @@ export abstract class ComputationBuilder {
 
   #compare(opcode: "icmp" | "fcmp", word: string, left: Operand, right: Operand): Value {
     const operands = pair(left, right);
-    const lanes = lanesOf(operands[0].type);
     const condition = Condition[(opcode === "fcmp" ? `f${word}` : word) as keyof typeof Condition];
     if (typeof condition !== "number" || word.startsWith("f")) mistake(`${opcode} has no condition "${word}"`);
-    return this.#compute(opcode, lanes ? vectorType(lanes, i1) : i1, operands, { indices: [condition] });
+    return this.#compute(opcode, shapedLike(operands[0].type, i1), operands, { indices: [condition] });
   }
 
   /** Compares integers or pointers. */
@@ -179,7 +181,7 @@ export abstract class ComputationBuilder {
     to: readonly Type["kind"][],
     fromSigned = false,
   ): Value {
-    const isAllowed = scalarOf(value.type).kind === from && to.includes(scalarOf(type).kind);
+    const isAllowed = scalarOf(leastType(value.type)).kind === from && to.includes(scalarOf(leastType(type)).kind);
     if (isAllowed && lanesOf(value.type) === lanesOf(type)) return this.convert(value, type, { fromSigned });
     mistake(`No ${from} cast turns ${printType(value.type)} into ${printType(type)}`);
   }
@@ -209,9 +211,7 @@ export abstract class ComputationBuilder {
     const steps = indices.map((index) =>
       valueOf(index, typeof index === "number" && (index | 0) === index ? i32 : i64)
     );
-    const lanes = Math.max(0, ...steps.map((step) => lanesOf(step.type)));
-    const result = lanes && base.type.kind === "pointer" ? vectorType(lanes, base.type) : base.type;
-    return this.#compute("getelementptr", result, [base, ...steps], {
+    return this.#compute("getelementptr", elementPointerType([base, ...steps]), [base, ...steps], {
       sourceType: type,
       flags: inbounds ? Flag.inbounds : 0,
     });
@@ -238,8 +238,17 @@ export abstract class ComputationBuilder {
     return this.#compute("insertelement", whole.type, [whole, valueOf(element, elementOf(whole)), valueOf(lane, i32)]);
   }
 
-  /** Picks lanes from two vectors, numbered on from the first into the second. Lane -1 is poison. */
+  /** A fixed or a scalable vector with one value in every lane. */
+  splat(type: Type, element: Operand): Value {
+    const blank = poison(type);
+    const first = this.insertElement(blank, element, 0);
+    const indices = new Array(lanesOf(leastType(type))).fill(0);
+    return this.#compute("shufflevector", type, [first, blank], { indices });
+  }
+
+  /** Picks lanes from two fixed vectors, numbered on from the first into the second. Lane -1 is poison. */
   shuffle(first: Value, second: Value, lanes: readonly number[]): Value {
+    if (first.type.kind === "scalable") mistake("The only shuffle of a scalable vector is a splat");
     const type = vector(lanes.length, elementOf(first));
     const last = 2 * lanesOf(first.type) - 1;
     const indices = lanes.map((lane) => wholeNumber("A shuffle's lane", lane, -1, last));

@@ -7,11 +7,11 @@
 import { fitsSigned } from "../../support/bits.ts";
 import { floatFromInteger, floatFromNumber } from "../../support/float.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
-import { draftConstant } from "../drafts.ts";
+import { draftConstant, splatConstant } from "../drafts.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, type IntegerType, isAggregate, memberType, type Type } from "../type.ts";
 import type { Constant, Operation, Value } from "../value.ts";
-import { verifySized } from "../verify/types.ts";
+import { verifyFixedSize, verifySized } from "../verify/types.ts";
 import { checking, mistake } from "./mistake.ts";
 import { i32, i64, i8, ptr } from "./types.ts";
 
@@ -80,6 +80,7 @@ export function constant(type: Type, literal: Operand): Constant {
   }
   if (Array.isArray(literal)) return aggregate(type, literal);
   if (type.kind === "vector") return aggregate(type, Array(type.length).fill(literal));
+  if (type.kind === "scalable") return splatConstant(type, constant(type.element, literal));
   if (type.kind === "pointer" && literal === null) return zero(type);
   if (type.kind === "float" && typeof literal === "number") return scalar(type, floatFromNumber(type.format, literal));
   if (type.kind === "float" && typeof literal === "bigint") return scalar(type, floatFromInteger(type.format, literal));
@@ -101,6 +102,6 @@ function expression(opcode: Operation["opcode"], type: Type, operands: readonly 
 
 /** The bytes that a type takes in an array, on whichever target the module is compiled for. */
 export function sizeOf(type: Type, result: IntegerType = i64): Constant {
-  checking(() => verifySized(type, NO_POSITION));
+  checking(() => verifyFixedSize(type, NO_POSITION));
   return expression("ptrtoint", result, [expression("getelementptr", ptr, [zero(ptr), scalar(i32, 1n)], type)]);
 }

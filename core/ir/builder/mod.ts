@@ -13,6 +13,7 @@ export type {
   FunctionType,
   IntegerType,
   PointerType,
+  ScalableType,
   StructType,
   Type,
   VectorType,

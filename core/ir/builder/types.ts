@@ -68,6 +68,12 @@ export function vector(length: number, element: Type): Type {
   return checking(() => checkedVectorType(length, element, NO_POSITION));
 }
 
+/** `vscale` times so many lanes, where `vscale` is a number that only the processor knows. */
+export function scalableVector(length: number, element: Type): Type {
+  wholeNumber("A vector's length", length, 1, LIMITS.vectorLength.most);
+  return checking(() => checkedVectorType(length, element, NO_POSITION, true));
+}
+
 /** A record. With `packed`, its fields have no padding between them. */
 export function struct(
   fields: readonly Type[],

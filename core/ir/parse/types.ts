@@ -102,11 +102,12 @@ function readSequenceType(reader: Reader): Type {
   const start = reader.start;
   const isVector = reader.accept(Token.less);
   if (!isVector && !reader.accept(Token.openBracket)) reader.expected("a type");
-  if (reader.word === "vscale") reader.unsupported("a scalable vector");
+  const isScalable = isVector && reader.acceptWord("vscale");
+  if (isScalable) reader.expectWord("x");
   const length = readLength(reader);
   const element = readValueType(reader);
   reader.expect(isVector ? Token.greater : Token.closeBracket);
-  return isVector ? checkedVectorType(length, element, start) : arrayType(length, element);
+  return isVector ? checkedVectorType(length, element, start, isScalable) : arrayType(length, element);
 }
 
 /** Reads `3 x`, or `3x`. */

@@ -5,7 +5,7 @@
  */
 
 import { type Position, refuse } from "../../support/refusal.ts";
-import { aggregateConstant, blankConstant, draftConstant, expressionConstant } from "../drafts.ts";
+import { aggregateConstant, blankConstant, draftConstant, expressionConstant, splatConstant } from "../drafts.ts";
 import { loneStringIn } from "../metadata.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, integerType, memberType, METADATA, TOKEN, type Type } from "../type.ts";
@@ -143,14 +143,14 @@ function readMember(reader: Reader, type: Type): Constant {
 }
 
 function readSplat(reader: Reader, type: Type): Constant {
-  if (type.kind !== "vector") expectedConstant(reader, type);
+  if (type.kind !== "vector" && type.kind !== "scalable") expectedConstant(reader, type);
   reader.next();
   reader.expect(Token.openParen);
   reader.descend();
-  const members = new Array<Constant>(type.length).fill(readMember(reader, type.element));
+  const lane = readMember(reader, type.element);
   reader.ascend();
   reader.expect(Token.closeParen);
-  return aggregateConstant(type, members);
+  return splatConstant(type, lane);
 }
 
 function readBlockAddress(reader: Reader, type: Type): Constant {

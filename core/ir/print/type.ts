@@ -38,6 +38,8 @@ export function printType(type: Type): string {
       return type.addressSpace ? `ptr addrspace(${type.addressSpace})` : "ptr";
     case "vector":
       return `<${type.length} x ${printType(type.element)}>`;
+    case "scalable":
+      return `<vscale x ${type.length} x ${printType(type.element)}>`;
     case "array":
       return `[${type.length} x ${printType(type.element)}]`;
     case "struct":

@@ -6,7 +6,7 @@
 
 import { Condition } from "../../dag/condition.ts";
 import { Flag, type Flags } from "../../dag/flags.ts";
-import { type FloatType, integerType, type Type, vectorType } from "../type.ts";
+import { type FloatType, integerType, shapedLike, type Type } from "../type.ts";
 import type { AggregateConstant, Local, Operation, Value } from "../value.ts";
 import { printLocalName, printName, printString, printType } from "./type.ts";
 
@@ -92,8 +92,9 @@ function printFloat({ name }: FloatType, bits: bigint): string {
   return `0x${hex(view.getBigUint64(0), 16)}`;
 }
 
-function printMask(lanes: readonly number[]): string {
-  const type: Type = vectorType(lanes.length, integerType(32));
+function printMask(lanes: readonly number[], shape: Type): string {
+  const type = shapedLike(shape, integerType(32));
+  if (type.kind === "scalable") return `${printType(type)} ${lanes[0] < 0 ? "poison" : "zeroinitializer"}`;
   return `${printType(type)} <${lanes.map((lane) => `i32 ${lane < 0 ? "poison" : lane}`).join(", ")}>`;
 }
 
@@ -102,7 +103,7 @@ export function printOperation(operation: Operation, nameOf: LocalNamer, isConst
   const parts = operands.map((operand) => printTypedValue(operand, nameOf));
   let condition = "";
   if (sourceType) parts.unshift(printType(sourceType));
-  else if (opcode === "shufflevector") parts.push(printMask(indices));
+  else if (opcode === "shufflevector") parts.push(printMask(indices, type));
   else if (opcode === "extractvalue" || opcode === "insertvalue") parts.push(indices.join(", "));
   else if (operands.length === 1) {
     if (opcode !== "fneg" && opcode !== "freeze") parts[0] += ` to ${printType(type)}`;

@@ -10,7 +10,7 @@ import type { Global, GlobalAlias, GlobalFunction, GlobalVariable } from "../mod
 import { integerType, type Type } from "../type.ts";
 import type { Value } from "../value.ts";
 import { isIntrinsic, verifyConstant } from "./operations.ts";
-import { verifyPassed, verifyResult, verifySized } from "./types.ts";
+import { verifyFixedSize, verifyPassed, verifyResult, verifySized } from "./types.ts";
 
 /** How deep the expression behind each alias is, through other aliases; infinite while that is being found. */
 export type AliasDepths = Map<Global, number>;
@@ -48,7 +48,7 @@ function verifyVariable(variable: GlobalVariable): void {
     if (valueType.kind === "metadata" || valueType.kind === "token") verifySized(valueType, position);
     return;
   }
-  verifySized(valueType, position);
+  verifyFixedSize(valueType, position);
   verifyConstant(initializer, position);
   if (linkage === "common" && (!isZero(initializer) || variable.isConstant || variable.comdat)) {
     invalid(variable, "a common variable is zero, writable and in no comdat");

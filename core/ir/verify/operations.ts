@@ -8,8 +8,18 @@ import { type Position, refuse } from "../../support/refusal.ts";
 import { isValidCast, lanesOf } from "../cast.ts";
 import type { Global } from "../module.ts";
 import { printType } from "../print/type.ts";
-import { type ArrayType, integerType, memberType, scalarOf, type StructType, type Type } from "../type.ts";
+import {
+  type ArrayType,
+  holdsScalable,
+  integerType,
+  leastType,
+  memberType,
+  scalarOf,
+  type StructType,
+  type Type,
+} from "../type.ts";
 import type { BlockAddress, Operation, Value } from "../value.ts";
+import { splatLane } from "../scalable.ts";
 import { verifySized, verifyValueType } from "./types.ts";
 
 export function isIntrinsic(global: Global): boolean {
@@ -27,7 +37,27 @@ export function invalid(
 
 export function verifyOperation(operation: Operation, position: Position): void {
   const rule = brokenRule(operation, position);
-  if (rule !== undefined) invalid(operation, rule, position);
+  if (rule !== undefined && !isValidIfScalable(operation, position)) invalid(operation, rule, position);
+}
+
+/** An operation on scalable vectors follows the rules of fixed ones, and must not mix the two. */
+function isValidIfScalable(operation: Operation, position: Position): boolean {
+  const { opcode, type, operands, sourceType } = operation;
+  const types = [type, ...operands.map((operand) => operand.type)];
+  if (!types.some(holdsScalable) && !(sourceType && holdsScalable(sourceType))) return false;
+  if (opcode === "insertvalue" || opcode === "bitcast" || types.some(({ kind }) => kind === "vector")) return false;
+  const least = (value: Value): Value => {
+    const lane = splatLane(value);
+    return (lane
+      ? { kind: "aggregate", type: leastType(value.type), members: [lane] }
+      : { ...value, type: leastType(value.type) }) as Value;
+  };
+  const twin = {
+    type: leastType(type),
+    operands: operands.map(least),
+    sourceType: sourceType && leastType(sourceType),
+  };
+  return brokenRule({ ...operation, ...twin }, position) === undefined;
 }
 
 function brokenRule(operation: Operation, position: Position): string | undefined {

@@ -9,7 +9,7 @@ import { numberBits } from "../cast.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { ParameterAttributes, Signature } from "../module.ts";
 import { printType } from "../print/type.ts";
-import { scalarOf, type Type, VOID } from "../type.ts";
+import { holdsScalable, leastType, scalarOf, type Type, VOID } from "../type.ts";
 
 interface TypeExtent {
   /** Without padding. */
@@ -22,7 +22,7 @@ const extents = new WeakMap<Type, TypeExtent>();
 
 function isRegisterType(type: Type): boolean {
   const kind = type.kind;
-  return kind === "integer" || kind === "pointer" || kind === "float" || kind === "vector";
+  return kind === "integer" || kind === "pointer" || kind === "float" || kind === "vector" || kind === "scalable";
 }
 
 function extentOf(type: Type, position: Position): TypeExtent {
@@ -50,6 +50,7 @@ function measure(type: Type, position: Position): TypeExtent {
     const { bytes, members } = extentOf(type.element, position);
     return { bytes: bytes * type.length, members: type.length && (members + 1) * type.length };
   }
+  if (type.kind === "scalable") return extentOf(leastType(type), position);
   if (!isRegisterType(type)) refuse(`The type ${printType(type)} has no size`, position);
   const bits = numberBits(scalarOf(type)) || 64;
   return { bytes: Math.ceil(bits * (type.kind === "vector" ? type.length : 1) / 8), members: 0 };
@@ -58,6 +59,12 @@ function measure(type: Type, position: Position): TypeExtent {
 /** The type of something in memory. */
 export function verifySized(type: Type, position: Position): void {
   if (!isRegisterType(type)) extentOf(type, position);
+}
+
+/** The type of a variable, or of an argument's copy. */
+export function verifyFixedSize(type: Type, position: Position): void {
+  verifySized(type, position);
+  if (holdsScalable(type)) refuse(`The type ${printType(type)} has no fixed size`, position);
 }
 
 /** Requires: the type has been verified. */
@@ -73,10 +80,10 @@ export function verifyValueType(type: Type, position: Position): void {
 /** Only an intrinsic deals in metadata and tokens. */
 export function verifyPassed(type: Type, attributes: ParameterAttributes, isIntrinsic: boolean, at: Position): void {
   if (!isIntrinsic || type.kind !== "metadata" && type.kind !== "token") verifyValueType(type, at);
-  if (attributes.extension !== "none" && scalarOf(type).kind !== "integer") {
+  if (attributes.extension !== "none" && scalarOf(leastType(type)).kind !== "integer") {
     refuse(`The attribute ${attributes.extension} needs an integer, not ${printType(type)}`, at);
   }
-  if (attributes.byval !== undefined) verifySized(attributes.byval, at);
+  if (attributes.byval !== undefined) verifyFixedSize(attributes.byval, at);
   if (
     attributes.affectsPlace && type.kind !== "pointer" &&
     (attributes.byval !== undefined || attributes.keywords.has("sret"))

@@ -16,7 +16,7 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import { totalBits } from "../../../core/dag/value_type.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { isAggregate } from "../../../core/ir/type.ts";
+import { holdsScalable, isAggregate } from "../../../core/ir/type.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { Local } from "../../../core/ir/value.ts";
 import type { Code } from "../../../core/machine/code.ts";
@@ -54,7 +54,7 @@ export function followValues({ origin }: Code, body: Body, layout: DataLayout): 
 
 function partsOfLocal({ index, type }: Local, descent: Descent, layout: DataLayout): readonly Part[] {
   const built = descent.built.locals[index];
-  if (built === undefined) return NO_PARTS;
+  if (built === undefined || holdsScalable(type)) return NO_PARTS;
   if (!isAggregate(type)) return descent.partsOf(built as Node, 0);
   const { offsets } = membersOf(type, layout);
   const size = layout.sizeOf(type);

@@ -6,6 +6,7 @@
 
 import type { Instruction } from "../../../core/ir/instruction.ts";
 import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
+import { holdsScalable } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import { pushAt } from "../../../core/support/tables.ts";
@@ -41,7 +42,8 @@ export class Addresses {
     let offset = 0;
     for (let i = 0; i < MOST_STEPS && base.kind === "local" && base.type.kind === "pointer"; i++) {
       const definition = this.steps.definitions[base.index];
-      if (definition?.opcode === "getelementptr") {
+      if (definition?.opcode === "getelementptr" && holdsScalable(definition.sourceType!)) offset = NaN;
+      else if (definition?.opcode === "getelementptr") {
         const { constant, scaled } = offsetsOf(definition, this.layout);
         offset += scaled.length > 0 ? NaN : Number(constant);
       } else if (definition?.opcode !== "bitcast") break;
@@ -81,6 +83,7 @@ export class Addresses {
   }
 
   #bytesStored({ operands: [{ type }] }: Instruction): number {
+    if (holdsScalable(type)) return NaN;
     const isAggregate = type.kind === "struct" || type.kind === "array";
     return isAggregate ? this.layout.sizeOf(type) : storeBytes(this.layout.valueType(type));
   }

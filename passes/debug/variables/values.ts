@@ -11,6 +11,7 @@ import { Condition, isSignedCondition, unsignedCondition } from "../../../core/d
 import { totalBits } from "../../../core/dag/value_type.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
 import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
+import { holdsScalable } from "../../../core/ir/type.ts";
 import type { Global, Module } from "../../../core/ir/module.ts";
 import type { Constant, Operation, Value } from "../../../core/ir/value.ts";
 import { bankOf, FIRST_VIRTUAL, type Register } from "../../../core/machine/register.ts";
@@ -83,12 +84,14 @@ export class Values {
   }
 
   widthOf({ type }: Value): number {
+    if (holdsScalable(type)) return 0;
     const isAggregate = type.kind === "struct" || type.kind === "array";
     return isAggregate ? 8 * this.layout.sizeOf(type) : totalBits(this.layout.valueType(type));
   }
 
   partsOf(value: Value): readonly Part[] {
     if (value.kind === "local") return this.findings.followed.partsOf(value);
+    if (holdsScalable(value.type)) return [];
     const bits = value.kind === "metadata" || value.kind === "asm" ? undefined : this.#bitsOf(value);
     return bits === undefined ? [] : [{ offset: 0, width: this.widthOf(value), carrier: { kind: "constant", bits } }];
   }

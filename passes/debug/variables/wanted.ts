@@ -6,6 +6,7 @@
 
 import { asWritten, type Body, type Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
+import { involvesScalable } from "../../../core/ir/scalable.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Register } from "../../../core/machine/register.ts";
@@ -33,6 +34,7 @@ const SALVAGED = new Set(["trunc", "zext", "sext", "ptrtoint", "inttoptr", "bitc
 
 export function canSalvage(definition: Instruction | Operation): definition is Operation {
   const { opcode, type } = definition;
+  if (involvesScalable(definition as Instruction)) return false;
   return (SALVAGED.has(opcode) || isArithmetic(opcode)) && type.kind !== "vector";
 }
 

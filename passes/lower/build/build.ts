@@ -11,8 +11,10 @@ import type { Simplifier } from "../../../core/dag/builder.ts";
 import type { Dag } from "../../../core/dag/dag.ts";
 import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
+import { usesScalables } from "../../../core/ir/scalable.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { SCALABLE } from "../../parts.ts";
 import { buildParameters } from "./edges.ts";
 import { buildEntry } from "./entry.ts";
 import { buildInstruction } from "./instruction.ts";
@@ -24,7 +26,8 @@ import type { Values } from "./values.ts";
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
   const b = new SnapshotBuilder(flow, simplify, undefined, body.localCount);
   b.open(0);
-  const values = buildEntry(b, body, lowering);
+  const scalable = usesScalables(body) ? SCALABLE.get() : undefined;
+  const values = buildEntry(b, body, lowering, scalable?.ScalableValues);
   values.sharedSlots = shareLocals(values, body, flow);
   const terminators = new Terminators(values, body.blocks, flow);
   const mayHoist = optimizes(lowering) && lowering.target.machine !== undefined;
@@ -32,13 +35,19 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
     const index = flow.order[rank];
     if (index !== 0) b.open(index);
     values.hoistsLoads = mayHoist && flow.loopDepth[index] > 0;
-    buildBlock(values, terminators, body, index);
+    buildBlock(values, terminators, body, index, scalable?.buildAnyInstruction ?? buildInstruction);
   }
   b.lineage = values.lineage();
   return b.finish();
 }
 
-function buildBlock(values: Values, terminators: Terminators, body: Body, index: number): void {
+function buildBlock(
+  values: Values,
+  terminators: Terminators,
+  body: Body,
+  index: number,
+  build: typeof buildInstruction,
+): void {
   const { instructions } = body.blocks[index];
   let isOpen = true;
   for (let i = buildParameters(values, body.blocks[index]); isOpen; i++) {
@@ -46,6 +55,6 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
     // A jump skips the guard's check at the return, so it is made only if it must be.
     const isTail = instruction.opcode === "call" && (!values.guard || isJumpPromised(instruction, values.lowering)) &&
       isTailCall(values.lowering, body, index, i);
-    isOpen = buildInstruction(values, terminators, instruction, index, isTail);
+    isOpen = build(values, terminators, instruction, index, isTail);
   }
 }

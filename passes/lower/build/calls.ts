@@ -13,7 +13,7 @@ import { i1, type ValueType } from "../../../core/dag/value_type.ts";
 import type { BasicBlock, Body, Call, Instruction } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import type { GlobalFunction, ParameterAttributes, Signature } from "../../../core/ir/module.ts";
-import { isAggregate, type Type } from "../../../core/ir/type.ts";
+import { holdsScalable, isAggregate, type Type } from "../../../core/ir/type.ts";
 import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
@@ -24,7 +24,7 @@ import { cutOf } from "../calls/parts.ts";
 import { checkCallDemands } from "./demands.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
-import { membersOf } from "./members.ts";
+import { membersOf, memberTypes } from "./members.ts";
 import { checkByval, fullAddress } from "./pointers.ts";
 import { isUndefined, type Values } from "./values.ts";
 
@@ -101,7 +101,7 @@ function surveyCalls(blocks: readonly BasicBlock[]): Survey {
 /** The member limit does not bound this, since one member may be a long vector or a wide integer. */
 function checkParts(type: Type, lowering: Lowering, position: Position): void {
   // No part is smaller than a bit.
-  if (!isAggregate(type) || 8 * lowering.layout.sizeOf(type) <= LIMITS.passedParts.most) return;
+  if (!isAggregate(type) || holdsScalable(type) || 8 * lowering.layout.sizeOf(type) <= LIMITS.passedParts.most) return;
   let parts = 0;
   for (const member of membersOf(type, lowering.layout).types) parts += cutOf(member, lowering).count;
   within(LIMITS.passedParts, parts, position);
@@ -115,7 +115,7 @@ export function passedType(
 ): Passed<ValueType> {
   checkParts(type, lowering, position);
   if (attributes.byval) checkByval(type, lowering, position);
-  return { members: membersOf(type, lowering.layout).types, type, attributes };
+  return { members: memberTypes(type, lowering), type, attributes };
 }
 
 /** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */

@@ -7,9 +7,8 @@
 import { NO_NODES, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { BasicBlock, Phi } from "../../../core/ir/instruction.ts";
-import { isAggregate } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
-import { membersOf } from "./members.ts";
+import { hasMembers, memberTypes } from "./members.ts";
 import { isUndefined, type Values } from "./values.ts";
 
 const MOST_SCANNED = 16;
@@ -25,9 +24,9 @@ export function buildParameters(values: Values, { instructions }: BasicBlock): n
     const { type, result, position } = instructions[count];
     const first = parameters.length;
     b.position = position;
-    if (!isAggregate(type)) parameters.push(b.parameter(b.block, layout.valueType(type)));
-    else for (const member of membersOf(type, layout).types) parameters.push(b.parameter(b.block, member));
-    if (result) values.define(result, isAggregate(type) ? parameters.slice(first) : parameters[first]);
+    if (!hasMembers(type)) parameters.push(b.parameter(b.block, layout.valueType(type)));
+    else for (const member of memberTypes(type, values.lowering)) parameters.push(b.parameter(b.block, member));
+    if (result) values.define(result, hasMembers(type) ? parameters.slice(first) : parameters[first]);
   }
   b.setParameters(b.block, parameters);
   return count;
@@ -38,7 +37,7 @@ export function buildArguments(values: Values, from: number, { instructions }: B
   const nodes: Node[] = [];
   for (let i = 0; instructions[i].opcode === "phi"; i++) {
     const value = incomingValue(instructions[i] as Phi, from);
-    if (!isAggregate(value.type)) nodes.push(values.nodeOrUndef(value));
+    if (!hasMembers(value.type)) nodes.push(values.nodeOrUndef(value));
     else {
       for (const member of values.members(value)) {
         nodes.push(isUndefined(value) ? values.b.leaf(Op.undef, member.type) : member);

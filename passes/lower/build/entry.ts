@@ -20,14 +20,14 @@ import { placeGuard } from "./stack_protector.ts";
 import { Values } from "./values.ts";
 
 /** Requires: the entry block is `b`'s current one, and is empty. */
-export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Values {
+export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering, Kind: typeof Values = Values): Values {
   b.position = lowering.function.position;
   if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
   checkDemands(lowering);
   if (isNaked(lowering)) return INLINE_ASSEMBLY.get().enterNaked(b, body, lowering);
   const plain = receiveArguments(b, body, lowering);
   const entry = asksForHardening(lowering) ? HARDENER.get().addHooks(b, plain, lowering) : plain;
-  const values = new Values(b, lowering, entry, body);
+  const values = new Kind(b, lowering, entry, body);
   defineParameters(values, body);
   if (!optimizes(lowering) && lowering.target.format !== undefined) keepAddresses(values, body);
   values.guard = placeGuard(b, body, lowering);

@@ -14,6 +14,7 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import { type Alloca, type Body, type Instruction, terminatorOf } from "../../../core/ir/instruction.ts";
 import { LIMITS } from "../../../core/ir/limits.ts";
+import { holdsScalable } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { intTable, pushAt } from "../../../core/support/tables.ts";
@@ -56,7 +57,7 @@ export function shareLocals(values: Values, body: Body, flow: ControlFlow): Read
   const { instructions } = body.blocks[0];
   for (let i = 0; i < instructions.length; i++) {
     const alloca = instructions[i];
-    if (alloca.opcode !== "alloca" || !alloca.result) continue;
+    if (alloca.opcode !== "alloca" || !alloca.result || holdsScalable(alloca.allocated)) continue;
     const count = alloca.operands[0];
     const size = layout.sizeOf(alloca.allocated);
     if (count.kind !== "scalar" || count.value !== 1n || size === 0 || size > LIMITS.objectBytes.most) continue;

@@ -7,7 +7,9 @@
 
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { isAggregate, memberType, type Type, VOID } from "../../../core/ir/type.ts";
+import { holdsScalable, isAggregate, memberType, type Type, VOID } from "../../../core/ir/type.ts";
+import type { Lowering } from "../../../core/target/target.ts";
+import { SCALABLE } from "../../parts.ts";
 
 export interface Members {
   readonly types: readonly ValueType[];
@@ -31,6 +33,15 @@ export function membersOf(type: Type, layout: DataLayout): Members {
     byType.set(type, members);
   }
   return members;
+}
+
+/** Whether a value of the type is a list of nodes: an aggregate's members, or a scalable vector's parts. */
+export function hasMembers({ kind }: Type): boolean {
+  return kind === "struct" || kind === "array" || kind === "scalable";
+}
+
+export function memberTypes(type: Type, lowering: Lowering): readonly ValueType[] {
+  return holdsScalable(type) ? SCALABLE.get().partTypes(type, lowering) : membersOf(type, lowering.layout).types;
 }
 
 function flatten(type: Type, layout: DataLayout): Members {

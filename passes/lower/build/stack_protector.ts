@@ -16,7 +16,7 @@ import { edgeTo } from "../../../core/dag/structured.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { Alloca, Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { integerType, type Type } from "../../../core/ir/type.ts";
+import { holdsScalable, integerType, type Type } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
@@ -115,6 +115,7 @@ function onlyFollows(user: Instruction, operand: number): boolean {
 /** In bytes; 0 without one. */
 function longestArray({ allocated, operands: [count] }: Alloca, layout: DataLayout, ofBytes: boolean): number {
   if (count.kind !== "scalar") return Infinity;
+  if (holdsScalable(allocated)) return count.value === 1n && allocated.kind !== "array" ? 0 : Infinity;
   if (count.value !== 1n) return layout.sizeOf(allocated) * Number(count.value);
   const known = new Map<Type, number>();
   const within = (type: Type): number => {

@@ -10,7 +10,7 @@ import type { Lowering } from "../../../core/target/target.ts";
 import { popsArguments } from "../calls/variants.ts";
 import { calleeOf, callsReturnTwice, hasAttribute } from "./calls.ts";
 import { incomingValue } from "./edges.ts";
-import { membersOf } from "./members.ts";
+import { memberTypes } from "./members.ts";
 
 /** Whether a call in tail position is to jump even where nothing is optimized, and even past a stack protector. */
 export function isJumpPromised(
@@ -53,7 +53,7 @@ function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number,
   if (next?.opcode !== "ret") return false;
   // A result that nobody takes could be left on a register stack, or need memory of ours.
   if (next.operands.length === 0) {
-    const hasFloats = (): boolean => membersOf(call.type, lowering.layout).types.some(({ kind }) => kind === "float");
+    const hasFloats = (): boolean => memberTypes(call.type, lowering).some(({ kind }) => kind === "float");
     return call.type === VOID || call.type.kind === "pointer" || isSmall(call, lowering) ||
       isJumpPromised(call, lowering) && !hasFloats();
   }

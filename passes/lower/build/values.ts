@@ -19,7 +19,7 @@ import type { Local, Value } from "../../../core/ir/value.ts";
 import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { FunctionEntry, Lowering } from "../../../core/target/target.ts";
-import { membersOf } from "./members.ts";
+import { hasMembers, membersOf } from "./members.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
 import { addressOfGlobal } from "./pointers.ts";
 
@@ -59,7 +59,7 @@ export class Values {
 
   /** Gives a local its node, or its members' nodes. */
   define(local: Local, built: Built, definition?: Instruction): void {
-    this.#nodes[local.index] = Array.isArray(built) && !isAggregate(local.type) ? built[0] : built;
+    this.#nodes[local.index] = Array.isArray(built) && !hasMembers(local.type) ? built[0] : built;
     this.#definitions[local.index] = definition;
   }
 

@@ -20,6 +20,7 @@ import {
   widthOfClass,
 } from "../../../core/machine/register.ts";
 import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Convention, ConventionRule, Situation } from "../../../core/target/convention.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
@@ -196,6 +197,7 @@ class Assigner {
       places = this.#placeInRegisters(rule, held, count);
     }
     if (places.length < count) {
+      if (type.kind === "scalable") refuse(`Cannot pass ${type.name}: no register is left for it`, NO_POSITION);
       if (rule.exhausts) this.#exhaust(rule);
       const stored = this.#isPacked ? packedType(type, value) : type;
       const bytes = nextPowerOfTwo(storeBytes(stored));

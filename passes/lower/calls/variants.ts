@@ -6,6 +6,7 @@
  */
 
 import type { Signature } from "../../../core/ir/module.ts";
+import { holdsScalable } from "../../../core/ir/type.ts";
 import { type Position, refuse } from "../../../core/support/refusal.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
@@ -27,7 +28,8 @@ export function popsArguments(name: string, options: CompileOptions): boolean {
 }
 
 /** The name of a definition's convention, with its amendments. */
-export function ownConvention({ convention, attributes, parameters }: Signature): string {
+export function ownConvention({ convention, attributes, parameters, type }: Signature): string {
+  if (holdsScalable(type)) convention += " scalable";
   for (const attribute of SAVING_ATTRIBUTES) if (attributes.has(attribute)) convention += ` ${attribute}`;
   for (let i = 0; i < parameters.length; i++) {
     const { affectsPlace, keywords } = parameters[i];

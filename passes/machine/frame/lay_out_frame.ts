@@ -20,7 +20,7 @@ import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { favorsSize, isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import { INLINE_ASSEMBLY } from "../../parts.ts";
+import { INLINE_ASSEMBLY, SCALED_FRAMES } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
 import type { NoteMerge } from "../place/same_code.ts";
 import { withBasePointerReset } from "./lost_pointers.ts";
@@ -49,20 +49,24 @@ export function layOutFrame(
   watcher?: FrameWatcher,
 ): Code {
   const { machine } = lowering.target;
-  const plan = isNaked(lowering) ? INLINE_ASSEMBLY.get().planNoFrame(code, lowering) : planFrame(code, lowering);
-  const { frame } = plan;
-  const prologue = ends.prologue(frame);
-  const epilogue = ends.epilogue(frame);
+  const plan = isNaked(lowering)
+    ? INLINE_ASSEMBLY.get().planNoFrame(code, lowering)
+    : (machine.scaledFrame ? SCALED_FRAMES.get().planScaledFrame : planFrame)(code, lowering);
+  const { frame, scaled } = plan;
+  const prologue = scaled ? [...ends.prologue(frame), ...scaled.prologue] : ends.prologue(frame);
+  const epilogue = scaled ? [...scaled.epilogue, ...ends.epilogue(frame)] : ends.epilogue(frame);
   const optimizing = optimizes(lowering);
   const isForSize = favorsSize(lowering);
-  const absent = prologue.length > 0 && optimizing && !isForSize ? ends.resetUnwinding?.(frame) : undefined;
+  const mayWrap = optimizing && !isForSize && !scaled?.epilogue.length;
+  const absent = prologue.length > 0 && mayWrap ? ends.resetUnwinding?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
   watcher?.notePlan(plan, wrapping);
   let { blocks } = wrapping ?? code;
+  if (scaled) blocks = scaled.resolve(blocks);
   if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
-  const isWorthSharing = isForSize ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;
+  const isWorthSharing = isForSize || scaled ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;
   if (mayMerge && isWorthSharing) blocks = shareReturns(blocks, isBare, watcher?.noteMerge);
 
   const finished = listOf<MachineBlock>(blocks.length);

@@ -8,7 +8,14 @@
  * @module
  */
 
-import { ANCHORED, type Code, type Displacement, NO_SLOT } from "../../../core/machine/code.ts";
+import {
+  ANCHORED,
+  type Code,
+  type Displacement,
+  type Instruction,
+  type MachineBlock,
+  NO_SLOT,
+} from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Frame } from "../../../core/machine/machine.ts";
 import {
@@ -31,18 +38,28 @@ export interface SlotAddress {
   readonly offset: number;
 }
 
+/** The part of a frame whose size is a multiple of `vscale`. */
+export interface ScaledArea {
+  /** What follows the usual prologue, and what comes before the usual epilogue. */
+  readonly prologue: readonly Instruction[];
+  readonly epilogue: readonly Instruction[];
+  /** Gives the blocks without any mention of a scaled slot. */
+  readonly resolve: (blocks: readonly MachineBlock[]) => readonly MachineBlock[];
+}
+
 export interface FramePlan {
   readonly frame: Frame;
   /** By slot; only for those that are used. */
   readonly addresses: readonly SlotAddress[];
+  /** Set if some slots are scaled. Those have no address above. */
+  readonly scaled?: ScaledArea;
 }
 
-export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
+export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = survey(code)): FramePlan {
   const { machine } = lowering.target;
   const stackAlign = stackAlignOf(lowering);
   const { registers } = machine;
   const { stackPointer, framePointer, basePointer, prologueScratch } = registers;
-  const usage = survey(code);
   const { written, useWeights } = usage;
   const { slots } = code;
   const shape = frameShape(usage, code, lowering);
@@ -153,7 +170,7 @@ function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner 
   return !blocks.some(({ instructions }) => instructions.some(({ form }) => form.isInlineAssembly || form.usesStack));
 }
 
-interface Usage extends FrameNeeds {
+export interface Usage extends FrameNeeds {
   readonly written: RegisterSet;
   /** By slot: how often it is named. */
   readonly useWeights: Float64Array;
@@ -161,7 +178,7 @@ interface Usage extends FrameNeeds {
   readonly leastPopped: number;
 }
 
-function survey({ blocks, slots }: Code): Usage {
+export function survey({ blocks, slots }: Code): Usage {
   const written = emptySet();
   const useWeights = floatTable(slots.length);
   let hasCalls = false;

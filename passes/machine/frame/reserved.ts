@@ -59,7 +59,9 @@ export function reservedRegisters(
   const { framePointer, basePointer, calleeSaved } = lowering.target.machine.registers;
   const { reserved = [], reservedArguments, chainsFrames } = lowering.target.abi;
   if (isNaked(lowering)) return reserved;
-  const shape = frameShape(needs, code, lowering);
+  // Whether a scalable vector is spilled is not known yet.
+  const mayScale = lowering.target.machine.scaledFrame !== undefined;
+  const shape = frameShape(mayScale ? { hasCalls: needs.hasCalls, isDynamic: true } : needs, code, lowering);
   const withheld = [...reserved];
   const policy = framePointerPolicy(lowering);
   // A profiler may walk the chain of frames at any moment, even from a function that adds no link to it.

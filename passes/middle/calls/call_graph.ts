@@ -5,6 +5,7 @@
  */
 
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
+import { usesScalables } from "../../../core/ir/scalable.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
@@ -163,7 +164,7 @@ export class CallGraph {
   #isOptimized(owner: GlobalFunction, { body }: Parsed): boolean {
     const insists = (callee: Global): boolean =>
       callee.kind === "function" && callee.signature.attributes.has("alwaysinline");
-    return owner.collector === undefined &&
+    return owner.collector === undefined && !usesScalables(body) &&
       (!owner.signature.attributes.has("optnone") || this.uses.mentionsOf(owner, body).called.some(insists));
   }
 }

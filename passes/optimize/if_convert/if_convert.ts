@@ -150,6 +150,7 @@ function giveCondition(...arms: readonly Arm[]): boolean {
 
 function costOf({ op, type, operands }: Node, widest: number): number {
   if (type.lanes > 0 || type.bits > widest || operands.some((operand) => operand.type.bits > widest)) return Infinity;
+  if (type.kind === "scalable") return Infinity;
   if (type.kind === "float") return op === Op.select && isExtremum(operands) ? 1 : Infinity;
   if (op === Op.trunc || op === Op.anyext || op === OFFSET) return 0;
   const isSimple = SIMPLE.has(op) || op === Op.setcc && operands[0].type.kind === "integer";

@@ -121,7 +121,6 @@ Deno.test("a refused body leaves the others readable", () => {
 Deno.test("what cannot be compiled is refused by name", () => {
   const inBody = (text: string) => `define void @f() { ${text} ret void }`;
   assertRefused(inBody('call void @f() [ "deopt"() ]'), /bundle "deopt"/);
-  assertRefused(inBody("%v = alloca <vscale x 4 x i32>"), /scalable vector/);
   assertRefused("@x = external global ppc_fp128", /ppc_fp128/);
   assertRefused("declare void @f(ptr inalloca(i8))", /inalloca/);
 });

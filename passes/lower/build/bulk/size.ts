@@ -5,7 +5,7 @@
  */
 
 import type { DataLayout } from "../../../../core/ir/layout.ts";
-import { isAggregate, type Type } from "../../../../core/ir/type.ts";
+import { holdsScalable, isAggregate, type Type } from "../../../../core/ir/type.ts";
 import { memberCount } from "../../../../core/ir/verify/types.ts";
 
 /** Up to these, the members may well stay in registers. */
@@ -13,5 +13,6 @@ const MOST_MEMBERS = 31;
 const MOST_BYTES = 256;
 
 export function isBulky(type: Type, layout: DataLayout): boolean {
-  return isAggregate(type) && (memberCount(type) > MOST_MEMBERS || layout.sizeOf(type) > MOST_BYTES);
+  return isAggregate(type) && !holdsScalable(type) &&
+    (memberCount(type) > MOST_MEMBERS || layout.sizeOf(type) > MOST_BYTES);
 }

@@ -13,6 +13,7 @@ import { type ValueType, vector } from "../../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../../core/ir/instruction.ts";
 import { printType } from "../../../../../core/ir/print/type.ts";
 import { refuse } from "../../../../../core/support/refusal.ts";
+import { SCALABLE } from "../../../../parts.ts";
 import { calleeOf } from "../../calls.ts";
 import { membersOf } from "../../members.ts";
 import { compare } from "../../operations.ts";
@@ -137,6 +138,7 @@ export function shuffleIntrinsics(): IntrinsicTable {
       const source = (i: number): number => i >= start && i < start + part.type.lanes ? type.lanes + i - start : i;
       return shuffle(b, whole, slice(b, part, 0, type.lanes), type.lanes, source);
     }],
+    "vscale": ["size", ({ b, lowering }, _, type) => b.resize(SCALABLE.get().buildVscale(b, lowering), type)],
     "stepvector": ["int", ({ b }, call, type) => {
       check(type.lanes > 0, call);
       return steps(b, type);

@@ -1,0 +1,77 @@
+/**
+ * What no target need be asked: cuts that undo each other, operations with a trivial operand, and arithmetic on masks,
+ * which is all logic.
+ *
+ * @module
+ */
+
+import { Condition, holdsWhen, isSignedCondition } from "../../../core/dag/condition.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
+import { i1 } from "../../../core/dag/value_type.ts";
+import type { ScalableOperation } from "../../../core/target/scalable.ts";
+import type { Builder } from "./builder.ts";
+
+/** A true lane is 1 if unsigned, and -1 if signed. */
+// deno-fmt-ignore
+export const AS_LOGIC: ReadonlyMap<unknown, Op> = new Map([
+  [Op.add, Op.xor], [Op.sub, Op.xor], [Op.mul, Op.and], [Op.umin, Op.and], [Op.smax, Op.and], [Op.umax, Op.or],
+  [Op.smin, Op.or], [Op.uaddSat, Op.or], [Op.saddSat, Op.or],
+]);
+
+/** The operations whose result is their first operand if the second is zero. */
+const ZERO_IS_NEUTRAL: readonly unknown[] = [Op.add, Op.sub, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr];
+
+export function simplify(s: Builder, operation: ScalableOperation): Node | undefined {
+  const { verb, type, operands, attribute, flags } = operation;
+  const [first, second, third] = operands;
+  if (verb === "half" || verb === "concat") return recut(s, operation);
+  if (typeof verb === "string" || !OPS[verb].isLanewise) return undefined;
+  if (verb === Op.bitcast && first.type === type) return first;
+  if (verb === Op.bitcast && s.constantOf(first) === 0n) return s.constant(type, 0);
+  if (verb === Op.select) {
+    const condition = s.constantOf(first);
+    return second === third ? second : condition === undefined ? undefined : condition ? second : third;
+  }
+  if (OPS[verb].commutative && s.scalarOf(first) && !s.scalarOf(second)) {
+    return s.make(verb, type, [second, first], attribute, flags);
+  }
+  const right = second && s.constantOf(second);
+  if (right === 0n && ZERO_IS_NEUTRAL.includes(verb) || right === -1n && verb === Op.and) return first;
+  if (verb === Op.setcc && (attribute === Condition.ffalse || attribute === Condition.ftrue)) {
+    return s.constant(type, Number(attribute === Condition.ftrue));
+  }
+  if (first.type.element === i1) return onMasks(s, operation);
+  if (verb === Op.trunc && type.element === i1) {
+    const bit = s.make(Op.and, first.type, [first, s.constant(first.type, 1)]);
+    return s.make(Op.setcc, type, [bit, s.constant(first.type, 0)], Condition.ne);
+  }
+  const isPowerOfTwo = right !== undefined && right > 0n && (right & right - 1n) === 0n;
+  if (!isPowerOfTwo) return undefined;
+  if (verb === Op.urem) return s.make(Op.and, type, [first, s.constant(type, right - 1n)]);
+  if (verb !== Op.mul && verb !== Op.udiv) return undefined;
+  return s.make(verb === Op.mul ? Op.shl : Op.lshr, type, [first, s.constant(type, right.toString(2).length - 1)]);
+}
+
+function recut(s: Builder, { verb, type, operands: [first, second], attribute }: ScalableOperation): Node | undefined {
+  const scalar = s.scalarOf(first);
+  if (scalar && (verb === "half" || first === second)) return s.make(Op.splat, type, [scalar]);
+  const low = s.meaningOf(first);
+  if (verb === "half") return low?.verb === "concat" ? low.operands[attribute] : undefined;
+  const high = s.meaningOf(second);
+  const areHalves = low?.verb === "half" && high?.verb === "half" && low.attribute === 0 && high.attribute === 1;
+  return areHalves && low.operands[0] === high.operands[0] ? low.operands[0] : undefined;
+}
+
+function onMasks(s: Builder, { verb, type, operands, attribute }: ScalableOperation): Node | undefined {
+  const [first, second] = operands;
+  const not = (mask: Node): Node => s.make(Op.xor, type, [mask, s.constant(type, 1)]);
+  if (AS_LOGIC.has(verb)) return s.make(AS_LOGIC.get(verb)!, type, operands);
+  if (verb !== Op.setcc) return undefined;
+  const [greater, less] = (["greater", "less"] as const).map((outcome) => holdsWhen(attribute, outcome));
+  const isStrict = !holdsWhen(attribute, "equal");
+  if (greater && less) return s.make(Op.xor, type, operands);
+  if (!greater && !less) return not(s.make(Op.xor, type, operands));
+  const [set, clear] = greater !== isSignedCondition(attribute) ? [first, second] : [second, first];
+  return s.make(isStrict ? Op.and : Op.or, type, [set, not(clear)]);
+}
