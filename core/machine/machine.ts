@@ -228,7 +228,7 @@ export interface Machine {
   /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */
   readonly afterPlacing?: (code: Code, lowering: Lowering) => Code;
   readonly syntax: Syntax;
-  /** A register's number in DWARF. Without this, it is the register's own. */
+  /** A register's number in DWARF. Without this, it is the register's own. It is negative if there is none. */
   readonly dwarfNumber?: (register: Register) => number;
   /**
    * For a machine that gives only assembly, and whose frames have no `.cfi` directives: a function with debug information

@@ -80,7 +80,7 @@ export function compileExpression(expression: Expression, bindings: Bindings): E
     const path = pathOf(expression, bindings);
     return (root) => {
       const node = nodeAt(root, path);
-      return node.op === Op.constant ? node.data as bigint : toBigInt(node.attribute);
+      return node.op === Op.constant || node.op === Op.vectorConstant ? node.data as bigint : toBigInt(node.attribute);
     };
   }
   if (expression.kind === "query") {

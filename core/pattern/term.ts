@@ -82,7 +82,7 @@ export interface Query {
   readonly subject: Variable;
 }
 
-/** A variable stands for its constant's signed value, or else for its node's attribute. */
+/** A variable stands for its constant's signed value, a `vectorConstant`'s packed lanes, or else its node's attribute. */
 export type Expression = number | bigint | Variable | Application | Query;
 
 /** `const { x, y } = variables("x", "y")`. */

@@ -56,7 +56,7 @@ export interface ConventionRule {
   readonly keyword?: string;
   /** Limits the rule to the parts of which it holds. A part that suits no rule goes on the stack. */
   readonly when?: (situation: Situation) => boolean;
-  /** The rule's floats go where integers with their bits would. */
+  /** The rule's floats go where integers with their bits would, and its vectors go as words. */
   readonly asIntegers?: boolean;
   /** The wider float that the rule's floats are converted to. */
   readonly extendsTo?: ValueType;

@@ -65,6 +65,8 @@ export interface VectorLowering {
   readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
   /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
   readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
+  /** Picks the lanewise operations of legal types that must become scalars now, since their lanes' type is not legal. */
+  readonly unrollsEarly?: (node: Node) => boolean;
 }
 
 /** Atomic accesses beyond those of integers up to a pointer's width. */

@@ -10,7 +10,7 @@ import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
-import { isOn } from "../../core/target/features.ts";
+import type { Features } from "../../core/target/features.ts";
 import { callNamed } from "../../core/target/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -19,15 +19,19 @@ import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { builtinJumps } from "./builtin_jumps.ts";
 import { passingDoublesInWords } from "./in_words.ts";
-import { DOUBLE, LINK, SINGLE } from "./registers.ts";
+import { DOUBLE, LINK, QUAD, SINGLE } from "./registers.ts";
+import { NARROW_FLOAT_VECTORS, VECTORS } from "./vector_types.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
 
 const CORE = [0, 1, 2, 3];
 /**
- * d0 to d7, which are also s0 to s15. A float takes the first that is free, so it fills a gap that a double has left.
+ * d0 to d7, which are also s0 to s15 and q0 to q3. A value takes the first that is free, so it fills a gap that a wider
+ * one has left.
  */
-const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8)];
+const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8), ...QUAD.registers.slice(0, 4)];
+/** The parts that those hold. No part is a vector without NEON. */
+const VFP_TYPES = [f32, f64, ...VECTORS, ...Object.values(NARROW_FLOAT_VECTORS).flat()];
 const LAST_VFP = SINGLE.registers[15];
 
 /** So many fields has a homogeneous aggregate at most. */
@@ -37,12 +41,12 @@ const MOST_FIELDS = 4;
  * A homogeneous aggregate: a few floats of one type, or short vectors of one size, with no empty field among them.
  * Without NEON, vectors of doubles do not mix with others, whose parts are smaller.
  */
-function isHomogeneous({ type, members }: Situation): boolean {
+function isHomogeneous({ type, members, part }: Situation): boolean {
   const baseOf = (member: ValueType): ValueType | number => member.lanes ? totalBits(member) : member;
   if (!type || members.length > MOST_FIELDS) return false;
   const base = baseOf(members[0]);
   const isAlike = (member: ValueType): boolean =>
-    baseOf(member) === base && (member.element === f64) === (members[0].element === f64);
+    baseOf(member) === base && (part.lanes > 0 || (member.element === f64) === (members[0].element === f64));
   return [f32, f64, 64, 128].includes(base) && members.every(isAlike) && isSolid(type);
 }
 
@@ -58,16 +62,16 @@ function isIntegerArray({ type }: Situation): boolean {
 }
 
 /** A scalar that is aligned to more than 8 bytes is not. */
-function isDoubleAligned({ member, align }: Situation): boolean {
-  return align === 8 || member.lanes > 0 && align > 8;
+function isDoubleAligned({ member, align, part }: Situation): boolean {
+  return align === 8 || part.lanes > 0 || member.lanes > 0 && align > 8;
 }
 
 /** Only the base standard has a register for the static chain. That is ip, our scratch register, so lr stands for it. */
 const CHAIN: ConventionRule = { types: [i32], keyword: "nest", registers: [LINK] };
 export const KEYWORD_RULES: readonly ConventionRule[] = keywordRules(i32, { swiftself: 10, swifterror: 8 });
 export const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
-const IN_VFP = { types: [f32, f64], registers: VFP, exhausts: true };
-export const AS_INTEGERS: ConventionRule = { types: [f32, f64], registers: [], asIntegers: true };
+const IN_VFP = { types: VFP_TYPES, registers: VFP, exhausts: true };
+export const AS_INTEGERS: ConventionRule = { types: VFP_TYPES, registers: [], asIntegers: true };
 
 /** The base standard has no float registers. */
 const BASE_ARGUMENTS: readonly ConventionRule[] = [
@@ -79,7 +83,7 @@ const BASE_ARGUMENTS: readonly ConventionRule[] = [
 
 const BASE_RESULTS: readonly ConventionRule[] = [
   AS_INTEGERS,
-  { ...IN_CORE, alignsPairs: true, when: ({ member }) => member.element === f64 },
+  { ...IN_CORE, alignsPairs: true, when: ({ member, part }) => member.element === f64 || part.lanes > 0 },
   IN_CORE,
 ];
 
@@ -104,7 +108,7 @@ function vfpArguments(isBareEabi: boolean): ConventionRule[] {
   return [
     { ...inCore, alignsPairs: true, when: (part) => isCoreBlock(part) && part.align >= 8 },
     { ...inCore, when: isCoreBlock },
-    { ...IN_VFP, ...block, when: isHomogeneous },
+    { ...IN_VFP, ...block, types: [i32, ...VFP_TYPES], when: isHomogeneous },
     IN_VFP,
   ];
 }
@@ -114,8 +118,6 @@ const CONVENTION: Omit<Convention, "arguments" | "results"> = {
   ignoredKeywords: ["inreg", "nest", "swiftasync"],
   returnsResultPointer: false,
   trustsExtension: true,
-  obstacleToPassing: (_, lowering) =>
-    isOn("neon", /^(cortex-[ax]|neoverse|krait|swift)/, lowering) ? "NEON's registers are not supported" : undefined,
   stackSlotBytes: 4,
   stackAlign: 8,
   clobbers: registerSet([...CORE, LINK, ...VFP]),
@@ -173,7 +175,7 @@ export interface AbiVariant {
   readonly hasFloatUnit: boolean;
 }
 
-function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant): Convention {
+function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, features: Features): Convention {
   const base = { arguments: [CHAIN, ...BASE_ARGUMENTS], results: BASE_RESULTS };
   if (!hasFloatUnit) return { ...CONVENTION, ...base, variants: { arm_aapcscc: {} } };
   const vfp = {
@@ -188,11 +190,14 @@ function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant): Conv
     ...isHardFloat ? vfp : base,
     variants: { arm_aapcs_vfpcc: vfp, arm_aapcscc: base, fastcc: vfp },
     spareTailCallRegister: [LAST_VFP, f32],
+    partTypes: features.has("neon")
+      ? { extra: [...features].flatMap((name) => NARROW_FLOAT_VECTORS[name] ?? []) }
+      : undefined,
   };
 }
 
-export function abi(variant: AbiVariant): Abi {
-  const usual = registerAbi(convention(variant));
+export function abi(variant: AbiVariant, features: Features): Abi {
+  const usual = registerAbi(convention(variant, features));
   return {
     ...usual,
     lowerCall: variant.hasFloatUnit && !variant.isHardFloat ? passingDoublesInWords(usual.lowerCall) : usual.lowerCall,

@@ -10,7 +10,8 @@ import { alignUp } from "../../core/support/bits.ts";
 import type { Variant, Variants } from "../../core/target/convention.ts";
 import { ALL_KEYWORDS, releasing } from "../kit/conventions.ts";
 import { AS_INTEGERS, IN_CORE, KEYWORD_RULES } from "./abi.ts";
-import { DOUBLE, LINK, REGISTERS, SINGLE } from "./registers.ts";
+import { DOUBLE, LINK, QUAD, REGISTERS, SINGLE } from "./registers.ts";
+import { D_VECTORS, Q_VECTORS } from "./vector_types.ts";
 
 const popping: Variant = () => ({
   poppedBytes: (stackBytes) => alignUp(stackBytes, 8),
@@ -35,7 +36,8 @@ const ghc: Variant = (base) => ({
   arguments: [
     { types: [i32], registers: [4, 5, 6, 7, 8, 9, 10, 11] },
     { types: [f32], registers: SINGLE.registers.slice(16, 24) },
-    { types: [f64], registers: DOUBLE.registers.slice(8, 12) },
+    { types: [f64, ...D_VECTORS], registers: DOUBLE.registers.slice(8, 12) },
+    { types: Q_VECTORS, registers: QUAD.registers.slice(4, 6) },
   ],
   results: APCS_RESULTS,
   ignoredKeywords: ALL_KEYWORDS,

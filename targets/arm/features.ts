@@ -1,10 +1,11 @@
 /**
- * The processors and features that we refuse, and those that bring a float unit.
+ * The processors and features that we refuse, and what the others bring.
  *
  * @module
  */
 
 import { byName, type Extensions } from "../../core/target/features.ts";
+import { NAMED_FEATURES } from "./directives.ts";
 
 /** Those before ARMv7, those that run only Thumb code, and those without double precision. */
 export const REFUSED_PROCESSORS =
@@ -29,22 +30,60 @@ export const FLOAT_UNIT = "vfp3d16";
 export const FUSING_UNIT = "vfp4d16";
 
 const IMPLIES = byName([
-  ["vfp4 fp-armv8 fp-armv8d16", FUSING_UNIT],
-  [FUSING_UNIT, `${FLOAT_UNIT} vfp4d16sp fp16`],
-  ["vfp3 neon", FLOAT_UNIT],
+  [
+    "armv8.6-a armv8.7-a armv8.8-a armv8.9-a armv9.1-a armv9.2-a armv9.3-a armv9.4-a armv9.5-a armv9.6-a armv9.7-a",
+    "armv8.4-a bf16 i8mm",
+  ],
+  ["armv8.5-a armv9-a", "armv8.4-a"],
+  ["armv8.4-a", "armv8.3-a dotprod"],
+  ["armv8.3-a", "armv8.2-a v8.3a"],
+  ["armv8.2-a", "armv8.1-a v8.2a"],
+  ["armv8.1-a", "armv8-a v8.1a"],
+  ["armv8-a", "v8 fp-armv8 neon crypto crc"],
+  ["v8.3a", "v8.2a"],
+  ["v8.2a", "v8.1a"],
+  ["v8.1a", "v8"],
+  ["crypto", "aes sha2"],
+  ["armv7ve aes sha2 dotprod bf16 i8mm", "neon"],
+  ["fp16fml", "fullfp16"],
+  ["fullfp16", "fp-armv8d16sp"],
+  ["fp-armv8", "fp-armv8d16 vfp4"],
+  ["fp-armv8d16", `${FUSING_UNIT} fp-armv8d16sp`],
+  ["fp-armv8d16sp", "vfp4d16sp"],
+  ["vfp4", `${FUSING_UNIT} vfp3`],
+  [FUSING_UNIT, `${FLOAT_UNIT} vfp4d16sp`],
+  ["vfp4d16sp", "fp16"],
+  ["neon", "vfp3"],
+  ["vfp3", `${FLOAT_UNIT} d32`],
   [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
 ]);
 
-function unitsOf(cpu: string): string[] {
-  if (/^cortex-a[89]$/.test(cpu)) return [FLOAT_UNIT];
-  return /^(cortex-[ax]|neoverse|exynos|krait|kryo|swift|cyclone)/.test(cpu) ? [FUSING_UNIT] : [];
+/** As for llc, no ARMv7 processor is taken to have NEON. */
+const PROCESSORS = byName([
+  ["cortex-r7 cortex-r8", "fp16"],
+  ["cortex-a8", "vfp3"],
+  ["cortex-a9", "vfp3 fp16"],
+  ["cortex-a5 cortex-a7 cortex-a12 cortex-a15 cortex-a17 krait swift", "vfp4"],
+  ["cortex-a32 cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 cyclone exynos-m3 kryo", "armv8-a"],
+  ["cortex-a55 cortex-a75 neoverse-n1", "armv8.2-a dotprod"],
+  ["cortex-a76 cortex-a76ae cortex-a77 cortex-a78 cortex-a78ae cortex-a78c", "armv8.2-a dotprod fullfp16"],
+  ["cortex-x1 cortex-x1c exynos-m4 exynos-m5", "armv8.2-a dotprod fullfp16"],
+  ["neoverse-v1", "armv8.4-a fullfp16 bf16 i8mm"],
+  ["cortex-a510 cortex-a710 neoverse-n2", "armv9-a fp16fml bf16 i8mm"],
+]);
+
+function unitsOf(cpu: string): readonly string[] {
+  return PROCESSORS.get(cpu) ?? [];
 }
+
+const USED = [...NAMED_FEATURES, "bf16", "strict-align"];
 
 /** Under the hard-float ABI, every function has the float unit. */
 export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
   implies: IMPLIES,
   ofCpu: unitsOf,
-  used: [FUSING_UNIT, "strict-align"],
+  used: USED,
+  attributes: ["strictfp"],
 };
 
 /** Which functions may use the float unit under the soft-float ABI. If it `isAssumed`, features can only turn it off. */
@@ -52,7 +91,7 @@ export function floatUnits(isAssumed: boolean): Omit<Extensions, "extend"> {
   return {
     implies: IMPLIES,
     ofCpu: (cpu) => isAssumed ? [FLOAT_UNIT, ...unitsOf(cpu)] : unitsOf(cpu),
-    used: [FLOAT_UNIT, FUSING_UNIT, "soft-float", "strict-align"],
-    attributes: ["use-soft-float"],
+    used: [...USED, FLOAT_UNIT, "soft-float"],
+    attributes: ["strictfp", "use-soft-float"],
   };
 }

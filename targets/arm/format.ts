@@ -6,12 +6,12 @@
 
 import type { ObjectFormat } from "../../core/object/format.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { LEAST_UNIT } from "./directives.ts";
 
-export const USE_FLOAT_UNIT = "\t.fpu\tvfpv3-d16\n";
 const PASS_IN_FLOAT_UNIT = "\t.eabi_attribute\t28, 1\n";
 
 export function formatFor(isHardFloat: boolean): ObjectFormat {
-  const floats = isHardFloat ? USE_FLOAT_UNIT + PASS_IN_FLOAT_UNIT : "";
+  const floats = isHardFloat ? LEAST_UNIT + PASS_IN_FLOAT_UNIT : "";
   return {
     ...FORMAT,
     openModule(out, module): void {

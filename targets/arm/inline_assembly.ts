@@ -14,7 +14,7 @@ import {
 } from "../../core/target/inline_assembly.ts";
 import { plainAssembly } from "../kit/syntax.ts";
 import { isImmediate } from "./immediates.ts";
-import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
+import { DOUBLE, GENERAL, QUAD, SINGLE } from "./registers.ts";
 
 const ALIASES = new Map(["sb", "sl", "fp", "ip", "sp", "lr", "pc"].map((name, i) => [name, `r${9 + i}`]));
 
@@ -22,7 +22,7 @@ function registerNamed(name: string): Register | undefined {
   const [, kind, digits] = /^([rdsq])(\d\d?)$/.exec(ALIASES.get(name) ?? name) ?? [];
   const number = Number(digits);
   if (kind === "r") return number < 16 ? physical(GENERAL.bank, number) : undefined;
-  if (kind === "q") return number < 8 ? physical(DOUBLE.bank, number, 4) : undefined;
+  if (kind === "q") return QUAD.registers[number];
   return (kind === "s" ? SINGLE : DOUBLE).registers[number];
 }
 
@@ -33,6 +33,14 @@ function among(registers: readonly Register[]): readonly Allowed[] {
 /** The register with the high word. */
 function second(operand: PlacedOperand): string | undefined {
   return operand.kind === "register" && operand.second !== undefined ? `{${operand.second}}` : undefined;
+}
+
+/** Names a register that holds so many bits under one of the syntax's modifiers. */
+function inFloatUnit(bits: number, modifier: string): (operand: PlacedOperand) => string | undefined {
+  return (operand) =>
+    operand.kind === "register" && operand.bank === DOUBLE.bank && operand.bits === bits
+      ? `{${operand.index}:${modifier}}`
+      : undefined;
 }
 
 export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
@@ -63,6 +71,10 @@ export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
       R: second,
       H: second,
       P: (operand) => operand.kind === "register" ? `{${operand.index}}` : undefined,
+      q: (operand) => operand.kind === "register" ? `{${operand.index}}` : undefined,
+      e: inFloatUnit(128, "d0"),
+      f: inFloatUnit(128, "d1"),
+      y: inFloatUnit(32, "lane"),
       m: (operand) => operand.kind === "memory" ? `{${operand.index}}` : undefined,
       B: (operand) => operand.kind === "constant" ? `${~operand.value}` : undefined,
       L: (operand) => operand.kind === "constant" ? `${operand.value & 0xffffn}` : undefined,

@@ -18,7 +18,9 @@ const STEPPING: Stepping = {
     const isStep = addsImmediate !== undefined && target === source && target !== STACK_POINTER;
     return isStep ? Number(amount) * addsImmediate : undefined;
   },
-  allows: ({ form: { offsets } }, step) => offsets?.withStep === true && Math.abs(step) <= offsets.most,
+  // NEON's accesses, which alone say their size, can step by just that.
+  allows: ({ form: { offsets, memory } }, step) =>
+    offsets?.withStep ? Math.abs(step) <= offsets.most : step === memory?.bytes,
 };
 
 /** A `pop` can return by itself. */

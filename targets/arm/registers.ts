@@ -1,7 +1,8 @@
 /**
  * The registers, and the instructions that move them.
  *
- * VFP's bank has 32 units. Each is a single register, and each pair of them is a double one: d1 is s2 and s3.
+ * VFP's bank has 32 units. Each is a single register, and each pair of them is a double one: d1 is s2 and s3. Four
+ * are one of NEON's quads. That leaves no units for d16 to d31, which only inline assembly uses.
  *
  * @module
  */
@@ -11,13 +12,15 @@ import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import {
   bankOf,
   indexOf,
+  NO_REGISTER,
   physical,
+  placeInBank,
   type Register,
   type RegisterClass,
   widthOf,
   widthOfClass,
 } from "../../core/machine/register.ts";
-import { type RegisterView, viewOf } from "../kit/asm.ts";
+import { having, type Piece, type RegisterView, viewOf } from "../kit/asm.ts";
 
 export const FRAME_POINTER: Register = 11;
 /** ip is never allocated, so any form may use it as scratch. */
@@ -45,6 +48,24 @@ export const DOUBLE: RegisterClass = {
   registers: Array.from({ length: 16 }, (_, i) => physical(1, i, 2)),
   bytes: 8,
 };
+export const QUAD: RegisterClass = {
+  name: "quad",
+  bank: 1,
+  registers: Array.from({ length: 8 }, (_, i) => physical(1, i, 4)),
+  bytes: 16,
+};
+
+/** What the passes over parts of registers know of an instruction. */
+export interface OwnTraits {
+  /** It copies out the part with this index, counted in registers of its result's width. */
+  readonly readsPart?: number;
+  /** It copies its last operands into the parts with these indices. */
+  readonly writesParts?: readonly number[];
+  /** Its template has modifiers for a single or a double register, so no part of a wider one can stand for that. */
+  readonly spellsItself?: true;
+}
+
+export const SPELLS_ITSELF: Piece = having({ targetTraits: { spellsItself: true } satisfies OwnTraits });
 
 export const R: RegisterView = viewOf(GENERAL);
 export const D: RegisterView = viewOf(DOUBLE);
@@ -68,22 +89,32 @@ function moves(registers: RegisterClass, copy: string, prefix: string, offsets: 
 const GENERAL_MOVES = moves(GENERAL, "mov", "", FAR);
 const SINGLE_MOVES = moves(SINGLE, "vmov.f32", "v", ALIGNED);
 const DOUBLE_MOVES = moves(DOUBLE, "vmov.f64", "v", ALIGNED);
+const IN_HALVES = { offsets: { ...ALIGNED, most: ALIGNED.most - 8 } };
+const QUAD_MOVES: Moves = {
+  copy: form("vmov {0}, {1}", [def(QUAD), use(QUAD)], { isCopy: true }),
+  load: form("vldr {0:d0}, {1}\nvldr {0:d1}, {1:next}", [def(QUAD), address(GENERAL)], IN_HALVES),
+  store: form("vstr {0:d0}, {1}\nvstr {0:d1}, {1:next}", [use(QUAD), address(GENERAL)], IN_HALVES),
+};
 
 function movesFor(registers: RegisterClass): Moves {
   if (registers.bank === GENERAL.bank) return GENERAL_MOVES;
+  if (widthOfClass(registers) === 4) return QUAD_MOVES;
   return widthOfClass(registers) === 1 ? SINGLE_MOVES : DOUBLE_MOVES;
 }
 
-/** The modifier `lower` names the first half of a double register. */
+/** A modifier such as `s2` or `d1` names a part of the register, and `lane` names a single as a lane of its double. */
 export function registerName(register: Register, modifier = ""): string {
   const index = indexOf(register);
   if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][index - SCRATCH] ?? `r${index}`;
-  if (widthOf(register) === 1) return `s${index}`;
-  return modifier === "lower" ? `s${2 * index}` : `d${index}`;
+  if (modifier === "") return "sdq"[widthOf(register) >> 1] + index;
+  if (modifier === "lane") return `d${index >> 1}[${index & 1}]`;
+  return modifier[0] + (placeInBank(register) / (modifier[0] === "s" ? 1 : 2) + Number(modifier[1]));
 }
 
+/** A quad has none. */
 export function dwarfNumber(register: Register): number {
   if (bankOf(register) === GENERAL.bank) return register;
+  if (widthOf(register) === 4) return NO_REGISTER;
   return indexOf(register) + (widthOf(register) === 1 ? 64 : 256);
 }
 

@@ -10,7 +10,6 @@ import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { plainSyntax } from "../kit/syntax.ts";
 import { EHABI_DIRECTIVES } from "./ehabi.ts";
-import { USE_FLOAT_UNIT } from "./format.ts";
 import { registerName } from "./registers.ts";
 
 const CORE = Array.from({ length: 16 }, (_, register) => register);
@@ -19,19 +18,23 @@ function immediate(value: bigint, modifier: string): string {
   if (modifier === "list") {
     return `{${CORE.filter((each) => Number(value) >> each & 1).map((each) => registerName(each)).join(", ")}}`;
   }
+  if (modifier === "hex") return `0x${value.toString(16)}`;
   if (modifier === "floats") return value === 1n ? "{d8}" : `{d8-d${7n + value}}`;
   return modifier ? floatImmediate(value, modifier === "f32" ? 32 : 64)!.toFixed(7) : String(value);
 }
 
-function address(operands: readonly Operand[], at: number): string {
+/** Under `next` it lies eight bytes further on. Any other modifier is NEON's: `bare`, or the bits of an alignment. */
+function address(operands: readonly Operand[], at: number, modifier: string): string {
   const base = registerName(operands[at] as Register);
   const index = operands[at + 1] as Register;
   const { offset, scale, mode } = operands[at + 2] as Displacement;
+  if (modifier === "next") return `[${base}, #${offset + 8}]`;
+  if (modifier !== "") return `[${base}${modifier === "bare" ? "" : `:${modifier}`}]${mode === "post" ? "!" : ""}`;
   if (index !== NO_REGISTER) return `[${base}, ${registerName(index)}${scale > 1 ? `, lsl #${Math.log2(scale)}` : ""}]`;
   return mode === "post" ? `[${base}], #${offset}` : offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
 }
 
-export const SYNTAX: Syntax = plainSyntax({
+const SYNTAX: Syntax = plainSyntax({
   comment: "@",
   functionAlign: 2,
   register: registerName,
@@ -41,14 +44,10 @@ export const SYNTAX: Syntax = plainSyntax({
   directives: EHABI_DIRECTIVES,
 });
 
-function namingUnit(directive: string): Syntax {
+/** Each function opens with these directives. */
+export function syntaxWith(opening: string): Syntax {
   return {
     ...SYNTAX,
-    directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => directive + EHABI_DIRECTIVES.openFrame(handling) },
+    directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => opening + EHABI_DIRECTIVES.openFrame(handling) },
   };
 }
-
-/** Under the soft-float ABI, an object needs a float unit only if one of its functions does. */
-export const NAMING_FLOAT_UNIT: Syntax = namingUnit(USE_FLOAT_UNIT);
-/** Under either ABI, a function that has VFPv4 says so itself. */
-export const NAMING_FUSING_UNIT: Syntax = namingUnit("\t.fpu\tvfpv4-d16\n");

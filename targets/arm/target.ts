@@ -1,11 +1,11 @@
 /**
  * 32-bit ARM: ARMv7-A in ARM state, on ELF. The hard-float ABI needs VFPv3-D16, and the soft one uses it if it is there.
+ * NEON is a part that is loaded on demand.
  *
  * @module
  */
 
 import { block, form } from "../../core/machine/form.ts";
-import type { Syntax } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
@@ -14,6 +14,7 @@ import { ASSEMBLY } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi, type AbiVariant } from "./abi.ts";
+import { directivesFor } from "./directives.ts";
 import {
   FLOAT_UNIT,
   floatUnits,
@@ -32,20 +33,21 @@ import { peephole } from "./peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { NAMING_FLOAT_UNIT, NAMING_FUSING_UNIT, SYNTAX } from "./syntax.ts";
+import { syntaxWith } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
+export const NEON = onDemand(() => import("./neon/neon.ts"), "rare");
 
-/** What sets one of ARM's records apart. */
-interface Variant extends AbiVariant {
-  readonly syntax: Syntax;
+function build(variant: AbiVariant, features: Features): NativeTarget {
+  const scalar = buildScalar(variant, features);
+  return variant.hasFloatUnit && features.has("neon") ? NEON.get().withNeon(scalar, features) : scalar;
 }
 
-function build(variant: Variant, features: Features): NativeTarget {
-  const { isHardFloat, hasFloatUnit, syntax } = variant;
+function buildScalar(variant: AbiVariant, features: Features): NativeTarget {
+  const { isHardFloat, hasFloatUnit } = variant;
   const fuses = hasFloatUnit && features.has(FUSING_UNIT);
-  const patterns = selection(hasFloatUnit, fuses);
+  const patterns = selection(hasFloatUnit, features);
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
@@ -54,8 +56,8 @@ function build(variant: Variant, features: Features): NativeTarget {
     abiNames: ["aapcs", "aapcs-linux"],
     refusedProcessors: REFUSED_PROCESSORS,
     refusedFeatures: refusedFeatures(isHardFloat),
-    legality: legality(patterns, hasFloatUnit, features.has("strict-align")),
-    abi: abi(variant),
+    legality: legality(patterns, hasFloatUnit, features),
+    abi: abi(variant, features),
     honours: ["patchable-function-entry", "patchable-function-prefix", ...isHardFloat ? [] : ["use-soft-float"]],
     hardening: () => HARDENING,
     beforeLegalizing: fuses ? contractProducts : undefined,
@@ -69,7 +71,7 @@ function build(variant: Variant, features: Features): NativeTarget {
       branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
       stackStepOf,
       peephole,
-      syntax: fuses ? NAMING_FUSING_UNIT : syntax,
+      syntax: syntaxWith(directivesFor(features, variant)),
       dwarfNumber,
     },
     format: formatFor(isHardFloat),
@@ -78,13 +80,12 @@ function build(variant: Variant, features: Features): NativeTarget {
 
 function buildFor(isBareEabi: boolean, floatAbi: FloatAbi): NativeTarget {
   if (floatAbi === "hard") {
-    const variant = { isBareEabi, isHardFloat: true, hasFloatUnit: true, syntax: SYNTAX };
+    const variant = { isBareEabi, isHardFloat: true, hasFloatUnit: true };
     return builtFromFeatures(WITH_HARD_FLOATS, (features) => build(variant, features));
   }
   return builtFromFeatures(floatUnits(floatAbi === "softfp"), (features) => {
     const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float") && !features.has("use-soft-float");
-    const syntax = hasFloatUnit ? NAMING_FLOAT_UNIT : SYNTAX;
-    return build({ isBareEabi, isHardFloat: false, hasFloatUnit, syntax }, features);
+    return build({ isBareEabi, isHardFloat: false, hasFloatUnit }, features);
   });
 }
 

@@ -125,6 +125,8 @@ const SCALAR_ARGUMENTS = { vectorArguments: false };
 const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
 /** The C library that programs are linked with takes floats in VFP registers. */
 const BASE_STANDARD: ProgramFeatures = { library: false };
+/** NEON takes a subnormal `float` for zero. */
+const WITHOUT_SINGLES: ProgramFeatures = { floats: ["double", "half"] };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 const EVERY_FLOAT: ProgramFeatures = { floats: [...USUAL, "half", "fp128"] };
 /** MinGW has the helpers for `fp128`, but no math library. */
@@ -159,7 +161,14 @@ export const MACHINES: Record<string, Machine> = {
   arm: native("arm", 2, [...USUAL, "half"], [{}, {
     cpu: "cortex-a15",
     features: ["+strict-align"],
-    uses: SCALAR_ARGUMENTS,
+  }, {
+    features: ["+neon"],
+    uses: WITHOUT_SINGLES,
+  }, {
+    cpu: "cortex-a53",
+    floatAbi: "softfp",
+    features: ["+strict-align"],
+    uses: { ...WITHOUT_SINGLES, ...BASE_STANDARD },
   }, {
     floatAbi: "soft",
     uses: BASE_STANDARD,

@@ -22,6 +22,7 @@ const X86: Palette = {
   conventions: ["fastcc", "coldcc"],
   allows: (type) => !/x x86_fp80/.test(type),
 };
+const ARM: Palette = { ...USUAL, pointerBits: 32, conventions: ["fastcc", "arm_aapcscc"] };
 const RISCV: Palette = { ...USUAL, namesChangeNothing: false };
 
 const SETTINGS: Record<string, Setting> = {
@@ -52,9 +53,11 @@ const SETTINGS: Record<string, Setting> = {
   "RISC-V lp64": { machine: "riscv64", palette: RISCV, features: "+m,+a,-f,-d,+c" },
   "ARM": {
     machine: "arm",
-    palette: { ...USUAL, pointerBits: 32, conventions: ["fastcc", "arm_aapcscc"] },
+    palette: ARM,
     features: "+v7,+vfp3d16",
   },
+  "ARM with NEON": { machine: "arm", palette: ARM, features: "+v7,+neon" },
+  "ARM with NEON's halves": { machine: "arm", palette: ARM, features: "+v8.2a,+neon,+fullfp16,+bf16" },
   "SystemZ": { machine: "s390x", palette: { ...USUAL, allows: (type) => !/bfloat|va_arg i128/.test(type) } },
 };
 

@@ -127,7 +127,7 @@ export class Cells {
     if (cell < this.slotCount) {
       return placeOfSlot(owner, bytes, !layout.littleEndian && !fillsFromTop, this.plan, machine);
     }
-    if (bytes > WIDEST_REGISTER) return undefined;
+    if (bytes > WIDEST_REGISTER || dwarfNumberOf(machine, owner) < 0) return undefined;
     return this.#places[cell] ??= { kind: "register", number: dwarfNumberOf(machine, owner) };
   }
 

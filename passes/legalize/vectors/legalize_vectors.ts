@@ -17,21 +17,27 @@ import { lowerBitcast } from "./bitcast.ts";
 import { lowerConversion } from "./convert.ts";
 import { applyIdioms } from "./idioms.ts";
 import { extractElement, insertElement, reduce, shuffle } from "./lanes.ts";
-import { lanewise } from "./lanewise.ts";
+import { lanewise, unroll } from "./lanewise.ts";
 import { lowerBooleans } from "./masks.ts";
 import { loadVector, storeVector } from "./memory.ts";
 import { isBooleans, times, Vectors } from "./vectors.ts";
 
 export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
   const hasVectors = someNode(given, involvesVectors);
-  const { classes } = lowering.target.legality;
+  const { classes, vectors: own } = lowering.target.legality;
   const dag = applyIdioms(given, lowering, hasVectors);
   if (!hasVectors && dag === given) return dag;
   const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
   const involvesIllegal = (node: Node): boolean =>
     involvesVectors(node) && (isIllegal(node) || node.operands.some(isIllegal));
-  if (!someNode(dag, involvesIllegal)) return dag;
-  const vectors = new Vectors(dag, lowering, (node, v) => involvesIllegal(node) ? lower(node, v) : undefined);
+  const unrolls = (node: Node): boolean =>
+    node.type.lanes > 0 && OPS[node.op].isLanewise && own?.unrollsEarly?.(node) === true;
+  if (!someNode(dag, (node) => involvesIllegal(node) || unrolls(node))) return dag;
+  const vectors = new Vectors(
+    dag,
+    lowering,
+    (node, v) => involvesIllegal(node) ? lower(node, v) : unrolls(node) ? unroll(node, v) : undefined,
+  );
   return rebuildAll(dag, vectors.b, vectors);
 }
 

@@ -24,7 +24,7 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Convention, ConventionRule, Situation } from "../../../core/target/convention.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
-import { breakDown } from "./breakdown.ts";
+import { breakDown, inWords } from "./breakdown.ts";
 import type { Pinned } from "./call_likes.ts";
 import { type Cut, cutOf } from "./parts.ts";
 
@@ -131,6 +131,7 @@ class Assigner {
         let part = cut.type;
         let rule = this.#ruleFor(part, situation, value);
         if (rule.asIntegers) {
+          if (part.lanes) return this.#placeMember(member, inWords(cut, this.lowering.pointer), whole, value);
           const words = this.#cut(asInteger(part));
           if (words.count > 1) return this.#placeMember(member, this.#cut(asInteger(member)), whole, value);
           part = words.type;
@@ -153,7 +154,8 @@ class Assigner {
     const { isVariadic, isVararg, type, members, isUniformArray, askedAlign } = whole;
     const align = this.lowering.layout.alignOfValue(member);
     const index = this.#index;
-    const { type: part, count } = cut;
+    const { count } = cut;
+    const part = (cut.vectors ?? cut).type;
     // deno-fmt-ignore
     return {
       isVariadic, isVararg, isFull: false, type, members, isUniformArray, askedAlign, index, member, align, part, count,

@@ -18,7 +18,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { asInteger, i1, integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { asInteger, i1, integer, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -66,17 +66,39 @@ function roomier({ element, lanes, bits, kind }: ValueType): ValueType[] {
   return types;
 }
 
+/** The same vectors, each cut into words. */
+export function inWords(vectors: Cut, word: ValueType): Cut {
+  return { type: word, count: vectors.count * totalBits(vectors.type) / word.bits, vectors };
+}
+
+/** The vectors that the words of such a cut make. Any other parts stay as they are. */
+export function outOfWords(b: DagBuilder, parts: readonly Node[], { type, count, vectors }: Cut): readonly Node[] {
+  if (!vectors) return parts;
+  const lanes = count / vectors.count;
+  return Array.from({ length: vectors.count }, (_, i) => {
+    const words = b.node(Op.buildVector, vector(lanes, type), parts.slice(i * lanes, (i + 1) * lanes));
+    return b.reinterpret(words, vectors.type);
+  });
+}
+
 /** The parts, in memory order. `extension` fills the bits that an integer leaves over. */
 export function toParts(
   b: DagBuilder,
   value: Node,
-  { type, count }: Cut,
+  { type, count, vectors }: Cut,
   extension: Op,
   convention: Convention,
   lowering: Lowering,
 ): Node[] {
   const whole = value.type;
   if (type === whole) return [value];
+  if (vectors) {
+    const each = { type, count: count / vectors.count };
+    return toParts(b, value, vectors, extension, convention, lowering)
+      .flatMap((part) =>
+        toParts(b, b.reinterpret(part, vector(each.count, type)), each, extension, convention, lowering)
+      );
+  }
   if (type.lanes) {
     return type.element === whole.element ? splitVector(b, value, type, count) : [b.node(Op.anyext, type, [value])];
   }
@@ -136,6 +158,7 @@ export function intoRegister(
 ): Node {
   const { type } = part;
   if (type === register) return part;
+  if (totalBits(type) === totalBits(register)) return b.reinterpret(part, register);
   if (type.lanes) return splitVector(b, part, register, 1)[0];
   const word = asInteger(register);
   const shift = shiftWithin(register, type, lowering);
@@ -149,6 +172,7 @@ export function intoRegister(
 export function outOfRegister(b: DagBuilder, held: Node, part: ValueType, lowering: Lowering): Node {
   const { type } = held;
   if (type === part) return held;
+  if (totalBits(type) === totalBits(part)) return b.reinterpret(held, part);
   if (part.lanes) return joinVector(b, [held], part);
   const shift = shiftWithin(type, part, lowering);
   const bits = b.reinterpret(held, asInteger(type));

@@ -14,7 +14,7 @@ import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, isWholeInRegister, type Place, type Route } from "./assign.ts";
-import { fromParts, intoRegister, outOfRegister, toParts } from "./breakdown.ts";
+import { fromParts, intoRegister, outOfRegister, outOfWords, toParts } from "./breakdown.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 
 export interface Mover {
@@ -91,7 +91,7 @@ function gatherMember(
   }
   const parts = places.map((place) => fetchPart(mover, place, cut.type, received));
   if (cut.count === 1 && places[0].pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
-  return fromParts(b, parts, member, lowering);
+  return fromParts(b, outOfWords(b, parts, cut), member, lowering);
 }
 
 /** Puts together values that arrived as `received` and on the stack. */

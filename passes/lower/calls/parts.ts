@@ -18,6 +18,8 @@ const MOST_PARTS_AT_ONCE = 8;
 export interface Cut {
   readonly type: ValueType;
   readonly count: number;
+  /** The parts are the words of these vectors, which a convention passes as integers. */
+  readonly vectors?: Cut;
 }
 
 export function cutOf(type: ValueType, lowering: Lowering): Cut {

@@ -15,7 +15,7 @@ import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
 import { assign } from "./assign.ts";
-import { breakDown, fromParts } from "./breakdown.ts";
+import { breakDown, fromParts, outOfWords } from "./breakdown.ts";
 import { checkSupported, type Context } from "./context.ts";
 
 /** Moves the cursor of the stack past an argument, and gives the argument's address. */
@@ -33,7 +33,7 @@ export function lowerVaArg(context: Context, list: Node, type: ValueType): Node 
   const { layout } = lowering;
   checkSupported(context, [], passed([type]), false);
   const [[{ way, cut, places }]] = assign([passed([type])], convention.arguments, convention, lowering, 0).routes;
-  const isTooWide = type.lanes ? cut.count > 1 : cut.count > 2 && type.bits > 64;
+  const isTooWide = type.lanes ? (cut.vectors ?? cut).count > 1 : cut.count > 2 && type.bits > 64;
   if (isTooWide || way !== "parts" || !stacksVarargs && !findVararg) {
     refuse(`Cannot compile va_arg of type ${type.name}: not supported`, b.position);
   }
@@ -47,7 +47,7 @@ export function lowerVaArg(context: Context, list: Node, type: ValueType): Node 
   const padding = layout.littleEndian ? 0 : Math.max(0, stackSlotBytes - bytes);
   const access = plainAccess(Math.min(step, stackSlotBytes));
   const parts = places.map((_, i) => b.load(part, b.offset(address, padding + i * step), access));
-  return fromParts(b, isExtended ? [b.node(Op.fptrunc, cut.type, parts)] : parts, type, lowering);
+  return fromParts(b, isExtended ? [b.node(Op.fptrunc, cut.type, parts)] : outOfWords(b, parts, cut), type, lowering);
 }
 
 /** Reads an array that the convention keeps together. */

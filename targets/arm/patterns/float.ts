@@ -1,5 +1,5 @@
 /**
- * VFPv3's instructions, and the fused ones of VFPv4.
+ * VFPv3's instructions, the fused ones of VFPv4, and conversions of `half`.
  *
  * @module
  */
@@ -10,10 +10,13 @@ import { shiftRight, signed } from "../../../core/pattern/expressions.ts";
 import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, fragment, ofType, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
+import type { Features } from "../../../core/target/features.ts";
 import { floatImmediate } from "../../kit/arm_family.ts";
 import { asm, imm, piece, type RegisterView } from "../../kit/asm.ts";
+import { FROM_HALF, TO_HALF } from "../../kit/halves.ts";
 import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
-import { ALIGNED, D, R, S } from "../registers.ts";
+import { FUSING_UNIT } from "../features.ts";
+import { ALIGNED, D, R, S, SPELLS_ITSELF } from "../registers.ts";
 import { moves, skipping } from "./memory.ts";
 
 export const FLOATS: readonly (readonly [ValueType, RegisterView])[] = [[f32, S], [f64, D]];
@@ -24,7 +27,7 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
   const { name } = type;
   const at = R.at(p, ALIGNED);
   // An integer is converted from a single register: the result's own, or its first half.
-  const staged = F.as("lower").out;
+  const staged = F === S ? S.out : piece`${D.as("s0").out}${SPELLS_ITSELF}`;
   const product = tree(Op.fmul, [y, z]);
   return [
     pattern(typed(type, constant(c)), asm`vmov.${name} ${F.out}, #${imm(c, name)}`, {
@@ -84,11 +87,25 @@ function fusedMultiplyAdds([type, F]: typeof FLOATS[number]): Pattern[] {
   ];
 }
 
-export function floatPatterns(fuses: boolean): Pattern[] {
+/** The floats that an instruction rounds to `half`. */
+export function narrowedToHalf(features: Features): ValueType[] {
+  return features.has("fp-armv8d16") ? [f32, f64] : features.has("fp16") ? [f32] : [];
+}
+
+function halves(features: Features): Pattern[] {
+  const widened = asm`vcvtb.f32.f16 ${S.out}, ${S(asm`vmov ${S.out}, ${R(x)}`)}`;
+  return FLOATS.filter(([type]) => narrowedToHalf(features).includes(type)).flatMap(([type, F]) => [
+    pattern(tree(TO_HALF, [x], type.bits), asm`vmov ${R.out}, ${S(asm`vcvtb.f16.${type.name} ${S.out}, ${F(x)}`)}`),
+    ...type === f32 ? [pattern(tree(FROM_HALF, [x]), widened)] : [],
+  ]);
+}
+
+export function floatPatterns(features: Features): Pattern[] {
   const scratch = piece`ip`;
   return [
     ...FLOATS.flatMap(arithmetic),
-    ...fuses ? FLOATS.flatMap(fusedMultiplyAdds) : [],
+    ...features.has(FUSING_UNIT) ? FLOATS.flatMap(fusedMultiplyAdds) : [],
+    ...halves(features),
     ...moves(scratch, c).map(([text, when]) =>
       pattern(typed(f32, constant(c)), asm`${text}\nvmov ${S.out}, ip`, { when })
     ),
