@@ -36,8 +36,10 @@ import * as riscv64VectorEncoder from "./riscv64/encoding/vectors.ts";
 import * as riscv64Intrinsics from "./riscv64/intrinsics.ts";
 import * as riscv64State from "./riscv64/state.ts";
 import * as riscv64 from "./riscv64/target.ts";
+import * as s390xIntrinsics from "./s390x/intrinsics/table.ts";
 import * as s390xState from "./s390x/state.ts";
 import * as s390x from "./s390x/target.ts";
+import * as s390xVectors from "./s390x/vectors/facility.ts";
 import * as wasmExceptions from "./wasm/exceptions/exceptions.ts";
 import * as wasmParts from "./wasm/parts.ts";
 import * as wasm32 from "./wasm/target.ts";
@@ -120,6 +122,8 @@ armAbi.RARE_CONVENTIONS.supply(armConventions);
 
 MACHINE_PARTS.s390x.supply(s390x);
 s390x.STATE.supply(s390xState);
+s390x.INTRINSIC_TABLE.supply(s390xIntrinsics);
+s390x.VECTOR_FACILITY.supply(s390xVectors);
 MACHINE_PARTS.msp430.supply(msp430);
 MACHINE_PARTS.nvptx64.supply(nvptx64);
 

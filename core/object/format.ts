@@ -54,7 +54,7 @@ export interface ObjectFormat {
 
   /** The lines that start the module's assembly, for what an object says in its header. */
   readonly preamble?: string;
-  readonly openModule: (out: Writer, module: Module) => void;
+  readonly openModule: (out: Writer, module: Module, options?: CompileOptions) => void;
   readonly closeModule: (out: Writer, module: Module) => void;
   /** Writes all that precedes a function's code, up to its own label. With a `prefix`, it is that which is aligned. */
   readonly openFunction: (

@@ -30,6 +30,8 @@ export interface AddressOutput {
   readonly offset?: Expression;
   /** A `symbol` node, whose own offset is added; or a constant, which goes to the pool. */
   readonly symbol?: Variable;
+  /** A vector goes to the pool with its first lane in the high bits, as a big-endian machine needs. */
+  readonly isBigEndian?: boolean;
   readonly mode?: string;
 }
 

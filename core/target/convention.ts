@@ -92,6 +92,8 @@ export interface ConventionRule {
   readonly exhausts?: boolean;
   /** A member of several parts starts at an even register, and the one that it skips stays empty. */
   readonly alignsPairs?: boolean;
+  /** What a part is on the stack, if only its first lanes go there. */
+  readonly typeOnStack?: (situation: Situation) => ValueType;
   /** The alignment of a part or a group on the stack. By default it is its size, up to `stackAlign`. */
   readonly alignOnStack?: (situation: Situation) => number;
 }
@@ -108,6 +110,8 @@ export interface PartTypes {
   readonly extra?: readonly ValueType[];
   /** The vector with more lanes that a short one prefers to one with wider lanes. */
   readonly widened?: (type: ValueType) => ValueType | undefined;
+  /** The parts of a member that is an exception to the algorithm. A vector with other lanes takes its bits as they are. */
+  readonly exception?: (member: ValueType) => { readonly type: ValueType; readonly count: number } | undefined;
   /** Floats whose vectors are taken for vectors of integers. */
   readonly integerLanes?: readonly ValueType[];
 }

@@ -16,6 +16,8 @@ export interface InRegister {
   readonly bank: number;
   /** The registers that will do; by default, any of the bank's. */
   readonly among?: readonly Register[];
+  /** Limits it to some of the types that the bank has room for. */
+  readonly holds?: (type: ValueType) => boolean;
   /** The pairs that will do for a value of two words. The first of each takes the word at the lower address. */
   readonly pairs?: readonly RegisterPair[];
   /** For an output that is a condition: the template that sets operand `index` to it, after the template. */

@@ -5,6 +5,7 @@
  */
 
 import type { DagBuilder } from "../dag/builder.ts";
+import type { Condition } from "../dag/condition.ts";
 import type { Node } from "../dag/dag.ts";
 import type { Op } from "../dag/op.ts";
 import type { Lowering } from "./target.ts";
@@ -50,6 +51,13 @@ export interface FloatEnvironment {
   readonly roundsBeforeUnderflow?: boolean;
   /** Compares two `float`s or `double`s, only to raise the invalid exception if either is a NaN. */
   readonly signalUnordered?: (b: DagBuilder, left: Node, right: Node) => void;
+  /** Compares two vectors, as effects, and gives a mask. With `undefined`, they are compared lane by lane. */
+  readonly compareVectors?: (
+    b: DagBuilder,
+    condition: Condition,
+    operands: readonly Node[],
+    signals: boolean,
+  ) => Node | undefined;
 }
 
 /** What a processor keeps besides the registers that hold values. */

@@ -24,7 +24,7 @@ export function writeHeader(out: Writer, unit: Unit): void {
   const { module, target } = unit;
   const assembly = moduleAssembly(module);
   const other = otherSyntaxOf(unit);
-  target.format!.openModule(out, module);
+  target.format!.openModule(out, module, unit.options);
   if (assembly.trim()) {
     const text = `\t.text${other ? `; ${other.enter}` : ""}\n${assembly}`;
     out.text(target.machine!.syntax.intel?.confine(text) ?? text);

@@ -171,7 +171,7 @@ export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
           offset: (offset ? offset(tile, sink) : 0) + (isSymbol ? named.attribute : 0),
           scale: scale ? scale(tile, sink) : 1,
           symbol: isSymbol ? named.data as LinkSymbol : undefined,
-          constant: named && !isSymbol ? poolConstant(named) : undefined,
+          constant: named && !isSymbol ? poolConstant(named, parts.isBigEndian) : undefined,
           slot,
           mode,
         },
@@ -283,9 +283,10 @@ function namesValue(term: Term, variable: Variable): boolean {
     (term.attribute === variable || term.operands.some((each) => namesValue(each, variable)));
 }
 
-function poolConstant(node: Node): PoolConstant {
+function poolConstant(node: Node, isBigEndian = false): PoolConstant {
   const width = node.type.bits;
-  const bits = constantLanes(node)!.reduceRight(
+  const lanes = constantLanes(node)!;
+  const bits = (isBigEndian ? lanes.reverse() : lanes).reduceRight(
     (high, lane) => high << BigInt(width) | BigInt.asUintN(width, lane),
     0n,
   );

@@ -1,5 +1,5 @@
 /**
- * The s390x ELF ABI, without its vector extension.
+ * The s390x ELF ABI. `vectors/convention.ts` has its vector extension.
  *
  * @module
  */
@@ -15,7 +15,7 @@ import { def, form } from "../../core/machine/form.ts";
 import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, NamedUse, Variants } from "../../core/target/convention.ts";
-import { type Features, isOn } from "../../core/target/features.ts";
+import type { Features } from "../../core/target/features.ts";
 import type { Abi } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ALL_KEYWORDS, keywordRules, releasing } from "../kit/conventions.ts";
@@ -27,14 +27,15 @@ import { hasSoftFloats, isZ196 } from "./features.ts";
 import { builtinJumps } from "./builtin_jumps.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
-import { FLOAT, float, GENERAL, LINK, REGISTERS } from "./registers.ts";
+import { float, GENERAL, LINK, REGISTERS, VECTOR } from "./registers.ts";
 
 const INTEGERS = [2, 3, 4, 5, 6];
 const FLOATS = [0, 2, 4, 6].map(float);
 const WORD = plainAccess(8);
 
 /** A `va_list` counts the registers of each kind that are gone. Then come the next stack argument, and the caller's 160 bytes. */
-const STACK = 16, SAVE_AREA = 24, VA_LIST_BYTES = 32;
+export const NEXT_ON_STACK = 16;
+const SAVE_AREA = 24, VA_LIST_BYTES = 32;
 const KINDS = [{ type: i64, registers: INTEGERS, count: 0, home: 16 }, {
   type: f64,
   registers: FLOATS,
@@ -43,7 +44,7 @@ const KINDS = [{ type: i64, registers: INTEGERS, count: 0, home: 16 }, {
 }];
 
 /** r6 carries an argument, and yet the callee keeps it. */
-export const CLOBBERS: RegisterSet = registerSet([2, 3, 4, 5, LINK, ...FLOAT.registers.slice(0, 8)]);
+export const CLOBBERS: RegisterSet = registerSet([2, 3, 4, 5, LINK, ...VECTOR.registers]);
 
 function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const incoming = (offset: number, size: number): Node => b.newSlot(i64, { kind: "incoming", size, align: 8, offset });
@@ -69,7 +70,7 @@ function findVararg(b: DagBuilder, list: Node, part: ValueType, _: number, onSta
     // A narrow float is saved at the start of its word, and not at the end as on the stack.
     const area = b.offset(b.load(i64, b.offset(list, SAVE_AREA), WORD), home - 8 + storeBytes(part));
     return [b.binary(Op.add, area, b.binary(Op.shl, gone, 3))];
-  }, () => [onStack(b.offset(list, STACK))])[0];
+  }, () => [onStack(b.offset(list, NEXT_ON_STACK))])[0];
 }
 
 function isIntegerVector({ lanes, kind }: ValueType): boolean {
@@ -121,8 +122,6 @@ const CONVENTION: Convention = {
   returnsResultPointer: false,
   widensTo: i64,
   trustsExtension: true,
-  obstacleToPassing: (_, lowering) =>
-    isOn("vector", /^(z1[3-9]|arch1[1-9])$/, lowering) ? "the vector ABI is not supported" : undefined,
   stackSlotBytes: 8,
   stackAlign: 8,
   stackStart: CALLEE_BYTES,
@@ -151,11 +150,12 @@ const LOAD_GUARD = form(`${THREAD_POINTER}\nlg {0}, 40(%r1)`, [def(GENERAL)]);
 const refusePacking: Abi["lowerEntry"] = (b) =>
   refuse('Cannot compile with both "packed-stack" and "backchain" unless floats are soft', b.position);
 
-export function abi(features: Features): Abi {
+/** `extend` adds the rules for vectors, where they have registers. */
+export function abi(features: Features, extend?: (base: Convention) => Convention): Abi {
   const isSoft = hasSoftFloats(features);
   const isPacked = features.has("packed-stack");
   return {
-    ...registerAbi(isSoft ? withSoftFloats(CONVENTION) : CONVENTION),
+    ...registerAbi(isSoft ? withSoftFloats(CONVENTION) : extend?.(CONVENTION) ?? CONVENTION),
     ...features.has("backchain") && isPacked && !isSoft && { lowerEntry: refusePacking },
     frameRecord: features.has("backchain") && !isPacked ? { callerFrame: 0, returnAddress: 8 * LINK } : undefined,
     // A jump past a dynamic allocation would have to mend the chain.

@@ -9,10 +9,13 @@
 import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target/target.ts";
-import { FLOAT, GENERAL } from "./registers.ts";
+import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 
 export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
-  const clobbers = registerSet([...GENERAL.registers, ...hasFloatUnit ? FLOAT.registers : []]);
+  const clobbers = registerSet([
+    ...GENERAL.registers,
+    ...hasFloatUnit ? [...FLOAT.registers, ...VECTOR.registers] : [],
+  ]);
   return {
     set: form(
       "larl %r1, 1f\nstg %r11, 0(%r2)\nstg %r1, 8(%r2)\nstg %r15, 24(%r2)\nstg %r13, 32(%r2)\nlhi %r2, 0\nj 2f\n1:\nlhi %r2, 1\n2:",

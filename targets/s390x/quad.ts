@@ -17,7 +17,7 @@ import { FLOAT, float, GENERAL } from "./registers.ts";
 const pair = (role: typeof use, high: number): OperandSpec[] =>
   [high, high + 2].map((index) => role(FLOAT, float(index)));
 const RESULT = pair(def, 0);
-const FIRST = pair(use, 0);
+export const FIRST: readonly OperandSpec[] = pair(use, 0);
 const SECOND = pair(use, 1);
 
 function halvesOf(b: DagBuilder, value: Node): Node[] {
@@ -33,7 +33,8 @@ function joined(b: DagBuilder, performed: Node): Node {
   return b.node(Op.bitcast, f128, [b.binary(Op.or, b.binary(Op.shl, high, 64), low)]);
 }
 
-function instruction(template: string, ...specs: (OperandSpec | OperandSpec[])[]): Helper {
+/** An `fp128` operand or result takes two of `specs`. */
+export function instruction(template: string, ...specs: (OperandSpec | readonly OperandSpec[])[]): Helper {
   const declared = form(template, specs, { writesFlags: true });
   return (b, operands, [type]) => {
     const performed = perform(b, declared, ...operands.flatMap((operand) => halvesOf(b, operand)));

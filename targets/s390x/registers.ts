@@ -1,6 +1,6 @@
 /**
  * The registers, and the instructions that move them. An `i32` is the low half of its register, with anything above it,
- * and a `float` is the high half of its own.
+ * and a `float` is the high half of its own. Each float register is in turn the high half of a vector register.
  *
  * @module
  */
@@ -31,6 +31,14 @@ export const FLOAT: RegisterClass = {
   bytes: 8,
   fillsFromTop: true,
 };
+/** Calls keep only the high halves of v8 to v15, so whole vectors stay out of them. */
+export const VECTOR: RegisterClass = {
+  name: "vector",
+  bank: 1,
+  registers: [...FLOAT.registers.slice(0, 8), ...Array.from({ length: 16 }, (_, i) => float(16 + i))],
+  bytes: 16,
+  fillsFromTop: true,
+};
 
 export const R: RegisterView = viewOf(GENERAL);
 export const F: RegisterView = viewOf(FLOAT);
@@ -48,18 +56,24 @@ function moves(registers: RegisterClass, copy: string, load: string, store: stri
 }
 
 const MOVES = [moves(GENERAL, "lgr", "lg", "stg"), moves(FLOAT, "ldr", "ld{1:y}", "std{1:y}")];
+const VECTOR_MOVES: Moves = {
+  copy: form("vlr {0:v}, {1:v}", [def(VECTOR), use(VECTOR)], { isCopy: true }),
+  load: form("vl {0:v}, {1}", [def(VECTOR), address(GENERAL)], { offsets: SHORT }),
+  store: form("vst {0:v}, {1}", [use(VECTOR), address(GENERAL)], { offsets: SHORT }),
+};
 
 export const REGISTERS: RegisterFile = {
-  movesFor: ({ bank }) => MOVES[bank],
+  movesFor: (registers) => registers === VECTOR ? VECTOR_MOVES : MOVES[registers.bank],
   calleeSaved: [6, 7, 8, 9, 10, 11, 12, 13, LINK, ...FLOAT.registers.slice(8)],
   stackPointer: STACK_POINTER,
   framePointer: FRAME_POINTER,
   basePointer: 13,
-  nameOf: (register) => `%${bankOf(register) === 0 ? "r" : "f"}${indexOf(register)}`,
+  nameOf: (register) => `%${bankOf(register) === 0 ? "r" : indexOf(register) < 16 ? "f" : "v"}${indexOf(register)}`,
 };
 
-/** DWARF has each eight floats in the order 0, 2, 4, 6, 1, 3, 5, 7. */
+/** DWARF has each eight floats in the order 0, 2, 4, 6, 1, 3, 5, 7. It numbers v16 and the rest in the same way, from 68. */
 export function dwarfNumber(register: Register): number {
   const index = indexOf(register);
-  return bankOf(register) === GENERAL.bank ? index : 16 + (index & 8) + (index >> 1 & 3) + 4 * (index & 1);
+  if (bankOf(register) === GENERAL.bank) return index;
+  return (index < 16 ? 16 : 68) + (index & 8) + (index >> 1 & 3) + 4 * (index & 1);
 }

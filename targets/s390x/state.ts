@@ -10,7 +10,7 @@ import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { f32, i64 } from "../../core/dag/value_type.ts";
 import { form, use } from "../../core/machine/form.ts";
-import type { ProcessorState } from "../../core/target/processor_state.ts";
+import type { FloatEnvironment, ProcessorState } from "../../core/target/processor_state.ts";
 import { perform } from "../kit/legal.ts";
 import { floatAccesses, readingState } from "../kit/state.ts";
 import { THREAD_POINTER } from "./abi.ts";
@@ -31,7 +31,7 @@ function readClock(b: DagBuilder): Node {
   return b.load(i64, slot, plainAccess(8));
 }
 
-export const STATE: ProcessorState = {
+const STATE: ProcessorState = {
   floats: {
     registers: [{
       bits: 32,
@@ -46,3 +46,7 @@ export const STATE: ProcessorState = {
   cycleCounter: readClock,
   threadPointer: readingState(`${THREAD_POINTER}\nlgr {0}, %r1`, GENERAL, i64),
 };
+
+export function stateWith(compareVectors: FloatEnvironment["compareVectors"]): ProcessorState {
+  return compareVectors ? { ...STATE, floats: { ...STATE.floats!, compareVectors } } : STATE;
+}

@@ -6,7 +6,7 @@
 
 import type { Displacement } from "../../core/machine/code.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
-import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { indexOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { plainSyntax } from "../kit/syntax.ts";
 import { conditionText } from "./patterns/control.ts";
 import { REGISTERS, SHORT } from "./registers.ts";
@@ -15,7 +15,7 @@ export const SYNTAX: Syntax = plainSyntax({
   comment: "#",
   functionAlign: 3,
   leastFunctionAlign: 1,
-  register: REGISTERS.nameOf,
+  register: (register, modifier) => modifier === "v" ? `%v${indexOf(register)}` : REGISTERS.nameOf(register),
   condition: conditionText,
   address(operands, at, modifier): string {
     const { offset } = operands[at + 2] as Displacement;

@@ -8,13 +8,13 @@ import { block, form } from "../../core/machine/form.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
-import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { holdingOnly, isScalarInteger } from "../kit/soft_float.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi } from "./abi.ts";
-import { hasSoftFloats, isZ196, PROCESSORS, REFUSED_FEATURES } from "./features.ts";
+import { hasSoftFloats, isZ196, PROCESSORS, REFUSED_FEATURES, vectorLevelOf } from "./features.ts";
+import { FORMAT } from "./format.ts";
 import { frameFor } from "./frame.ts";
 import { HARDENING } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -27,6 +27,8 @@ import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
+export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
+export const VECTOR_FACILITY = onDemand(() => import("./vectors/facility.ts"), "rare");
 
 // deno-fmt-ignore
 const HONOURS = [
@@ -36,8 +38,11 @@ const HONOURS = [
 
 function build(features: Features): NativeTarget {
   const frame = frameFor(features);
-  const patterns = selection(frame, isZ196(features));
-  const hard = legality(patterns, isZ196(features));
+  const level = vectorLevelOf(features);
+  const vectors = level && VECTOR_FACILITY.get();
+  const patterns = selection(frame, isZ196(features), vectors?.vectorPatterns(level!) ?? []);
+  const scalar = legality(patterns, isZ196(features));
+  const hard = vectors?.vectorLegality(scalar, level!) ?? scalar;
   const isSoft = hasSoftFloats(features);
   return {
     name: "s390x",
@@ -48,10 +53,13 @@ function build(features: Features): NativeTarget {
     hardening: () => HARDENING,
     legality: isSoft ? holdingOnly(hard, isScalarInteger) : hard,
     beforeLegalizing: isSoft ? undefined : contractProducts,
-    abi: abi(features),
+    abi: abi(features, vectors?.withVectors),
+    vectorCosts: vectors && (() => vectors.vectorCosts(level!)),
     selection: patterns,
-    inlineAssembly: inlineAssembly(),
-    state: () => STATE.get().STATE,
+    inlineAssembly: inlineAssembly(level !== undefined),
+    // All of them need float registers.
+    intrinsicRows: (name) => name.startsWith("llvm.s390.") && !isSoft ? INTRINSIC_TABLE.get().rows() : undefined,
+    state: () => STATE.get().stateWith(vectors?.strictComparisons(level!)),
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,
@@ -66,14 +74,7 @@ function build(features: Features): NativeTarget {
       syntax: SYNTAX,
       dwarfNumber,
     },
-    format: {
-      ...ELF,
-      threadOperand: { bytes: 8, origin: "thread" },
-      openModule(out, module): void {
-        out.text("\t.machine\tz196\n");
-        ELF.openModule(out, module);
-      },
-    },
+    format: FORMAT,
   };
 }
 

@@ -120,7 +120,6 @@ function macOs(name: "x86_64" | "aarch64", floats: ProgramFeatures["floats"], pr
 
 const features = (list: string) => list.split(" ").map((name) => `+${name}`);
 const USUAL = ["float", "double", "float", "double"] as const;
-const SCALAR_ARGUMENTS = { vectorArguments: false };
 /** The other conventions pass arguments in that register. */
 const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
 /** The C library that programs are linked with takes floats in VFP registers. */
@@ -173,10 +172,7 @@ export const MACHINES: Record<string, Machine> = {
     floatAbi: "soft",
     uses: BASE_STANDARD,
   }, { floatAbi: "softfp", uses: BASE_STANDARD }]),
-  s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "zEC12" }, {
-    cpu: "z15",
-    uses: SCALAR_ARGUMENTS,
-  }, {
+  s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "z13" }, { cpu: "z14" }, { cpu: "z15" }, {
     features: ["+soft-float"],
     uses: SOFT,
   }]),

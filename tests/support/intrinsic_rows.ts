@@ -32,6 +32,7 @@ const FLOATS: Record<string, [name: string, bits: number, fraction: number]> = {
   bf16: ["bfloat", 16, 7],
   f32: ["float", 32, 23],
   f64: ["double", 64, 52],
+  f128: ["fp128", 128, 112],
 };
 const POOL_BYTES = 4096;
 /** Results go at the start of so many bytes, and pointers point to their middle. */

@@ -196,7 +196,7 @@ nativeTest("tail calls through a pointer run in constant stack", async (machine)
 
 Deno.test("a vector that belongs in registers which the target lacks is not passed", () => {
   const ir = "define <4 x i32> @same(<4 x i32> %v) { ret <4 x i32> %v }";
-  for (const [triple, feature, cpu] of [["arm", "neon", "cortex-a9"], ["s390x", "vector", "z15"]]) {
+  for (const [triple, feature, cpu] of [["arm", "neon", "cortex-a9"]]) {
     assert.match(compile(ir, { triple, features: [`+${feature}`] }).left.message, /Cannot pass v4i32/);
     assert.match(compile(ir, { triple, cpu }).left.message, /Cannot pass v4i32/);
     assert.equal(compile(ir, { triple, cpu, features: [`-${feature}`] })._tag, "Right");

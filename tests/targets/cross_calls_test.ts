@@ -37,6 +37,11 @@ const SETTINGS: Record<string, Setting> = {
     palette: { ...USUAL, allows: (type) => !/bfloat|va_arg i128/.test(type) },
     features: "+soft-float",
   },
+  "SystemZ with vectors": {
+    machine: "s390x",
+    palette: { ...USUAL, namesChangeNothing: false, allows: (type) => !/bfloat|va_arg i128/.test(type) },
+    cpu: "z14",
+  },
   "Apple's arm64": {
     machine: "aarch64",
     palette: { ...USUAL, namesChangeNothing: false },
@@ -151,7 +156,6 @@ toolTest("a half in a RISC-V float register is NaN-boxed, as Zfh's instructions 
 Deno.test("what cannot be passed as llc would is refused by name", () => {
   const refused: [string, string, CompileOptions, RegExp][] = [
     ["void", "<4 x i32>", { triple: "riscv64-linux-gnu", features: ["+v"] }, /v4i32: the vector calling convention/],
-    ["void", "<4 x i32>", { triple: "s390x-linux-gnu", cpu: "z13" }, /v4i32: the vector ABI/],
     ["void", "<16 x i32>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v16i32: with AVX-512/],
     ["void", "<64 x i1>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v64i1: with AVX-512/],
     ["coldcc x86_fp80", "i32", { triple: "x86_64-linux-gnu" }, /coldcc function that returns its result on the x87/],

@@ -32,6 +32,8 @@ function isPartType(type: ValueType, { partTypes }: Convention, { target }: Lowe
 }
 
 export function breakDown(member: ValueType, convention: Convention, lowering: Lowering): Cut {
+  const exception = convention.partTypes?.exception?.(member);
+  if (exception) return exception;
   if (!member.lanes) return breakDownScalar(member, convention, lowering);
   const isPart = (type: ValueType | undefined): boolean => type !== undefined && isPartType(type, convention, lowering);
   const whole = [member, convention.partTypes?.widened?.(member), ...roomier(member)].find(isPart);
@@ -100,7 +102,8 @@ export function toParts(
       );
   }
   if (type.lanes) {
-    return type.element === whole.element ? splitVector(b, value, type, count) : [b.node(Op.anyext, type, [value])];
+    if (type.element === whole.element) return splitVector(b, value, type, count);
+    return [b.node(type.lanes === whole.lanes ? Op.anyext : Op.bitcast, type, [value])];
   }
   if (whole.lanes) {
     const each = { type, count: count / whole.lanes };
@@ -130,7 +133,8 @@ function usualExtension(type: ValueType): Op {
 export function fromParts(b: DagBuilder, parts: readonly Node[], whole: ValueType, lowering: Lowering): Node {
   const { type } = parts[0];
   if (type === whole) return parts[0];
-  if (type.lanes) return type.element === whole.element ? joinVector(b, parts, whole) : b.node(Op.trunc, whole, parts);
+  if (type.lanes && type.element === whole.element) return joinVector(b, parts, whole);
+  if (type.lanes) return b.node(type.lanes === whole.lanes ? Op.trunc : Op.bitcast, whole, parts);
   if (isConverted(whole, type)) return b.node(Op.buildVector, whole, [b.node(Op.fptrunc, whole.element, parts)]);
   if (whole.lanes) {
     const step = parts.length / whole.lanes;

@@ -38,7 +38,7 @@ export function lowerVaArg(context: Context, list: Node, type: ValueType): Node 
     refuse(`Cannot compile va_arg of type ${type.name}: not supported`, b.position);
   }
   const { isExtended } = places[0];
-  const part = isExtended ? f64 : cut.type;
+  const part = isExtended ? f64 : cut.type.lanes && places[0].pin < 0 ? places[0].type : cut.type;
   const step = nextPowerOfTwo(storeBytes(part));
   const bytes = step * cut.count;
   const align = Math.min(nextPowerOfTwo(bytes), stackAlign);

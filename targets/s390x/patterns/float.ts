@@ -10,7 +10,7 @@ import { type Emit, type Pattern, pattern } from "../../../core/pattern/pattern.
 import { constant, fragment, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, load, store } from "../../../core/pattern/trees.ts";
 import { asm, commuting, sym } from "../../kit/asm.ts";
-import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
+import { accesses, type ByOperation, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
 import { F, R } from "../registers.ts";
 import { byWidth, longer, memory, place, SETS, WIDTHS } from "./integer.ts";
 import { shortMemory } from "./memory.ts";
@@ -18,7 +18,15 @@ import { shortMemory } from "./memory.ts";
 export const FLOATS: readonly ValueType[] = [f32, f64];
 
 /** The first operand of `fidbra`. */
-const ROUNDINGS = { nearbyint: 0, rint: 0, round: 1, roundeven: 4, ftrunc: 5, ceil: 6, floor: 7 };
+export const ROUNDINGS: ByOperation<number> = {
+  nearbyint: 0,
+  rint: 0,
+  round: 1,
+  roundeven: 4,
+  ftrunc: 5,
+  ceil: 6,
+  floor: 7,
+};
 
 const unary = (mnemonic: string): Emit => asm`${mnemonic} ${F.out}, ${F(x)}`;
 

@@ -72,7 +72,7 @@ export class Binding {
     const popped = this.stack.pop();
     const outputs = this.operands.filter(({ isOutput }) => isOutput).map(({ type, address }, i) => {
       if (this.stack.holds(i)) return popped.get(i)!;
-      if (received[i].length > 0) return convert(b, this.#join(received[i]), type);
+      if (received[i].length > 0) return this.#uncarry(this.#join(received[i]), type);
       if (address) return this.#unchanged[i];
       return this.places[i].kind === "memory"
         ? b.load(type, this.#addresses[i], UNALIGNED)
@@ -149,9 +149,23 @@ export class Binding {
     }
   }
 
+  /** How many bits of its carrier lie below a float or a vector that is narrower. */
+  #gapBelow(type: ValueType, carrier: ValueType): number {
+    const isAtTop = this.values.lowering.target.legality.classes.get(carrier)?.fillsFromTop;
+    return isAtTop && (type.kind === "float" || type.lanes > 0) ? totalBits(carrier) - totalBits(type) : 0;
+  }
+
+  #uncarry(held: Node, type: ValueType): Node {
+    const { b } = this.values;
+    const gap = this.#gapBelow(type, held.type);
+    return convert(b, gap > 0 ? b.binary(Op.lshr, convert(b, held, integer(totalBits(held.type))), gap) : held, type);
+  }
+
   #carry(value: Node, carrier: ValueType): Node {
     const { b, lowering: { target } } = this.values;
     const bits = totalBits(value.type);
+    const gap = this.#gapBelow(value.type, carrier);
+    if (gap > 0) return b.reinterpret(b.binary(Op.shl, convert(b, value, integer(bits + gap)), gap), carrier);
     const isBoxed = target.inlineAssembly!.boxesFloats && carrier.kind === "float" && bits < carrier.bits;
     if (!isBoxed) return convert(b, value, carrier);
     return b.reinterpret(b.binary(Op.or, convert(b, value, integer(carrier.bits)), -1n << BigInt(bits)), carrier);

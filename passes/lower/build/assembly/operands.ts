@@ -8,12 +8,15 @@ import type { Node } from "../../../../core/dag/dag.ts";
 import type { ValueType } from "../../../../core/dag/value_type.ts";
 import { type OperandSpec, type RegisterOperand, symbol, tied, use } from "../../../../core/machine/form.ts";
 import {
+  countIn,
   familyOf,
   familyOfClass,
   NO_REGISTER,
   overlaps,
   type Register,
   type RegisterClass,
+  type UnitMask,
+  unitsOf,
   widthOf,
   widthOfClass,
 } from "../../../../core/machine/register.ts";
@@ -23,6 +26,14 @@ import type { Target } from "../../../../core/target/target.ts";
 
 function unitCount(specs: readonly RegisterOperand[]): number {
   return specs.reduce((count, spec) => count + widthOfClass(spec.class), 0);
+}
+
+function unitsAmong(registers: readonly Register[]): UnitMask {
+  return registers.reduce((units: UnitMask, register) => units | unitsOf(register), 0);
+}
+
+function unitsOpenTo({ fixed, class: { registers } }: RegisterOperand): UnitMask {
+  return unitsAmong(fixed === NO_REGISTER ? registers : [fixed]);
 }
 
 function isOfItsClass({ fixed, class: { registers } }: RegisterOperand): boolean {
@@ -114,9 +125,14 @@ export class FormOperands {
     const all = this.specs.filter((spec) => "class" in spec);
     for (const bank of new Set(all.map((spec) => spec.class.bank))) {
       const own = all.filter((spec) => spec.class.bank === bank && isOfItsClass(spec));
-      const room = Math.max(0, ...own.map((spec) => spec.class.registers.length * widthOfClass(spec.class)));
-      const read = own.filter(({ kind, tiedTo }) => kind !== "def" && this.specs[tiedTo]?.kind !== "earlyDef");
-      if (Math.max(unitCount(read), unitCount(own.filter(({ kind }) => kind !== "use"))) > room) this.#tooMany();
+      // Classes may overlap only in part, so each must have room for what is confined to it, and so must all together.
+      const ofClasses = own.map((spec) => unitsAmong(spec.class.registers));
+      for (const room of new Set([...ofClasses, ofClasses.reduce((all, units) => all | units, 0)])) {
+        const confined = own.filter((spec) => (unitsOpenTo(spec) & ~room) === 0);
+        const read = confined.filter(({ kind, tiedTo }) => kind !== "def" && this.specs[tiedTo]?.kind !== "earlyDef");
+        const written = confined.filter(({ kind }) => kind !== "use");
+        if (Math.max(unitCount(read), unitCount(written)) > countIn(room)) this.#tooMany();
+      }
     }
   }
 

@@ -137,7 +137,7 @@ function inRegister(type: ValueType, allowed: readonly InRegister[], legality: L
   const ownBank = legality.classes.get(type)?.bank;
   for (const each of [...allowed.filter(({ bank }) => bank === ownBank), ...allowed]) {
     const carrier = carrierOf(type, each.bank, legality);
-    if (!carrier) continue;
+    if (!carrier || each.holds?.(type) === false) continue;
     const registers = legality.classes.get(carrier)!;
     return { ...each, among: each.among?.map((register) => asWideAs(registers, register)), carrier };
   }

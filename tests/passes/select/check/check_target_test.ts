@@ -11,6 +11,7 @@ const SUBTARGETS = [
   ["aarch64", { cpu: "neoverse-n1" }],
   ["arm", { cpu: "cortex-a15" }],
   ["s390x", { cpu: "z10" }],
+  ["s390x", { cpu: "z13" }],
   ["s390x", { cpu: "z15" }],
   ["wasm32", { cpu: "mvp" }],
   ["wasm32", { features: ["+simd128"] }],

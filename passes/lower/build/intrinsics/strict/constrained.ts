@@ -42,6 +42,8 @@ interface Constrained {
   readonly lane: BuildLane;
   /** The operation that does all lanes at once, where the target has an instruction for it. */
   readonly op?: Op;
+  /** The target's own way with a whole vector, if it has one. */
+  readonly whole?: (s: Strict, operands: readonly Node[], call: Call) => Node | undefined;
   /** What it is instead where products may not be fused with sums. */
   readonly unfused?: Constrained;
   /** The ordinary operation, unless an intrinsic of the same name is that. */
@@ -123,6 +125,10 @@ function comparison(build: typeof compareQuietly): Constrained {
       const [left, right] = operands.map((each) => isShort(each.type) ? resizeFloat(s, each, f32) : each);
       return build(s, predicateOf(call), left, right);
     },
+    whole({ b, environment }, operands, call): Node | undefined {
+      const mask = environment.compareVectors?.(b, predicateOf(call), operands, build === compareSignalling);
+      return mask && compare(b, Condition.slt, mask, b.constant(mask.type, 0));
+    },
     ordinary: (values, call) =>
       compare(values.b, predicateOf(call), values.node(call.operands[1]), values.node(call.operands[2]), call.flags),
   };
@@ -199,6 +205,8 @@ function buildWhole(
 ): Node {
   const { op, lane } = operation;
   if (!type.lanes) return lane(s, operands, type, call);
+  const whole = operation.whole?.(s, operands, call);
+  if (whole) return whole;
   const from = operands[0].type;
   const fits = (lanes: number): boolean =>
     from.bits === type.bits && hasInstruction(s, op!, vector(lanes, type.element), vector(lanes, from.element));
