@@ -8,6 +8,7 @@ import { onDemand, type Part } from "../core/support/on_demand.ts";
 
 export const BITCODE_READER = onDemand(() => import("../core/ir/bitcode/source.ts"), "rare");
 export const OPTIMIZING_PATH = onDemand(() => import("./optimizing_path.ts"));
+export const VECTOR_SIMPLIFIER = onDemand(() => import("./optimize/vectors/simplify_vectors.ts"));
 export const OPTIMIZER = onDemand(() => import("./middle/optimize.ts"), "rare");
 export const FAST_SELECTOR = onDemand(() => import("./select/fast/fast_select.ts"));
 export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocate.ts"));

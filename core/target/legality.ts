@@ -67,6 +67,11 @@ export interface VectorLowering {
   readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
   /** Picks the lanewise operations of legal types that must become scalars now, since their lanes' type is not legal. */
   readonly unrollsEarly?: (node: Node) => boolean;
+  /**
+   * What a shuffle of two legal vectors of `type` costs, in any unit. With `isZero` the second is all zeros. A chain of
+   * shuffles is merged wherever that costs no more.
+   */
+  readonly shuffleCost?: (type: ValueType, mask: readonly number[], isZero: boolean) => number;
 }
 
 /** Atomic accesses beyond those of integers up to a pointer's width. */

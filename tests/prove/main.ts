@@ -7,6 +7,7 @@
 
 import { foldOrReorder } from "../../passes/optimize/combine/constants.ts";
 import { nameOfTransform, TRANSFORMS } from "../../passes/optimize/combine/transforms.ts";
+import { VECTOR_TRANSFORMS } from "../../passes/optimize/vectors/simplify_vectors.ts";
 import { everyRule } from "./catalog.ts";
 import { isAboutFloats, prove, type Verdict } from "./prove.ts";
 
@@ -18,8 +19,9 @@ interface Row extends Verdict {
 }
 
 function codeRows(): Row[] {
-  const groups = { ...TRANSFORMS, integers: [{ apply: foldOrReorder }, ...TRANSFORMS.integers] };
-  return Object.entries(groups).flatMap(([subject, transforms]) =>
+  const integers = [{ apply: foldOrReorder }, ...TRANSFORMS.integers];
+  const groups = { ...TRANSFORMS, integers, vectors: VECTOR_TRANSFORMS };
+  return Object.entries(groups).flatMap(([subject, transforms]: [string, readonly { apply: { name: string } }[]]) =>
     [...new Set(transforms.map(nameOfTransform))].map((name): Row => ({
       name,
       isAboutIntegers: subject === "integers",

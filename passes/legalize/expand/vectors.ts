@@ -71,7 +71,7 @@ function reduce({ type, operands, attribute: op }: Node, x: Expander): Node {
   if (nextPowerOfTwo(count) === count && x.has(Op.shuffle, whole) && (x.has(op, whole) || whole.lanes > 4)) {
     // Each step folds the upper half of the lanes that still matter onto the lower.
     for (; count > 1; count /= 2) {
-      const mask = Array.from({ length: whole.lanes }, (_, i) => (i + count / 2) % whole.lanes);
+      const mask = Array.from({ length: whole.lanes }, (_, i) => i < count / 2 ? i + count / 2 : -1);
       vector = b.binary(op, vector, b.node(Op.shuffle, whole, [vector, vector], 0, mask));
     }
   }

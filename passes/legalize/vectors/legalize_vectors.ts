@@ -11,7 +11,8 @@
 import { type Dag, involvesVectors, type Node, someNode } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import type { Lowering } from "../../../core/target/target.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { VECTOR_SIMPLIFIER } from "../../parts.ts";
 import { rebuildAll } from "../types/stand_in.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { lowerConversion } from "./convert.ts";
@@ -24,9 +25,22 @@ import { isBooleans, times, Vectors } from "./vectors.ts";
 
 export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
   const hasVectors = someNode(given, involvesVectors);
+  const simplifies = hasVectors && optimizes(lowering) && someNode(given, (node) => worksOnVectors(node, lowering));
+  const simplify = simplifies ? VECTOR_SIMPLIFIER.get().simplifyVectors : undefined;
+  const whole = applyIdioms(simplify?.(given, lowering, false) ?? given, lowering, hasVectors);
+  if (!hasVectors && whole === given) return whole;
+  const split = splitVectors(whole, lowering);
+  return simplify?.(split, lowering, true, someNode(whole, ({ op }) => op === Op.freeze)) ?? split;
+}
+
+/** Much code has vectors only to copy memory. */
+function worksOnVectors(node: Node, { target }: Lowering): boolean {
+  const { op, operands } = node;
+  return involvesVectors(node) && op !== Op.load && (op !== Op.store || !target.legality.classes.has(operands[0].type));
+}
+
+function splitVectors(dag: Dag, lowering: Lowering): Dag {
   const { classes, vectors: own } = lowering.target.legality;
-  const dag = applyIdioms(given, lowering, hasVectors);
-  if (!hasVectors && dag === given) return dag;
   const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
   const involvesIllegal = (node: Node): boolean =>
     involvesVectors(node) && (isIllegal(node) || node.operands.some(isIllegal));

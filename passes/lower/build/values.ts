@@ -144,7 +144,9 @@ export class Values {
   }
 
   #vector(type: ValueType, members: readonly Value[]): Node {
-    const lanes = members.map((member) => this.node(member));
+    // Undefined lanes go with the others, if those are all alike.
+    const defined = new Set(members.filter((member) => !isUndefined(member)).map((member) => this.node(member)));
+    const lanes = members.map((member) => defined.size === 1 ? [...defined][0] : this.node(member));
     return lanes.every((lane) => lane.op === Op.constant)
       ? this.b.vectorConstant(type, lanes.map((lane) => lane.data as bigint))
       : this.b.node(Op.buildVector, type, lanes);

@@ -78,7 +78,7 @@ function testDivisibility({ type, operands, attribute }: Node, context: Context)
   if (operands[0].op !== Op.sub || operands[1].data !== 0n || !isEquality(attribute)) return undefined;
   const { b } = context;
   const original = context.remainders.get(operands[0]);
-  if (original === undefined || type.lanes !== 0 || !context.isLegalType(original.type)) return undefined;
+  if (original === undefined || type.lanes === 0 && !context.isLegalType(original.type)) return undefined;
   const [dividend, { data }] = original.operands;
   const { bits } = dividend.type;
   const isSigned = original.op === Op.srem;
@@ -95,7 +95,7 @@ function testDivisibility({ type, operands, attribute }: Node, context: Context)
 }
 
 /** An odd number has an inverse modulo a power of two, and each Newton step doubles its right bits. */
-function inverseOf(odd: bigint, bits: number): bigint {
+export function inverseOf(odd: bigint, bits: number): bigint {
   let inverse = odd;
   for (let right = 3; right < bits; right *= 2) inverse = BigInt.asUintN(bits, inverse * (2n - odd * inverse));
   return inverse;
@@ -134,7 +134,11 @@ function divideByPowerOfTwo(b: DagBuilder, dividend: Node, power: number, isSign
   return b.binary(Op.ashr, b.binary(Op.add, dividend, bias), power);
 }
 
-function reciprocal(divisor: bigint, largest: bigint, leastShift: number): { multiplier: bigint; shift: number } {
+export function reciprocal(
+  divisor: bigint,
+  largest: bigint,
+  leastShift: number,
+): { multiplier: bigint; shift: number } {
   // The error is at least one, so the scale must exceed `largest`.
   for (let shift = Math.max(leastShift, bitLength(largest));; shift++) {
     const scale = 1n << BigInt(shift);

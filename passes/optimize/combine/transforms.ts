@@ -23,6 +23,6 @@ export const TRANSFORMS = {
 } as const satisfies Record<string, readonly Transform[]>;
 
 /** Its function's name, spelled as a rule's is. */
-export function nameOfTransform({ apply }: Pick<Transform, "apply">): string {
+export function nameOfTransform({ apply }: { readonly apply: { readonly name: string } }): string {
   return apply.name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 }
