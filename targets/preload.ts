@@ -20,6 +20,7 @@ import * as aarch64State from "./aarch64/state.ts";
 import * as aarch64VectorCosts from "./aarch64/vector_costs.ts";
 import * as aarch64 from "./aarch64/target.ts";
 import * as armCodeModels from "./arm/code_models.ts";
+import * as armIntrinsics from "./arm/intrinsics/table.ts";
 import * as armNeon from "./arm/neon/neon.ts";
 import * as armState from "./arm/state.ts";
 import * as armAbi from "./arm/abi.ts";
@@ -116,6 +117,7 @@ riscv64Encoder.DIALECT.supply(riscv64Dialect);
 
 MACHINE_PARTS.arm.supply(arm);
 arm.CODE_MODELS.supply(armCodeModels);
+arm.INTRINSIC_TABLE.supply(armIntrinsics);
 arm.NEON.supply(armNeon);
 arm.STATE.supply(armState);
 armAbi.RARE_CONVENTIONS.supply(armConventions);

@@ -28,6 +28,18 @@ const HEADERS: Readonly<Record<string, Header>> = {
   neon: { file: "arm_neon.h", flags: AARCH64, parts: /^arm_neon/, names: /^v(?!.*mf8)/ },
   fp16: { file: "arm_fp16.h", flags: AARCH64, parts: /^arm_fp16/, names: /^v/ },
   acle: { file: "arm_acle.h", flags: AARCH64, parts: /^arm_acle/, names: /^__/ },
+  neon32: {
+    file: "arm_neon.h",
+    flags: "--target=arm-linux-gnueabihf -march=armv8.6-a+crypto+fp16 -mfpu=crypto-neon-fp-armv8",
+    parts: /^arm_neon/,
+    names: /^v(?!.*mf8)/,
+  },
+  acle32: {
+    file: "arm_acle.h",
+    flags: "--target=arm-linux-gnueabihf -march=armv8-a+crc",
+    parts: /^arm_acle/,
+    names: /^__/,
+  },
   wasm: {
     file: "wasm_simd128.h",
     flags: "--target=wasm32 -msimd128 -mrelaxed-simd",

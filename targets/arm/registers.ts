@@ -102,11 +102,13 @@ function movesFor(registers: RegisterClass): Moves {
   return widthOfClass(registers) === 1 ? SINGLE_MOVES : DOUBLE_MOVES;
 }
 
-/** A modifier such as `s2` or `d1` names a part of the register, and `lane` names a single as a lane of its double. */
+/** A modifier such as `s2` or `d1` names a part of the register, and `lane` names a single as a lane of its double.
+ * `number` gives the number of a single, or of the first double. */
 export function registerName(register: Register, modifier = ""): string {
   const index = indexOf(register);
   if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][index - SCRATCH] ?? `r${index}`;
   if (modifier === "") return "sdq"[widthOf(register) >> 1] + index;
+  if (modifier === "number") return String(widthOf(register) === 4 ? 2 * index : index);
   if (modifier === "lane") return `d${index >> 1}[${index & 1}]`;
   return modifier[0] + (placeInBank(register) / (modifier[0] === "s" ? 1 : 2) + Number(modifier[1]));
 }

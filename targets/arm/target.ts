@@ -37,6 +37,7 @@ import { syntaxWith } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
+export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
 export const NEON = onDemand(() => import("./neon/neon.ts"), "rare");
 
 function build(variant: AbiVariant, features: Features): NativeTarget {
@@ -64,6 +65,7 @@ function buildScalar(variant: AbiVariant, features: Features): NativeTarget {
     selection: patterns,
     inlineAssembly: inlineAssembly(hasFloatUnit),
     state: () => STATE.get().STATE,
+    intrinsicRows: (name) => name.startsWith("llvm.arm.") ? INTRINSIC_TABLE.get().rows() : undefined,
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,

@@ -14,6 +14,8 @@ export interface Bench {
   ways?: CompileOptions[];
   /** Builds a program from the driver's C and an object, and gives what it prints. The driver only calls `write`. */
   run(driver: string, object: string, folder: string): Promise<string>;
+  /** The bits of a NaN count too, as on a machine that makes only one. */
+  comparesNans?: boolean;
   /** The only bits that an integer operand's lanes may have, as for a gather's indices. */
   maskOf?(row: IntrinsicRow, operand: number): number | undefined;
 }
@@ -108,7 +110,10 @@ function caller(name: string, row: IntrinsicRow, immediates: Record<number, numb
   const add = (text: string) => (lines.push(`%v${lines.length} = ${text}`), `%v${lines.length - 1}`);
   const given = operands.map((word, index) => {
     const { element, lane, shaped, type, isVector } = parse(word);
-    if (index in immediates) return `${type} ${BigInt.asIntN(Number(element.slice(1)), BigInt(immediates[index]))}`;
+    if (index in immediates) {
+      const value = BigInt.asIntN(Number(element.slice(1)), BigInt(immediates[index]));
+      return `${type} ${isVector ? `splat (${lane} ${value})` : value}`;
+    }
     if (type === "ptr") return `ptr ${add(`getelementptr i8, ptr %memory, i32 ${MEMORY_BYTES / 2 + 64 * index}`)}`;
     const offset = add(`and i32 ${add(`mul i32 %round, ${8 * (7 + 10 * index)}`)}, ${POOL_BYTES - 1}`);
     const source = lane === "i1" ? "i8" : lane === "ptr" ? "i32" : element === "i128" ? "i64" : element;
@@ -133,7 +138,7 @@ function caller(name: string, row: IntrinsicRow, immediates: Record<number, numb
       const { element, shaped, type } = parse(word);
       let value = isStruct ? add(`extractvalue ${typeOf(result)} ${whole}, ${index}`) : whole;
       // Which NaN comes out depends on the order of operands that commute.
-      if (element in FLOATS) {
+      if (element in FLOATS && !bench.comparesNans) {
         const isNan = add(`fcmp uno ${type} ${value}, ${value}`);
         value = add(`select ${shaped("i1")} ${isNan}, ${type} zeroinitializer, ${type} ${value}`);
       }

@@ -100,6 +100,11 @@ function anyLanes(v: Writer): Pattern[] {
   ];
 }
 
+/** The greater of `x` and `y` less the lesser, as signed or unsigned numbers. */
+export function distanceBetween(sign: string): Tree {
+  return sub(tree(sign === "s" ? Op.smax : Op.umax, [x, y]), tree(sign === "s" ? Op.smin : Op.umin, [x, y]));
+}
+
 function narrowLanes(v: Writer): Pattern[] {
   return [
     ...v.binaries({ mul: "vmul.i", smin: "vmin.s", smax: "vmax.s", umin: "vmin.u", umax: "vmax.u" }),
@@ -107,8 +112,10 @@ function narrowLanes(v: Writer): Pattern[] {
     v.rule(neg(x), v.unary("vneg.s")),
     v.rule(add(mul(x, y), z), v.onto("vmla.i", z)),
     v.rule(sub(z, mul(x, y)), v.onto("vmls.i", z)),
-    v.rule(sub(tree(Op.umax, [x, y]), tree(Op.umin, [x, y])), v.binary("vabd.u")),
-    v.rule(sub(tree(Op.smax, [x, y]), tree(Op.smin, [x, y])), v.binary("vabd.s")),
+    ...["s", "u"].flatMap((sign) => [
+      v.rule(distanceBetween(sign), v.binary(`vabd.${sign}`)),
+      v.rule(add(distanceBetween(sign), z), v.onto(`vaba.${sign}`, z)),
+    ]),
   ];
 }
 

@@ -30,5 +30,7 @@ export const COSTS: VectorCosts = {
     permute: [6, 6, 3, 1],
     lane: [3, 3, 3, 3],
     interleave2: [1, 1, 1, 1],
+    interleave3: [1, 1, 1, NO],
+    interleave4: [1, 1, 1, NO],
   },
 };

@@ -5,7 +5,7 @@
  */
 
 import type { Access } from "../../../core/dag/access.ts";
-import type { Node } from "../../../core/dag/dag.ts";
+import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, i16, i32, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
@@ -13,8 +13,11 @@ import type { PatternSet } from "../../../core/pattern/pattern.ts";
 import type { Features } from "../../../core/target/features.ts";
 import { type ActionEntry, actions, type Legality, type VectorLowering } from "../../../core/target/legality.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
+import { highProduct, inNarrowLanes } from "../../kit/idioms.ts";
+import { useStructureAccesses } from "../../kit/interleave.ts";
 import { lazily } from "../../kit/intrinsic_rows.ts";
 import { legalWhereMatched } from "../../kit/legal.ts";
+import { hasPieces } from "../../kit/pieces.ts";
 import { Q_VECTORS, VECTORS } from "../vector_types.ts";
 import { arithmeticPatterns, floatPatterns } from "./arithmetic.ts";
 import { constantPatterns } from "./constants.ts";
@@ -41,6 +44,7 @@ import {
   resizePatterns,
 } from "./resize.ts";
 import { lowerShuffle } from "./shuffles.ts";
+import { STRUCTURES } from "./structures.ts";
 import { classFor, FLOAT_VECTORS, NARROW_LANES } from "./views.ts";
 
 const commonPatterns = lazily(() => [
@@ -69,7 +73,11 @@ function hasLongLanes({ kind, bits }: ValueType): boolean {
 }
 
 const VECTOR_LOWERING: VectorLowering = {
-  idioms: [],
+  idioms: [[{
+    ops: [Op.trunc],
+    suits: ({ type }) => hasPieces(type),
+    apply: (node, b) => (node.type.bits < 64 ? highProduct(b, node) : undefined) ?? inNarrowLanes(b, node),
+  }]],
   convert,
   resizeMask: (b, mask, type) => b.resize(mask, type, Op.sext),
   packMask: () => undefined,
@@ -140,6 +148,10 @@ export function withNeon(scalar: NativeTarget, features: Features): NativeTarget
   return {
     ...scalar,
     legality: withVectors(scalar.legality, { patterns, fragments }),
+    beforeLegalizing(dag, lowering): Dag {
+      const structured = useStructureAccesses(dag, lowering, STRUCTURES);
+      return scalar.beforeLegalizing?.(structured, lowering) ?? structured;
+    },
     vectorCosts: () => COSTS,
     selection: { patterns: [...scalar.selection.patterns, ...patterns], fragments },
     machine: withParts(scalar.machine),

@@ -22,11 +22,13 @@ import {
   type Variable,
 } from "../../../core/pattern/term.ts";
 import { add, ashr, lshr, mul, shl, sub, trunc } from "../../../core/pattern/trees.ts";
-import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import type { CustomLowering } from "../../../core/target/legality.ts";
 import { asm, imm } from "../../kit/asm.ts";
+import { piecewise, window } from "../../kit/pieces.ts";
 import { k, x, y, z } from "../../kit/vocabulary.ts";
 import { D } from "../registers.ts";
+import { distanceBetween } from "./arithmetic.ts";
 import { laneByLane } from "./lanes.ts";
 import { doublesOf, join } from "./parts.ts";
 import { isQuad, neon, Q, scaled, WIDENABLE } from "./views.ts";
@@ -44,6 +46,7 @@ function widening(narrow: ValueType, extension: Op, sign: string): Pattern[] {
   const free = (match: Tree, output: Emit, when?: Expression): Pattern =>
     pattern(typed(wide, match), output, { when, recompute: true });
   const distance = tree(Op.abs, [sub(left, right)]);
+  const ofExtremes = distanceBetween(sign);
   const halved = (value: Term): Tree => typed(narrow, trunc(lshr(value, constant(1))));
   return [
     pattern(typed(wide, left), asm`vmovl.${suffix} ${Q.out}, ${D(x)}`),
@@ -55,8 +58,10 @@ function widening(narrow: ValueType, extension: Op, sign: string): Pattern[] {
     free(shl(left, constant(k)), asm`vshll.${suffix} ${Q.out}, ${D(x)}, #${imm(k)}`, within(k, 1, bits)),
     pattern(typed(wide, add(mul(left, right), z)), onto("vmlal"), { priority: 1 }),
     pattern(typed(wide, sub(z, mul(left, right))), onto("vmlsl"), { priority: 1 }),
-    pattern(typed(wide, distance), long("vabdl")),
-    pattern(typed(wide, add(distance, z)), onto("vabal"), { priority: 1 }),
+    ...[distance, tree(Op.zext, [ofExtremes])].flatMap((match) => [
+      pattern(typed(wide, match), long("vabdl")),
+      pattern(typed(wide, add(match, z)), onto("vabal"), { priority: 1 }),
+    ]),
     pattern(typed(narrow, trunc(distance)), short("vabd")),
     pattern(halved(add(left, right)), short("vhadd")),
     pattern(halved(sub(left, right)), short("vhsub")),
@@ -121,23 +126,6 @@ export const lowerProduct: CustomLowering = ({ type, operands: [left, right] }, 
   return neon(b, text, type, [source, b.constant(source.type, factor)]);
 };
 
-/** `length` lanes of two vectors laid end to end, from `start` on. Those from `end` on are anything. */
-function window(b: DagBuilder, sources: readonly Node[], start: number, length: number, end: number): Node {
-  const mask = Array.from({ length }, (_, i) => start + i < end ? start + i : -1);
-  return b.node(Op.shuffle, vector(length, sources[0].type.element), [sources[0], sources.at(-1)!], 0, mask);
-}
-
-/** Doubles or halves the lanes of a vector of any length, by instructions that each take `step` of them. */
-function inSteps(b: DagBuilder, op: Op, value: Node, type: ValueType, step: number): Node {
-  const { lanes } = type;
-  const length = lanes < step ? step : nextPowerOfTwo(lanes) / 2;
-  const starts = lanes < step ? [0] : [0, length];
-  const converted = starts.map((start) =>
-    b.node(op, vector(length, type.element), [window(b, [value], start, length, lanes)])
-  );
-  return window(b, converted, 0, lanes, lanes);
-}
-
 const WIDTHS = [8, 16, 32, 64];
 
 function resizeIntegers({ op, type, operands: [value] }: Node, b: DagBuilder): Node | undefined {
@@ -145,7 +133,13 @@ function resizeIntegers({ op, type, operands: [value] }: Node, b: DagBuilder): N
   if (!WIDTHS.includes(from.bits) || !WIDTHS.includes(type.bits)) return undefined;
   const next = scaled(from, op === Op.trunc ? 0.5 : 2);
   if (next !== type) return b.node(op, type, [b.node(op, next, [value])]);
-  return inSteps(b, op, value, type, 64 / Math.min(from.bits, type.bits));
+  const step = 64 / Math.min(from.bits, type.bits);
+  return piecewise(
+    b,
+    type.lanes,
+    step,
+    (start) => b.node(op, vector(step, type.element), [window(b, value, start, step)]),
+  );
 }
 
 /** Floats are converted to and from words alone. */
