@@ -10,8 +10,9 @@ import { Condition, holdsWhen, invertCondition, swapCondition } from "../../../c
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger, type ValueType } from "../../../core/dag/value_type.ts";
+import { equal, signBits } from "../../../core/pattern/expressions.ts";
 import { type Emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { fragment, ofType, typed } from "../../../core/pattern/term.ts";
+import { constant, fragment, ofType, typed } from "../../../core/pattern/term.ts";
 import { select, setcc } from "../../../core/pattern/trees.ts";
 import { type ActionEntry, actions } from "../../../core/target/legality.ts";
 import type { FloatEnvironment } from "../../../core/target/processor_state.ts";
@@ -71,6 +72,15 @@ function comparisons(type: ValueType): Pattern[] {
   });
 }
 
+/** A mask is its own signs. */
+function signTests(type: ValueType): Pattern[] {
+  const isNegative = setcc(Condition.slt, ofType(type, x), constant(0));
+  return [
+    pattern(isNegative, x, { when: equal(signBits(x), type.bits) }),
+    pattern(isNegative, vectorial(`vesra${sizeLetter(type.bits)}; ${type.bits - 1}`, x)),
+  ];
+}
+
 function selects(type: ValueType): Pattern[] {
   const skip = cond(cc, "not");
   return [
@@ -83,7 +93,7 @@ function selects(type: ValueType): Pattern[] {
 }
 
 export function comparisonPatterns({ isZ14 }: VectorLevel): Pattern[] {
-  return [...[...INTEGER_VECTORS, ...isZ14 ? [v4f32] : [], v2f64].flatMap(comparisons), ...VECTORS.flatMap(selects)];
+  return [...[...INTEGER_VECTORS, ...isZ14 ? [v4f32] : [], v2f64].flatMap(comparisons), ...INTEGER_VECTORS.flatMap(signTests), ...VECTORS.flatMap(selects)];
 }
 
 /** The z13 compares only doubles. */

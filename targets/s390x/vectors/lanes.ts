@@ -87,6 +87,14 @@ function floatLanes(type: ValueType): Pattern[] {
   ];
 }
 
+/** Two inserts that leave nothing of the old vector. */
+function bothLanes(type: ValueType): Pattern {
+  const joined = type.kind === "float"
+    ? asm`vmrhg ${V.out}, ${LANE(y)}, ${LANE(z)}`
+    : asm`vlvgp ${V.out}, ${R(y)}, ${R(z)}`;
+  return pattern(typed(type, insert(insert(x, y, constant(0)), z, constant(1))), joined, { priority: 2 });
+}
+
 /** The instructions that move one lane to or from memory, without the letter for its size. */
 interface LaneAccesses {
   readonly everywhere: string;
@@ -161,6 +169,7 @@ export function lanePatterns(type: ValueType, { isZ15 }: VectorLevel): Pattern[]
       },
     ),
     ...isInteger ? integerLanes(type) : floatLanes(type),
+    ...type.lanes === 2 ? [bothLanes(type)] : [],
     ...plainLaneAccesses(type),
     ...isZ15 && isInteger && type.bits > 8 ? reversingAccesses(type) : [],
   ];

@@ -127,7 +127,7 @@ function comparison(build: typeof compareQuietly): Constrained {
     },
     whole({ b, environment }, operands, call): Node | undefined {
       const mask = environment.compareVectors?.(b, predicateOf(call), operands, build === compareSignalling);
-      return mask && compare(b, Condition.slt, mask, b.constant(mask.type, 0));
+      return mask && compare(b, Condition.slt, b.node(Op.assertSext, mask.type, [mask], 1), b.constant(mask.type, 0));
     },
     ordinary: (values, call) =>
       compare(values.b, predicateOf(call), values.node(call.operands[1]), values.node(call.operands[2]), call.flags),
