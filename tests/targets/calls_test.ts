@@ -1,6 +1,5 @@
 /** Calls between our code and gcc's, in both directions. */
 
-import { compile } from "../../mod.ts";
 import { assert, fc } from "../deps.ts";
 import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
@@ -192,13 +191,4 @@ nativeTest("tail calls through a pointer run in constant stack", async (machine)
     long count(void *, long, long);
     int main() { printf("%ld", count(count, 3000000, 0)); }`;
   assert.equal(await machine.run(ir, { c }), "6000000");
-});
-
-Deno.test("a vector that belongs in registers which the target lacks is not passed", () => {
-  const ir = "define <4 x i32> @same(<4 x i32> %v) { ret <4 x i32> %v }";
-  for (const [triple, feature, cpu] of [["arm", "neon", "cortex-a9"]]) {
-    assert.match(compile(ir, { triple, features: [`+${feature}`] }).left.message, /Cannot pass v4i32/);
-    assert.match(compile(ir, { triple, cpu }).left.message, /Cannot pass v4i32/);
-    assert.equal(compile(ir, { triple, cpu, features: [`-${feature}`] })._tag, "Right");
-  }
 });

@@ -93,7 +93,11 @@ function selects(type: ValueType): Pattern[] {
 }
 
 export function comparisonPatterns({ isZ14 }: VectorLevel): Pattern[] {
-  return [...[...INTEGER_VECTORS, ...isZ14 ? [v4f32] : [], v2f64].flatMap(comparisons), ...INTEGER_VECTORS.flatMap(signTests), ...VECTORS.flatMap(selects)];
+  return [
+    ...[...INTEGER_VECTORS, ...isZ14 ? [v4f32] : [], v2f64].flatMap(comparisons),
+    ...INTEGER_VECTORS.flatMap(signTests),
+    ...VECTORS.flatMap(selects),
+  ];
 }
 
 /** The z13 compares only doubles. */
