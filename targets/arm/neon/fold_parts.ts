@@ -30,6 +30,7 @@ import {
   type RegisterClass,
   widthOfClass,
 } from "../../../core/machine/register.ts";
+import { DOUBLE, SINGLE } from "../registers.ts";
 import { classAt, partModifier, readForm, traitsOf, writeForm } from "./parts.ts";
 
 interface Part {
@@ -88,7 +89,8 @@ function foldReads(instructions: readonly Instruction[]): Instruction[] {
     if (parts.size === 0 || !takesParts(form)) return instruction;
     for (const at of form.registers.slice(form.defCount)) {
       const part = parts.get(operands[at] as Register);
-      if (!part || !isFree(form.operands[at] as RegisterOperand)) continue;
+      const spec = form.operands[at] as RegisterOperand;
+      if (!part || !isFree(spec) || spec.class !== DOUBLE && spec.class !== SINGLE) continue;
       form = widened(form, at, part);
       operands = operands.with(at, part.whole);
     }

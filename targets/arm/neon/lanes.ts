@@ -7,8 +7,8 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, type ValueType, vector } from "../../../core/dag/value_type.ts";
-import { bitAnd, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
+import { asInteger, f32, f64, i32, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { minus, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, sextInReg } from "../../../core/pattern/trees.ts";
@@ -19,6 +19,7 @@ import { FLOATS } from "../patterns/float.ts";
 import { yielding } from "../patterns/integer.ts";
 import { D, DOUBLE, R, S, SINGLE, SPELLS_ITSELF } from "../registers.ts";
 import { cast, doublesOf, halfOf, join, laneIndex, readForm, singleOf, withSingles } from "./parts.ts";
+import { DUPLICATE, duplicate } from "./shuffles.ts";
 import { FLOAT_VECTORS, HALVES, isQuad, NARROW_LANES, neon, regrouped, viewFor, WIDENABLE } from "./views.ts";
 
 const WORDS = vector(2, i32);
@@ -33,10 +34,7 @@ function integerMoves(type: ValueType): Pattern[] {
   const inserted = typed(type, tree(Op.insertElement, [x, y, constant(k)]));
   return [
     pattern(typed(type, splat(x)), asm`vdup.${bits} ${V.out}, ${R(x)}`),
-    pattern(
-      typed(type, splat(laneOf(vector(perDouble, type.element), k))),
-      asm`vdup.${bits} ${V.out}, ${D(x)}[${imm(k)}]`,
-    ),
+    pattern(typed(type, tree(DUPLICATE, [x], k)), asm`vdup.${bits} ${V.out}, ${D(x)}[${imm(k)}]`),
     ...(isQuad(type) ? HALVES : [D]).map((half, index) => {
       const first = index * perDouble;
       const when = within(k, first, first + perDouble - 1);
@@ -82,18 +80,8 @@ function convertedLanes([type, F]: typeof FLOATS[number]): Pattern[] {
   ];
 }
 
-function floatSplats(type: ValueType): Pattern[] {
-  const V = viewFor(type);
-  const [pair, quad] = FLOAT_VECTORS;
-  return [
-    pattern(typed(type, splat(x)), asm`vdup.32 ${V.out}, ${S.as("lane")(x)}${SPELLS_ITSELF}`),
-    pattern(typed(type, splat(laneOf(pair, k))), asm`vdup.32 ${V.out}, ${D(x)}[${imm(k)}]`),
-    ...HALVES.map((half, index) =>
-      pattern(typed(type, splat(laneOf(quad, k))), asm`vdup.32 ${V.out}, ${half(x)}[${imm(bitAnd(k, 1))}]`, {
-        when: within(shiftRight(k, 1), index, index),
-      })
-    ),
-  ];
+function floatSplat(type: ValueType): Pattern {
+  return pattern(typed(type, splat(x)), asm`vdup.32 ${viewFor(type).out}, ${S.as("lane")(x)}${SPELLS_ITSELF}`);
 }
 
 export function lanePatterns(): Pattern[] {
@@ -102,7 +90,7 @@ export function lanePatterns(): Pattern[] {
     ...WIDENABLE.filter(({ bits }) => bits < 32).flatMap(narrowReads),
     ...wordReads(),
     ...FLOATS.flatMap(convertedLanes),
-    ...FLOAT_VECTORS.flatMap(floatSplats),
+    ...FLOAT_VECTORS.map(floatSplat),
   ];
 }
 
@@ -167,14 +155,25 @@ function insertEach(b: DagBuilder, type: ValueType, lanes: readonly Node[]): Nod
   );
 }
 
+/** The double register whose two words these are, if there is one. */
+function doubleOf(words: readonly Node[]): Node | undefined {
+  const [low, high] = words.map(({ op, operands: [source, index] }, lane) =>
+    op === Op.extractElement && source.type === WORDS && knownLane(index, WORDS) === lane ? source : undefined
+  );
+  return low === high ? low : undefined;
+}
+
 export const lowerBuild: CustomLowering = ({ type, operands }, b) => {
   const defined = operands.filter(({ op }) => op !== Op.undef);
   if (defined.every(({ op }) => op === Op.constant)) return "expand";
   if (type.element === f64) return join(b, type, operands[0], operands[1]);
   if (defined.length > 1 && defined.every((lane) => lane === defined[0])) return b.node(Op.splat, type, [defined[0]]);
   if (type.bits < 32) return insertEach(b, type, operands);
+  const halves = isQuad(type) ? [operands.slice(0, 2), operands.slice(2)] : [operands];
+  const doubles = halves.map(doubleOf);
+  if (!isQuad(type) && doubles[0]) return doubles[0];
   const isSingle = ({ op }: Node): boolean => op === Op.load || op === Op.undef || IN_SINGLES.includes(op);
-  if (type.element === f32 || operands.every(isSingle)) {
+  if (type.element === f32 || operands.every(isSingle) && !doubles.some(Boolean)) {
     return withSingles(
       b,
       type,
@@ -189,11 +188,19 @@ export const lowerBuild: CustomLowering = ({ type, operands }, b) => {
       operands.map((lane) => lane.op === Op.undef ? defined[0] : lane),
     );
   }
-  const [low, high] = [0, 2].map((start) => b.node(Op.buildVector, WORDS, operands.slice(start, start + 2)));
+  const [low, high] = halves.map((words) => b.node(Op.buildVector, WORDS, words));
   return join(b, type, low, high);
 };
 
-export const lowerDoubleSplat: CustomLowering = ({ type, operands: [value] }, b) => join(b, type, value, value);
+/** A lane of another vector is copied without leaving its register. */
+export const lowerSplat: CustomLowering = ({ type, operands: [value] }, b) => {
+  if (type.element === f64) return join(b, type, value, value);
+  const { op, operands: [source, index] } = value;
+  const lane = op === Op.extractElement && source.type.element === type.element
+    ? knownLane(index, source.type)
+    : undefined;
+  return lane === undefined ? "legal" : cast(b, duplicate(b, source, lane, asInteger(type)), type);
+};
 
 function lanesOf(b: DagBuilder, value: Node): Node[] {
   const { lanes, element } = value.type;

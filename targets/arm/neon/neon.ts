@@ -28,10 +28,10 @@ import {
   laneByLane,
   lanePatterns,
   lowerBuild,
-  lowerDoubleSplat,
   lowerExtract,
   lowerInsert,
   lowerReduce,
+  lowerSplat,
 } from "./lanes.ts";
 import { ADDRESS_FRAGMENTS, memoryPatterns } from "./memory.ts";
 import { finishParts, partPatterns } from "./parts.ts";
@@ -43,6 +43,7 @@ import {
   lowerProduct,
   resizePatterns,
 } from "./resize.ts";
+import { floatProducts, integerProducts } from "./products.ts";
 import { lowerShuffle } from "./shuffles.ts";
 import { STRUCTURES } from "./structures.ts";
 import { classFor, FLOAT_VECTORS, NARROW_LANES } from "./views.ts";
@@ -50,6 +51,7 @@ import { classFor, FLOAT_VECTORS, NARROW_LANES } from "./views.ts";
 const commonPatterns = lazily(() => [
   ...arithmeticPatterns(),
   ...resizePatterns(),
+  ...integerProducts(),
   ...constantPatterns(),
   ...memoryPatterns(),
   ...lanePatterns(),
@@ -112,7 +114,7 @@ function ownActions(): ActionEntry[] {
     actions(lowerInsert, [Op.insertElement], withScalars),
     actions(lowerBuild, [Op.buildVector], withScalars),
     actions(lowerReduce, [Op.reduce], withScalars),
-    actions(lowerDoubleSplat, [Op.splat], [DOUBLES]),
+    actions(lowerSplat, [Op.splat], withScalars),
     actions(lowerHighProduct, [Op.mulhs, Op.mulhu], NARROW_LANES),
     actions(lowerProduct, [Op.mul], Q_VECTORS.filter(({ kind, bits }) => kind === "integer" && bits > 8)),
     // `vld1` and `vst1` take any alignment.
@@ -144,7 +146,10 @@ function withParts(machine: Machine): Machine {
 /** A function that is `strictfp` leaves its floats to VFP, which follows the control register. */
 export function withNeon(scalar: NativeTarget, features: Features): NativeTarget {
   const fragments = { ...scalar.selection.fragments, ...ADDRESS_FRAGMENTS };
-  const patterns = [...commonPatterns(), ...features.has("strictfp") ? [] : floatPatterns(features)];
+  const patterns = [
+    ...commonPatterns(),
+    ...features.has("strictfp") ? [] : [...floatPatterns(features), ...floatProducts()],
+  ];
   return {
     ...scalar,
     legality: withVectors(scalar.legality, { patterns, fragments }),

@@ -7,7 +7,7 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { defineOp, Op } from "../../../core/dag/op.ts";
 import { asInteger, i32, i8, integer, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import { def, form, tied, use } from "../../../core/machine/form.ts";
 import type { CustomLowering } from "../../../core/target/legality.ts";
@@ -18,6 +18,9 @@ import { classFor, isQuad, neon, regrouped, remembered } from "./views.ts";
 
 /** For each lane of the result, its index in the sources laid end to end, or -1. */
 type Mask = readonly number[];
+
+/** Each lane is one lane of a double register, of whatever type. Attribute: that lane. */
+export const DUPLICATE: Op = defineOp("arm.duplicate");
 
 const BYTES = vector(8, i8);
 
@@ -74,10 +77,10 @@ function oneInstruction(b: DagBuilder, first: Node, second: Node, mask: Mask): N
   return undefined;
 }
 
-function duplicate(b: DagBuilder, source: Node, lane: number, type: ValueType): Node {
+export function duplicate(b: DagBuilder, source: Node, lane: number, type: ValueType): Node {
   const perDouble = 64 / type.bits;
   const double = doublesOf(b, source)[Math.floor(lane / perDouble)];
-  return neon(b, `vdup.${type.bits} {0}, {1}[${lane % perDouble}]`, type, [double]);
+  return b.node(DUPLICATE, type, [uncast(double)], lane % perDouble);
 }
 
 /** Starts from the first source, if few of its lanes change. */
