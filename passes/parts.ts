@@ -29,6 +29,7 @@ export const SMALL_CODE = onDemand(() => import("./machine/size/size.ts"), "rare
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const INTRINSIC_ROWS = onDemand(() => import("./lower/build/intrinsics/rows.ts"), "rare");
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
+export const PREDICATES = onDemand(() => import("./legalize/vectors/predicates.ts"), "rare");
 export const SCALABLE = onDemand(() => import("./lower/scalable/scalable.ts"), "rare");
 export const SCALED_FRAMES = onDemand(() => import("./machine/frame/scaled.ts"), "rare");
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");

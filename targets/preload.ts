@@ -53,6 +53,7 @@ import * as wasmVariables from "./wasm/variables.ts";
 import * as wasmVectorCosts from "./wasm/vector_costs.ts";
 import * as x86_64Intel from "./x86_64/assembler/intel_output.ts";
 import * as x86_64Abi from "./x86_64/abi.ts";
+import * as x86_64Avx512 from "./x86_64/avx512/target.ts";
 import * as x86_64Conventions from "./x86_64/conventions.ts";
 import * as x86_64Linking from "./x86_64/encoding/linking.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
@@ -90,6 +91,7 @@ x86_64Encoder.LINKING.supply(x86_64Linking);
 x86_64Encoder.DIALECT.supply(x86_64Dialect);
 INTEL_OUTPUT.supply(x86_64Intel);
 x86_64.SEGMENTS.supply(x86_64Segments);
+x86_64Abi.AVX512.supply(x86_64Avx512);
 x86_64Abi.RARE_CONVENTIONS.supply(x86_64Conventions);
 
 MACHINE_PARTS.aarch64.supply(aarch64);

@@ -9,6 +9,7 @@
  * @module
  */
 
+import type { ValueType } from "../dag/value_type.ts";
 import type { Form } from "../machine/form.ts";
 import type { Entry } from "./matcher.ts";
 import type { Expression, Term, Variable } from "./term.ts";
@@ -87,4 +88,9 @@ export function at(parts: Omit<AddressOutput, "kind">): AddressOutput {
 export interface PatternSet {
   readonly patterns: readonly Pattern[];
   readonly fragments: Readonly<Record<string, readonly Pattern[]>>;
+  /**
+   * Further patterns for the nodes that give a vector of this type or store one, where all would take too long to make.
+   * They win ties. The fast path does without them, and so leaves such a target's vectors to the DAG.
+   */
+  readonly ofVectors?: (type: ValueType) => readonly Pattern[];
 }

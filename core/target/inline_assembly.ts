@@ -7,7 +7,7 @@
 
 import type { ValueType } from "../dag/value_type.ts";
 import type { Form } from "../machine/form.ts";
-import type { Register } from "../machine/register.ts";
+import type { Register, RegisterClass } from "../machine/register.ts";
 
 export type RegisterPair = readonly [first: Register, second: Register];
 
@@ -18,6 +18,8 @@ export interface InRegister {
   readonly among?: readonly Register[];
   /** Limits it to some of the types that the bank has room for. */
   readonly holds?: (type: ValueType) => boolean;
+  /** The class that will do, given that of the operand's type, if it has fewer registers. */
+  readonly narrowed?: (registers: RegisterClass) => RegisterClass;
   /** The pairs that will do for a value of two words. The first of each takes the word at the lower address. */
   readonly pairs?: readonly RegisterPair[];
   /** For an output that is a condition: the template that sets operand `index` to it, after the template. */

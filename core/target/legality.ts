@@ -52,6 +52,33 @@ export interface Idiom {
   readonly apply: (node: Node, b: DagBuilder) => Node | undefined;
 }
 
+/** How a target works with _predicates_: vectors of `i1` that are legal types. Each may build with any scalar type. */
+export interface Predicates {
+  /** Whether vectors of this legal type are better compared into a predicate than into lanes. */
+  readonly suits: (type: ValueType) => boolean;
+  /** The bitcasts from and to an integer with a bit for each lane. */
+  readonly fromBits: (b: DagBuilder, bits: Node, type: ValueType) => Node;
+  readonly toBits: (b: DagBuilder, predicate: Node) => Node;
+  /** From a legal vector whose lanes are all zeros or all ones. */
+  readonly fromMask: (b: DagBuilder, mask: Node) => Node;
+  /** So many lanes from `start` on. Any beyond the predicate's own may hold anything. */
+  readonly slice: (b: DagBuilder, predicate: Node, start: number, lanes: number) => Node;
+  /** The lanes of one, and then as many of another. */
+  readonly join: (b: DagBuilder, low: Node, high: Node) => Node;
+}
+
+/** One of the `llvm.masked` intrinsics, on ordinary memory. It may be aligned to no more than a byte. */
+export interface MaskedAccess {
+  readonly isStore: boolean;
+  /** Where the lanes lie: side by side; so, but only those that are on; or each at an address of its own. */
+  readonly layout: "run" | "packed" | "scattered";
+  readonly address: Node;
+  /** A vector of `i1`. */
+  readonly mask: Node;
+  /** What is stored, or what a load gives in the lanes that are off. */
+  readonly value: Node;
+}
+
 /** A target's own ways with vectors whose types need not be legal. Each may give `undefined` for the usual way. */
 export interface VectorLowering {
   /**
@@ -65,6 +92,10 @@ export interface VectorLowering {
   readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
   /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
   readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
+  /** Set if some vectors of `i1` are legal types. */
+  readonly predicates?: Predicates;
+  /** Builds a masked access, and gives what it loads; for a store, any node. The usual way is a branch for each lane. */
+  readonly maskedAccess?: (b: DagBuilder, access: MaskedAccess) => Node | undefined;
   /** Picks the lanewise operations of legal types that must become scalars now, since their lanes' type is not legal. */
   readonly unrollsEarly?: (node: Node) => boolean;
   /**

@@ -7,9 +7,9 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { OPS } from "../../core/dag/op.ts";
-import { asInteger, none, type ValueType } from "../../core/dag/value_type.ts";
+import { asInteger, i1, none, type ValueType, withElement } from "../../core/dag/value_type.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import type { Action } from "../../core/target/legality.ts";
+import type { Action, Legality } from "../../core/target/legality.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import { actionOf, booleanType, listedType } from "./actions.ts";
 import { expand } from "./expand/expand.ts";
@@ -26,9 +26,10 @@ export class OperationLegalizer {
   #depth = 0;
 
   constructor(lowering: Lowering) {
-    const scalarBoolean = booleanType(lowering.target.legality);
+    const { legality } = lowering.target;
+    const scalarBoolean = booleanType(legality);
     this.#lowering = lowering;
-    this.#booleanFor = (type) => type.lanes ? asInteger(type) : scalarBoolean;
+    this.#booleanFor = (type) => type.lanes ? booleansFor(type, legality) : scalarBoolean;
   }
 
   /** What to use instead of the node, or `undefined` if it is legal. Requires: its types are legal. */
@@ -53,6 +54,10 @@ export class OperationLegalizer {
     return expand(node, b, this.#lowering, this.#booleanFor) ??
       refuseNode(node, this.#lowering, "it has no instruction or helper for that");
   }
+}
+
+function booleansFor(type: ValueType, { vectors }: Legality): ValueType {
+  return vectors?.predicates?.suits(type) ? withElement(type, i1) : asInteger(type);
 }
 
 function refuseNode(node: Node, lowering: Lowering, reason: string): never {

@@ -12,6 +12,7 @@
 import { type CallLike, type Dag, isEffect, isSpeculableLoad, type Node } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
 import { isLeaf, isLoad, Op, OPS } from "../../core/dag/op.ts";
+import type { ValueType } from "../../core/dag/value_type.ts";
 import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
@@ -43,10 +44,22 @@ function matchersFor(set: PatternSet): Matchers {
     const fragments = Object.entries(set.fragments).map(([name, list]) =>
       [name, compileMatcher(list, compileTemplate)] as const
     );
-    matchers = { nodes: compileMatcher(set.patterns, compileTemplate), fragments: new Map(fragments) };
+    matchers = { nodes: nodeMatcher(set), fragments: new Map(fragments) };
     compiled.set(set, matchers);
   }
   return matchers;
+}
+
+function nodeMatcher({ patterns, ofVectors }: PatternSet): Matcher<TileTemplate> {
+  const usual = compileMatcher(patterns, compileTemplate);
+  if (!ofVectors) return usual;
+  const byType = new Map<ValueType, Matcher<TileTemplate>>();
+  return (root, context, attempt) => {
+    const { type } = root.op === Op.store ? root.operands[0] : root;
+    if (type.lanes === 0) return usual(root, context, attempt);
+    if (!byType.has(type)) byType.set(type, compileMatcher([...ofVectors(type), ...patterns], compileTemplate));
+    return byType.get(type)!(root, context, attempt);
+  };
 }
 
 /** Whether the node's value is its operand's register, or one of them. */

@@ -23,6 +23,7 @@ import {
   i32,
   i64,
   i8,
+  storeBytes,
   type ValueType,
   vector,
 } from "../../core/dag/value_type.ts";
@@ -38,10 +39,28 @@ import { type Has, lacksSse, obstacleToPassing } from "./features.ts";
 import { x86Traits } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
 import { X87 } from "./instructions/x87.ts";
-import { CALLER_SAVED, GPR, R10, R11, R12, R13, R14, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
+import {
+  AVX512_REGISTERS,
+  CALLER_SAVED,
+  GPR,
+  R10,
+  R11,
+  R12,
+  R13,
+  R14,
+  R8,
+  R9,
+  RAX,
+  RCX,
+  RDI,
+  RDX,
+  RSI,
+  XMM,
+} from "./registers.ts";
 import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
+export const AVX512 = onDemand(() => import("./avx512/target.ts"), "rare");
 
 const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
 const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
@@ -52,7 +71,7 @@ const HALVES = [f16, bf16];
 
 const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
 
-export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
+export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers, ...AVX512_REGISTERS]);
 
 /** `movabsq $callee, %r11`, `movabsq $chain, %r10` and `jmp *%r11`. */
 export const TRAMPOLINE: Trampoline = {
@@ -84,7 +103,7 @@ export function systemV(has: Has, standIns: readonly Register[] = X87_RESULTS): 
     ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
     ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
   ];
-  return {
+  const convention: Convention = {
     arguments: [
       ...keywordRules(i64, { nest: R10, swiftself: R13, swifterror: R12, swiftasync: R14 }),
       { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"], when: isLoneInt128 },
@@ -139,6 +158,7 @@ export function systemV(has: Has, standIns: readonly Register[] = X87_RESULTS): 
     saveVarargs: (b, values, named) => saveVarargs(b, values, named, !lacksSse(has)),
     findVararg,
   };
+  return has("avx512f") ? AVX512.get().withFullVectors(convention, has) : convention;
 }
 
 /** Any other wide integer, even this one inside an aggregate, may straddle the registers and the stack. */
@@ -179,7 +199,8 @@ function findVararg(b: DagBuilder, list: Node, part: ValueType, count: number, o
   if (isWide(part)) {
     const cursor = b.offset(list, 8);
     const next = b.load(i64, cursor, plainAccess(8));
-    b.store(b.binary(Op.and, b.offset(next, 31), -32), cursor, plainAccess(8));
+    const align = storeBytes(part);
+    b.store(b.binary(Op.and, b.offset(next, align - 1), -align), cursor, plainAccess(8));
     return onStack(cursor);
   }
   const isInteger = part === i32 || part === i64;

@@ -9,7 +9,7 @@
 import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target/target.ts";
-import { GPR, RAX, RDI, XMM } from "./registers.ts";
+import { AVX512_REGISTERS, GPR, RAX, RDI, XMM } from "./registers.ts";
 
 type BuiltinJumps = NonNullable<Abi["builtinJumps"]>;
 
@@ -28,7 +28,7 @@ export function builtinJumps({ beforeSet = [], onResuming = [], beforeJump = [] 
   return {
     set: form([...beforeSet, SET, ...onResuming, RESUME].join("\n"), [def(GPR, RAX), use(GPR, RDI)], {
       control: "call",
-      clobbers: registerSet([...GPR.registers, ...XMM.registers]),
+      clobbers: registerSet([...GPR.registers, ...XMM.registers, ...AVX512_REGISTERS]),
       writesFlags: true,
       needsFramePointer: true,
     }),

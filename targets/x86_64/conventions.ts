@@ -4,9 +4,9 @@
  * @module
  */
 
-import { f128, f32, f64, i32, i64, vector } from "../../core/dag/value_type.ts";
+import { f128, f32, f64, i1, i32, i64, vector } from "../../core/dag/value_type.ts";
 import { type Form, form, type OperandSpec, type Traits } from "../../core/machine/form.ts";
-import { type Register, registerSet } from "../../core/machine/register.ts";
+import { bankOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, Situation, Variant, Variants } from "../../core/target/convention.ts";
@@ -16,6 +16,7 @@ import type { Has } from "./features.ts";
 import { REGISTERS } from "./frame.ts";
 import { asVex } from "./instructions/vex.ts";
 import {
+  AVX512_REGISTERS,
   CALLEE_SAVED,
   CALLER_SAVED,
   R10,
@@ -94,7 +95,9 @@ const preserveNone: Variant = (base) => {
 
 /** What a function does to keep these registers too, unless they hold its result. */
 function preserving(base: Convention, kept: readonly Register[], has: Has): Partial<Convention> {
-  const whole = vector(has("avx") ? 4 : 2, i64);
+  const keepsAvx512 = kept.includes(AVX512_REGISTERS[0]);
+  const whole = vector(keepsAvx512 ? 8 : has("avx") ? 4 : 2, i64);
+  const typeByBank = [i64, whole, vector(has("avx512bw") ? 64 : 16, i1)];
   const keepsVectors = kept.includes(X87_RESULTS[0]);
   const plainReturn = (operands: readonly OperandSpec[], traits: Traits): Form => {
     const legacy = form("ret", operands, traits);
@@ -108,8 +111,11 @@ function preserving(base: Convention, kept: readonly Register[], has: Has): Part
       if (keepsVectors && results.includes(X87_RESULTS[0])) {
         refuse("Cannot compile a function that keeps all SSE registers and returns on the x87 stack", owner.position);
       }
+      if (keepsAvx512 && !has("avx512vl")) {
+        refuse("Cannot compile a function that keeps all of AVX-512's registers without avx512vl", owner.position);
+      }
       return kept.filter((register) => register !== R11 && !results.includes(register))
-        .map((register) => ({ register, type: XMM.registers.includes(register) ? whole : i64 }));
+        .map((register) => ({ register, type: typeByBank[bankOf(register)] }));
     },
     return: keepsVectors ? plainReturn : base.return,
   };
@@ -119,7 +125,8 @@ function preserving(base: Convention, kept: readonly Register[], has: Has): Part
 function keeping(kept: readonly Register[], has: Has): Variant {
   return (base) => ({
     ...preserving(base, kept, has),
-    clobbers: without(base.clobbers, kept),
+    // A callee keeps no more than 256 bits of a vector register.
+    clobbers: without(base.clobbers, has("avx512f") ? kept.filter((each) => bankOf(each) !== XMM.bank) : kept),
     returnsResultPointer: !kept.includes(RAX),
     isLostInStubs: true,
   });
@@ -143,9 +150,10 @@ export function variantsFor(has: Has): Variants {
     preserve_allcc: keeping([...most, ...XMM.registers], has),
     preserve_nonecc: preserveNone,
     cxx_fast_tlscc: keeping([RCX, RDX, RSI, R8, R9, R10, R11], has),
-    no_caller_saved_registers: (base) => preserving(base, [...CALLER_SAVED, ...XMM.registers], has),
+    no_caller_saved_registers: (base) =>
+      preserving(base, [...CALLER_SAVED, ...XMM.registers, ...has("avx512f") ? AVX512_REGISTERS : []], has),
     no_callee_saved_registers: (base) => ({
-      clobbers: registerSet([...CALLER_SAVED, ...CALLEE_SAVED, ...XMM.registers]),
+      clobbers: registerSet([...CALLER_SAVED, ...CALLEE_SAVED, ...XMM.registers, ...AVX512_REGISTERS]),
       registers: { ...base.registers, calleeSaved: [] },
       preserves: undefined,
     }),

@@ -149,7 +149,8 @@ function widthLimits(enabled: Features, request: Request): readonly string[] {
       !featuresOf(request).includes("-prefer-256-bit");
   const preferred = Number(attribute("prefer-vector-width")) || (isTunedNarrow ? 256 : 512);
   if (preferred >= 512) return [];
-  const isNeeded = !enabled.has("avx512vl") || !(Number(attribute("min-legal-vector-width")) <= 256);
+  const isNeeded = !enabled.has("avx512vl") || attribute("no_caller_saved_registers") !== undefined ||
+    !(Number(attribute("min-legal-vector-width")) <= 256);
   return isNeeded ? ["prefer-256-bit"] : WIDTH_LIMITS;
 }
 
@@ -169,6 +170,6 @@ export function processors(): Omit<Extensions, "extend"> {
 export function obstacleToPassing({ lanes, bits: laneBits }: ValueType, has: Has): string | undefined {
   const bits = lanes * Math.max(8, nextPowerOfTwo(laneBits));
   if (bits <= 128) return undefined;
-  if (has(UNKNOWN) && (bits > 256 || !has("avx"))) return "the processor is unknown, and may have AVX";
-  return bits > 256 && has("avx512f") ? "with AVX-512 it is passed in a way that is not supported" : undefined;
+  const isUnsure = has(UNKNOWN) && (bits > 256 || !has("avx"));
+  return isUnsure ? "the processor is unknown, and may have AVX" : undefined;
 }

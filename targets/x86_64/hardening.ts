@@ -7,7 +7,7 @@
  */
 
 import { displacement, type Instruction, make } from "../../core/machine/code.ts";
-import { def, type Form, form, symbol } from "../../core/machine/form.ts";
+import { def, type Form, form, type OperandSpec, symbol } from "../../core/machine/form.ts";
 import { runtimeSymbol } from "../../core/object/symbol.ts";
 import type { BranchTracking, Clearable, ClearableUnit, Hardening } from "../../core/target/hardening.ts";
 import type { Lowering } from "../../core/target/target.ts";
@@ -16,7 +16,16 @@ import { type Has, lacksSse } from "./features.ts";
 import { JUMP_INDIRECT } from "./instructions/control.ts";
 import { underAvx, x86TraitsOf } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
-import { CALLEE_SAVED, CALLER_SAVED, GPR, R10, R11, RBP, XMM } from "./registers.ts";
+import {
+  AVX512_REGISTERS as ADDED_REGISTERS,
+  CALLEE_SAVED,
+  CALLER_SAVED,
+  GPR,
+  R10,
+  R11,
+  RBP,
+  XMM,
+} from "./registers.ts";
 
 const END_BRANCH = make(form("endbr64", []));
 const UNTRACKED_JUMP = form("notrack jmp *{0}", JUMP_INDIRECT.operands, JUMP_INDIRECT);
@@ -105,9 +114,13 @@ const X87_STACK: ClearableUnit = {
   clear: [make(form([...times(8, "fldz"), ...times(8, "fstp %st(0)")].join("\n"), []))],
 };
 
-/** `vpxord` on each of zmm16 to zmm31, and `kxorw` on each mask. Only inline assembly can have used those. */
+function reachesAvx512(spec: OperandSpec): boolean {
+  return "class" in spec && spec.class.registers.some((register) => ADDED_REGISTERS.includes(register));
+}
+
+/** `vpxord` on each of zmm16 to zmm31, and `kxorw` on each mask. */
 const AVX512_REGISTERS: ClearableUnit = {
-  isUsedBy: isInlineAssembly,
+  isUsedBy: (form) => isInlineAssembly(form) || form.control === undefined && form.operands.some(reachesAvx512),
   clear: [
     ...Array.from(
       { length: 16 },

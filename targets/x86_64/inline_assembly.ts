@@ -20,12 +20,12 @@ import {
 import type { Has } from "./features.ts";
 import { asVex } from "./instructions/vex.ts";
 import { X87 } from "./instructions/x87.ts";
-import { GPR, RAX, RBP, RBX, RCX, RDI, RDX, registerName, RSI, RSP, XMM } from "./registers.ts";
+import { GPR, MASK_BANK, RAX, RBP, RBX, RCX, RDI, RDX, registerName, RSI, RSP, XMM } from "./registers.ts";
 
 /** In the order of their high bytes' names. */
 const WITH_HIGH_BYTE = [RAX, RCX, RDX, RBX], HIGH_BYTES = ["ah", "ch", "dh", "bh"];
 const CONDITION = /^\{@cc(n?(?:[abgl]e?|[ceopsz]))\}$/;
-/** Nothing of ours is ever in these from one instruction to the next. */
+/** Nothing of ours is ever in these from one instruction to the next, unless AVX-512's rules say otherwise. */
 const UNUSED = [
   /^([er]flags|df|fp[cs][rw]|mxcsr|redzone|[er]?ip|ssp|[c-gs]s|[fg]s[._]base|([cd]r|bnd|fp|t?mm|k)\d\d?)$/,
   /^([xyz]mm|r)(1[6-9]|[23]\d)[bwd]?$/,
@@ -131,9 +131,12 @@ function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): stri
     isIntel ? `[${register("q")}${offset && `+${offset}`}]` : `${offset}(${register("q")})`;
   if (operand.kind === "register") {
     if (operand.bank === XMM.bank) {
-      if (modifier === "" || modifier === "V") return register(operand.bits > 128 ? "t" : "x");
+      if (modifier === "" || modifier === "V") {
+        return register(operand.bits > 256 ? "g" : operand.bits > 128 ? "t" : "x");
+      }
       return isOneOf("xtg") ? register(modifier) : undefined;
     }
+    if (operand.bank === MASK_BANK) return isPlain || modifier === "V" ? register("q") : undefined;
     if (modifier === "a") return pointee("");
     if (modifier === "A") return `${isIntel ? "" : "*"}${register("q")}`;
     if (modifier === "h" && !WITH_HIGH_BYTE.includes(operand.fixed)) return undefined;

@@ -19,7 +19,7 @@ import type { Triple } from "../../core/target/triple.ts";
 import { machOFormat } from "../../passes/emit/mach_o.ts";
 import { deploymentOf } from "../kit/deployment.ts";
 import { Fixup } from "./encoding/fixups.ts";
-import { GPR, R12, R13, R14, R15, RAX, RBP, RBX, RDI, RSP, XMM } from "./registers.ts";
+import { AVX512_REGISTERS, GPR, R12, R13, R14, R15, RAX, RBP, RBX, RDI, RSP, XMM } from "./registers.ts";
 import { syntaxFor } from "./syntax.ts";
 
 /** The `X86_64_RELOC_` numbers. */
@@ -111,7 +111,7 @@ export const MACH_O_MACHINE: MachOMachine = {
 /** The descriptor's function takes rdi and gives rax. It keeps the other general registers. */
 const FIND_THREAD_LOCAL = form("movq {1}@TLVP(%rip), %rdi\ncall *(%rdi)", [def(GPR, RAX), symbol], {
   control: "call",
-  clobbers: registerSet([RAX, RDI, ...XMM.registers]),
+  clobbers: registerSet([RAX, RDI, ...XMM.registers, ...AVX512_REGISTERS]),
   writesFlags: true,
   usesStack: true,
 });

@@ -21,11 +21,15 @@ export const XMM: RegisterClass = { name: "xmm", bank: 1, registers: bank(1), by
 /** The same registers with their upper halves, which AVX adds. */
 export const YMM: RegisterClass = { ...XMM, name: "ymm", bytes: 32 };
 
+export function hasUpperHalves({ bytes }: RegisterClass): boolean {
+  return bytes > XMM.bytes;
+}
+
 /** AVX-512 adds sixteen vector registers, and eight masks. */
 export const HIGH_VECTORS: readonly Register[] = XMM.registers.map((_, index) => physical(XMM.bank, 16 + index));
 export const MASK_BANK = 2;
 export const MASKS: readonly Register[] = bank(MASK_BANK).slice(0, 8);
-/** No convention but an interrupt handler's keeps any of them. */
+/** Calls destroy them all. */
 export const AVX512_REGISTERS: readonly Register[] = [...HIGH_VECTORS, ...MASKS];
 
 const names = (legacy: string, suffix: string): string[] => [

@@ -1,5 +1,5 @@
 /**
- * x86-64 for the System V ABI. The base record has SSE2, and subtargets go up to AVX2.
+ * x86-64 for the System V ABI. The base record has SSE2, and subtargets go up to AVX-512.
  *
  * @module
  */
@@ -15,7 +15,7 @@ import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
-import { systemV, TRAMPOLINE } from "./abi.ts";
+import { AVX512, systemV, TRAMPOLINE } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { INTRINSICS } from "./common_intrinsics.ts";
 import { type Has, having, lacksSse, processors, REFUSED_FEATURES } from "./features.ts";
@@ -86,6 +86,11 @@ function withSubtargets(forms: IntegerForms): NativeTarget {
 }
 
 export function build(has: Has, forms: IntegerForms): NativeTarget {
+  const usual = upToAvx2(has, forms);
+  return has("avx512f") ? AVX512.get().withAvx512(usual, has) : usual;
+}
+
+function upToAvx2(has: Has, forms: IntegerForms): NativeTarget {
   const patterns = selection(forms, has);
   return {
     name: "x86_64",

@@ -3,6 +3,7 @@
 import type { Dice } from "../../api/testing/dice.ts";
 import type { CompileOptions, FileType } from "../../mod.ts";
 import type { ProgramFeatures } from "../../testing.ts";
+import { AVX512_TOOLS } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
@@ -10,6 +11,7 @@ import { TOOLS } from "../targets/msp430/simulator.ts";
 import {
   macRunner,
   nativeRunner,
+  runAvx512,
   runMsp430,
   type Runner,
   runPtx,
@@ -144,6 +146,18 @@ export const MACHINES: Record<string, Machine> = {
     { features: ["+soft-float"], uses: SOFT },
     { features: ["-sse"], uses: ONLY_X87 },
   ]),
+  avx512: {
+    ...native("x86_64", 2, [...USUAL, "half", "x86_fp80", "fp128"], [
+      { cpu: "x86-64-v4" },
+      { cpu: "icelake-server" },
+      { features: ["+avx512f"] },
+      { features: ["+avx512vl"] },
+      { features: features("avx512bw avx512dq") },
+    ]),
+    batchSize: 100,
+    tools: ["x86_64-linux-gnu-g++", ...AVX512_TOOLS],
+    run: runAvx512,
+  },
   aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
     {},
     { cpu: "neoverse-n1" },

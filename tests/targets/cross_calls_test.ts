@@ -7,6 +7,7 @@
 import { compile, type CompileOptions } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { checkFromC } from "../passes/lower/build/programs.ts";
+import { AVX512_TOOLS, runWithAvx512 } from "../support/bochs/bochs.ts";
 import { crossCall, type Setting } from "../support/cross_calls.ts";
 import { type Palette, randomSignature, trickySignatures } from "../support/signatures.ts";
 import { execute, inFolder, machineFor, toolTest } from "../support/toolchain.ts";
@@ -28,6 +29,8 @@ const RISCV: Palette = { ...USUAL, namesChangeNothing: false };
 const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
   "x86-64 with AVX2": { machine: "x86_64", palette: X86, cpu: "x86-64-v3" },
+  "x86-64 with AVX-512": { machine: "x86_64", palette: X86, cpu: "x86-64-v4", run: runWithAvx512 },
+  "x86-64 with AVX-512F alone": { machine: "x86_64", palette: X86, features: "+avx512f", run: runWithAvx512 },
   "x86-64 with soft floats": { machine: "x86_64", palette: USUAL, features: "+soft-float,-sse,-x87" },
   "AArch64": { machine: "aarch64", palette: USUAL },
   "AArch64 without NEON": { machine: "aarch64", palette: USUAL, features: "-neon" },
@@ -67,7 +70,7 @@ const SETTINGS: Record<string, Setting> = {
 };
 
 for (const [name, setting] of Object.entries(SETTINGS)) {
-  const tools = ["llc-22", ...machineFor(setting.machine).programs];
+  const tools = ["llc-22", ...machineFor(setting.machine).programs, ...setting.run ? AVX512_TOOLS : []];
   toolTest(
     `we and llc call each other with any signature (${name})`,
     tools,
@@ -156,8 +159,6 @@ toolTest("a half in a RISC-V float register is NaN-boxed, as Zfh's instructions 
 Deno.test("what cannot be passed as llc would is refused by name", () => {
   const refused: [string, string, CompileOptions, RegExp][] = [
     ["void", "<4 x i32>", { triple: "riscv64-linux-gnu", features: ["+v"] }, /v4i32: the vector calling convention/],
-    ["void", "<16 x i32>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v16i32: with AVX-512/],
-    ["void", "<64 x i1>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v64i1: with AVX-512/],
     ["coldcc x86_fp80", "i32", { triple: "x86_64-linux-gnu" }, /coldcc function that returns its result on the x87/],
   ];
   for (const [result, parameter, options, message] of refused) {

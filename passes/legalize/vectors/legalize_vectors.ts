@@ -3,7 +3,7 @@
  * the last perhaps widened with spare lanes, or into scalars, which need not be legal yet.
  *
  * Ensures: spare lanes never trap and never touch memory; vector booleans are masks of the type that
- * their operation compares or chooses.
+ * their operation compares or chooses, or else the target's predicates.
  *
  * @module
  */
@@ -12,7 +12,7 @@ import { type Dag, involvesVectors, type Node, someNode } from "../../../core/da
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
-import { VECTOR_SIMPLIFIER } from "../../parts.ts";
+import { PREDICATES, VECTOR_SIMPLIFIER } from "../../parts.ts";
 import { rebuildAll } from "../types/stand_in.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { lowerConversion } from "./convert.ts";
@@ -41,16 +41,18 @@ function worksOnVectors(node: Node, { target }: Lowering): boolean {
 
 function splitVectors(dag: Dag, lowering: Lowering): Dag {
   const { classes, vectors: own } = lowering.target.legality;
-  const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
+  const hasPredicates = own?.predicates !== undefined;
+  const isIllegal = ({ type }: Node): boolean =>
+    type.lanes > 0 && (!classes.has(type) || hasPredicates && isBooleans(type));
   const involvesIllegal = (node: Node): boolean =>
     involvesVectors(node) && (isIllegal(node) || node.operands.some(isIllegal));
   const unrolls = (node: Node): boolean =>
     node.type.lanes > 0 && OPS[node.op].isLanewise && own?.unrollsEarly?.(node) === true;
   if (!someNode(dag, (node) => involvesIllegal(node) || unrolls(node))) return dag;
-  const vectors = new Vectors(
+  const vectors = new (hasPredicates ? PREDICATES.get().PredicatedVectors : Vectors)(
     dag,
     lowering,
-    (node, v) => involvesIllegal(node) ? lower(node, v) : unrolls(node) ? unroll(node, v) : undefined,
+    (node, v) => involvesIllegal(node) ? v.lower(node, lower) : unrolls(node) ? unroll(node, v) : undefined,
   );
   return rebuildAll(dag, vectors.b, vectors);
 }

@@ -120,6 +120,7 @@ function pack(v: Vectors, booleans: Node): Node {
 function unpack(v: Vectors, packed: Node, type: ValueType): Node {
   const { b } = v;
   const { lanes } = type;
+  if (v.hasPredicate(type)) return b.reinterpret(packed, type);
   if (lanes > GROUP_LANES) {
     // The back is lengthened to match the front, as a shuffle needs.
     const half = nextPowerOfTwo(lanes) / 2;

@@ -38,8 +38,18 @@ export class Vectors implements Representation {
   constructor(dag: Dag, readonly lowering: Lowering, lower: (node: Node, vectors: Vectors) => Node | undefined) {
     this.b = new SnapshotBuilder(dag.flow, (node) => lower(node, this), dag);
     this.own = lowering.target.legality.vectors;
-    this.#legal = [...lowering.target.legality.classes.keys()].filter((type) => type.lanes)
+    this.#legal = [...lowering.target.legality.classes.keys()].filter((type) => type.lanes && !isBooleans(type))
       .sort((x, y) => x.lanes - y.lanes);
+  }
+
+  /** What to use instead of a node with an illegal vector. `undefined` keeps it. */
+  lower(node: Node, usual: (node: Node, vectors: Vectors) => Node): Node | undefined {
+    return usual(node, this);
+  }
+
+  /** Whether as many booleans as the type has lanes have a register of their own. */
+  hasPredicate(_type: ValueType): boolean {
+    return false;
   }
 
   /** Scalars all count as legal here. */

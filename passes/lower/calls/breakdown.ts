@@ -103,7 +103,9 @@ export function toParts(
   }
   if (type.lanes) {
     if (type.element === whole.element) return splitVector(b, value, type, count);
-    return [b.node(type.lanes === whole.lanes ? Op.anyext : Op.bitcast, type, [value])];
+    if (type.lanes * count !== whole.lanes) return [b.node(Op.bitcast, type, [value])];
+    const promoted = b.node(Op.anyext, vector(whole.lanes, type.element), [value]);
+    return count === 1 ? [promoted] : splitVector(b, promoted, type, count);
   }
   if (whole.lanes) {
     const each = { type, count: count / whole.lanes };
@@ -134,7 +136,8 @@ export function fromParts(b: DagBuilder, parts: readonly Node[], whole: ValueTyp
   const { type } = parts[0];
   if (type === whole) return parts[0];
   if (type.lanes && type.element === whole.element) return joinVector(b, parts, whole);
-  if (type.lanes) return b.node(type.lanes === whole.lanes ? Op.trunc : Op.bitcast, whole, parts);
+  if (type.lanes && type.lanes * parts.length !== whole.lanes) return b.node(Op.bitcast, whole, parts);
+  if (type.lanes) return b.node(Op.trunc, whole, [joinVector(b, parts, vector(whole.lanes, type.element))]);
   if (isConverted(whole, type)) return b.node(Op.buildVector, whole, [b.node(Op.fptrunc, whole.element, parts)]);
   if (whole.lanes) {
     const step = parts.length / whole.lanes;

@@ -10,7 +10,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/dag/value_type.ts";
+import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -27,6 +27,8 @@ export class FastLegalizer {
   readonly #b: DagBuilder;
   readonly #legality: Legality;
   readonly #checksLeaves: boolean;
+  /** The patterns at hand can only move vectors, and only those of 16 bytes. */
+  readonly #onlyMovesVectors: boolean;
   readonly #context: Context;
   readonly #operations: OperationLegalizer;
 
@@ -35,6 +37,7 @@ export class FastLegalizer {
     this.#b = b;
     this.#legality = lowering.target.legality;
     this.#checksLeaves = hasCustomLeaves(this.#legality);
+    this.#onlyMovesVectors = lowering.target.selection.ofVectors !== undefined;
     this.#context = new Context(b, lowering, "early");
     this.#operations = new OperationLegalizer(lowering);
   }
@@ -45,8 +48,13 @@ export class FastLegalizer {
     const mayFold = OPS[op].isLanewise && op !== Op.freeze;
     const folded = mayFold ? foldConstants(node, this.#context) : undefined;
     if (folded !== undefined) return folded;
-    if (node.type.lanes > 0) this.checkType(node.type);
+    if (node.type.lanes > 0) this.#checkVector(node);
     return legalizeTypesOf(node, this.scalars) ?? this.#operations.lower(node, this.#b);
+  }
+
+  #checkVector({ op, type, position }: Node): void {
+    this.checkType(type);
+    if (this.#onlyMovesVectors && op !== Op.load && op !== Op.result) refuse("an operation on vectors", position);
   }
 
   /** Refuses a leaf that needs lowering, which takes a pass over its users. */
@@ -59,6 +67,8 @@ export class FastLegalizer {
 
   /** Refuses a vector that would have to be split or widened. */
   checkType(type: ValueType): void {
-    if (type.lanes > 0 && !this.#legality.classes.has(type)) refuse("a vector that has no register", this.#b.position);
+    if (type.lanes === 0) return;
+    if (!this.#legality.classes.has(type)) refuse("a vector that has no register", this.#b.position);
+    if (this.#onlyMovesVectors && totalBits(type) !== 128) refuse("a vector that has no patterns", this.#b.position);
   }
 }

@@ -6,9 +6,10 @@
 
 import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { address, def, form, type RegisterOperand, spelledAs, tied, use } from "../../../core/machine/form.ts";
-import type { Moves } from "../../../core/machine/machine.ts";
+import type { Moves, RegisterFile } from "../../../core/machine/machine.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import type { Has } from "../features.ts";
+import { GPR_MOVES } from "../instructions/control.ts";
 import { GPR, HIGH_VECTORS, MASK_BANK, MASKS, XMM } from "../registers.ts";
 import { isMask } from "./types.ts";
 
@@ -55,13 +56,14 @@ function moves(registers: RegisterClass, copy: string, access: string, modifier:
   };
 }
 
-export const VECTOR_MOVES: ReadonlyMap<RegisterClass, Moves> = new Map([
-  [XMM32, moves(XMM32, "vmovaps", "vmovups", "")],
-  [YMM32, moves(YMM32, "vmovaps", "vmovups", "t")],
-  [ZMM, moves(ZMM, "vmovaps", "vmovups", "g")],
-]);
+const MOVES_BY_BYTES: Readonly<Record<number, Moves>> = {
+  16: moves(XMM32, "vmovaps", "vmovups", ""),
+  32: moves(YMM32, "vmovaps", "vmovups", "t"),
+  64: moves(ZMM, "vmovaps", "vmovups", "g"),
+};
 
-export function maskMoves(has: Has): Moves {
+export function movesFor(has: Has): RegisterFile["movesFor"] {
   const move = has("avx512bw") ? "kmovq" : "kmovw";
-  return moves(MASK, move, move, "");
+  const ofMasks = moves(MASK, move, move, "");
+  return ({ bank, bytes }) => bank === GPR.bank ? GPR_MOVES : bank === MASK_BANK ? ofMasks : MOVES_BY_BYTES[bytes];
 }

@@ -4,9 +4,11 @@
  * @module
  */
 
+import type { Node } from "../../../core/dag/dag.ts";
 import { i1, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import type { CustomLowering } from "../../../core/target/legality.ts";
 import type { Has } from "../features.ts";
-import { VECTORS } from "../vectors/types.ts";
+import { type Site, VECTORS } from "../vectors/types.ts";
 
 /** The vector of `type`'s element that has so many bits. */
 export function sized({ element, bits }: ValueType, total: number): ValueType {
@@ -29,9 +31,32 @@ export function maskFor({ lanes }: ValueType): ValueType {
 
 /** In a register, the bits beyond a mask's lanes may be anything. */
 export function maskTypes(has: Has): ValueType[] {
-  return [2, 4, 8, 16, ...has("avx512bw") ? [32, 64] : []].map((lanes) => vector(lanes, i1));
+  const most = has("avx512bw") ? 64 : has("no-512-bit") ? 8 : 16;
+  return [2, 4, 8, 16, 32, 64].filter((lanes) => lanes <= most).map((lanes) => vector(lanes, i1));
 }
 
 export function fullTypes(has: Has): readonly ValueType[] {
   return has("no-512-bit") ? [] : FULL_VECTORS;
+}
+
+/** Whether EVEX instructions exist for vectors of this size. */
+export function hasSize(type: ValueType, has: Has): boolean {
+  return isFull(type) || has("avx512vl");
+}
+
+/** Whether they exist for lanes of this width. */
+export function hasLanes({ bits }: ValueType, has: Has): boolean {
+  return bits >= 32 || has("avx512bw");
+}
+
+/** Whether a vector of this type can be compared into a mask, and written under one. */
+export function isMaskable(type: ValueType, has: Has): boolean {
+  return hasSize(type, has) && hasLanes(type, has);
+}
+
+export type Outcome = ReturnType<CustomLowering>;
+
+/** What a lowering works with, and the way to ask what AVX2 would do. */
+export interface FullSite extends Site {
+  readonly usual: (node: Node) => Outcome;
 }

@@ -13,6 +13,8 @@ export interface X86Traits {
   readonly shorter?: Form;
   /** Its template under AVX, if adding a `v` and the tied source to each vector instruction would not give that. */
   readonly vexTemplate?: string;
+  /** A shorter form with the same operands, for when no vector register is above the sixteenth. */
+  readonly inLowRegisters?: Form;
   /** It is a tail call that is one `jmp` to a symbol. */
   readonly jumpsToSymbol?: boolean;
   /** It leaves values in the x87's registers. */

@@ -3,7 +3,7 @@
  * with AVX never mixes the two.
  *
  * The mnemonic gains a `v`, and the operand that SSE overwrites becomes a source of its own. A form that is declared
- * over `YMM` gets its registers' 256-bit names. One that does not follow this rule declares a `vexTemplate`.
+ * over longer registers gets their names. One that does not follow this rule declares a `vexTemplate`.
  *
  * @module
  */
@@ -13,7 +13,7 @@ import type { Segment } from "../../../core/machine/line.ts";
 import type { Moves } from "../../../core/machine/machine.ts";
 import { holeFor, spellRows, Template } from "../../../core/machine/template.ts";
 import type { Output, Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
-import { XMM, YMM } from "../registers.ts";
+import { hasUpperHalves, XMM, YMM } from "../registers.ts";
 import { x86TraitsOf } from "./traits.ts";
 
 const derived = new WeakMap<Form, Form>();
@@ -60,12 +60,10 @@ function translate(row: readonly Segment[], freed: number, operands: readonly Op
 }
 
 function widen(segment: Segment): Segment {
-  const isWide = typeof segment !== "string" && segment.modifier === "" && segment.class === YMM;
-  return isWide ? { ...segment, modifier: "t" } : segment;
-}
-
-export function isYmm(spec: OperandSpec): boolean {
-  return "class" in spec && spec.class === YMM;
+  if (typeof segment === "string" || segment.modifier !== "" || !segment.class || !hasUpperHalves(segment.class)) {
+    return segment;
+  }
+  return { ...segment, modifier: segment.class.bytes === YMM.bytes ? "t" : "g" };
 }
 
 export function vexMoves({ copy, load, store }: Moves): Moves {

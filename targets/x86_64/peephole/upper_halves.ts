@@ -1,6 +1,6 @@
 /**
  * Clears the upper halves of the vector registers before control passes to code that may use SSE encodings, which are
- * slow until then. No vector register outlives a call, so only a transfer that passes a 256-bit value is left alone.
+ * slow until then. No vector register outlives a call, so only a transfer that passes a longer value is left alone.
  *
  * @module
  */
@@ -16,23 +16,24 @@ import {
 } from "../../../core/machine/code.ts";
 import { type Form, form, type RegisterOperand } from "../../../core/machine/form.ts";
 import { hasRegister } from "../../../core/machine/register.ts";
-import { isYmm } from "../instructions/vex.ts";
-import { XMM, YMM } from "../registers.ts";
+import { hasUpperHalves, XMM } from "../registers.ts";
 
 export const CLEAR_UPPER_HALVES = form("vzeroupper", []);
 
 function needsClear({ control, clobbers, operands }: Form): boolean {
   const leaves = control === "return" ||
     control === "call" && clobbers !== undefined && XMM.registers.every((each) => hasRegister(clobbers, each));
-  return leaves && !operands.some((spec) => spec.kind === "use" && isYmm(spec));
+  return leaves && !operands.some((spec) => spec.kind === "use" && hasUpperHalves(spec.class));
 }
 
 function isWide(virtual: VirtualRegister): boolean {
-  return virtual.class === YMM;
+  return hasUpperHalves(virtual.class);
 }
 
 function usesUpperHalves({ form: { operands, registers } }: Instruction): boolean {
-  for (let i = 0; i < registers.length; i++) if ((operands[registers[i]] as RegisterOperand).class === YMM) return true;
+  for (let i = 0; i < registers.length; i++) {
+    if (hasUpperHalves((operands[registers[i]] as RegisterOperand).class)) return true;
+  }
   return false;
 }
 
@@ -51,7 +52,7 @@ function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean]
 }
 
 export function clearUpperHalves(code: Code, scheduled: Code): Code {
-  // Only a 256-bit result puts anything in the upper halves.
+  // Only a longer result puts anything in the upper halves.
   if (!scheduled.virtuals.some(isWide)) return code;
   const pending: number[] = [];
   for (let i = 0; i < code.blocks.length; i++) if (code.blocks[i].instructions.some(usesUpperHalves)) pending.push(i);

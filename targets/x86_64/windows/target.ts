@@ -39,9 +39,12 @@ const RETURN_ADDRESS_SLOT: TargetIntrinsic = {
   build: (b) => b.newSlot(i64, { kind: "incoming", size: 8, align: 8, offset: -8 }),
 };
 
-function selectionFor({ patterns, fragments }: PatternSet): PatternSet {
+function selectionFor(usual: PatternSet): PatternSet {
   const isKept = ({ match }: Pattern): boolean => match.kind !== "tree" || !STACK_OPS.includes(match.op);
-  return { patterns: [...patterns.filter(isKept), ...WINDOWS_FRAME.stackPatterns, threadLocalPattern()], fragments };
+  return {
+    ...usual,
+    patterns: [...usual.patterns.filter(isKept), ...WINDOWS_FRAME.stackPatterns, threadLocalPattern()],
+  };
 }
 
 function syntaxOf(format: ObjectFormat): Syntax {
@@ -71,6 +74,7 @@ function onWindows(usual: NativeTarget, has: Has, flavor: CoffFlavor): NativeTar
       lowerThreadLocal,
       builtinJumps: abi.builtinJumps,
       trampoline: abi.trampoline,
+      reserved: abi.reserved,
     },
     intrinsics: new Map([...usual.intrinsics!, ["llvm.addressofreturnaddress", RETURN_ADDRESS_SLOT]]),
     state: () => ({ ...usual.state!(), threadPointer: undefined }),

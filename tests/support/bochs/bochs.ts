@@ -11,7 +11,7 @@ import { execute, inFolder } from "../toolchain.ts";
 const CC = "x86_64-linux-gnu-gcc";
 const FLAGS = "avx512_vbmi2 avx512_vnni avx512_bitalg avx512_vpopcntdq avx512ifma gfni vaes vpclmulqdq sha_ni";
 const HOST = Deno.build.os === "linux" ? Deno.readTextFileSync("/proc/cpuinfo") : "";
-const IS_NATIVE = FLAGS.split(" ").every((flag) => HOST.includes(` ${flag}`));
+export const IS_NATIVE = FLAGS.split(" ").every((flag) => HOST.includes(` ${flag}`));
 
 export const AVX512_TOOLS = [CC, ...IS_NATIVE ? [] : ["bochs"]];
 

@@ -107,7 +107,7 @@ export class Binding {
       this.placed[number] = { kind: "register", index, second, bank: place.bank, bits, fixed: pair[0] };
     } else if (place.kind === "register") {
       const fixed = collected.pin(place);
-      const index = collected.define(place.carrier, fixed, isEarly);
+      const index = collected.define(place.carrier, fixed, isEarly, place.narrowed);
       this.placed[number] = { kind: "register", index, bank: place.bank, bits, fixed };
       if (place.setBy) this.conditions.push(place.setBy(index));
     }
@@ -136,7 +136,7 @@ export class Binding {
       }
       case "register": {
         const fixed = collected.pin(place);
-        const index = collected.read(this.#carry(this.#input(operand), place.carrier), fixed);
+        const index = collected.read(this.#carry(this.#input(operand), place.carrier), fixed, place.narrowed);
         return { kind: "register", index, bank: place.bank, bits, fixed };
       }
       case "pair": {

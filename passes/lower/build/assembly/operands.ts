@@ -45,6 +45,8 @@ export class FormOperands {
   /** One for each use. */
   readonly nodes: Node[] = [];
   readonly #taken: Register[];
+  /** By def. */
+  readonly #narrowings: InRegister["narrowed"][] = [];
 
   /** `spokenFor` are the registers that are clobbered or asked for by name. */
   constructor(readonly target: Target, spokenFor: readonly Register[], readonly position: Position) {
@@ -66,9 +68,10 @@ export class FormOperands {
     return free;
   }
 
-  define(type: ValueType, fixed: Register, isEarly: boolean): number {
+  define(type: ValueType, fixed: Register, isEarly: boolean, narrowed?: InRegister["narrowed"]): number {
     if (this.#holders(fixed, false).length > 0) this.#refuse(`two outputs are in ${this.#name(fixed)}`);
-    const registers = this.#classOf(type, fixed);
+    const registers = this.#classOf(type, fixed, narrowed);
+    this.#narrowings[this.specs.length] = narrowed;
     return this.specs.push({ kind: isEarly ? "earlyDef" : "def", class: registers, fixed, tiedTo: -1, modifier: "" }) -
       1;
   }
@@ -88,11 +91,12 @@ export class FormOperands {
     }
   }
 
-  read(node: Node, fixed: Register): number {
+  read(node: Node, fixed: Register, narrowed?: InRegister["narrowed"]): number {
+    const registers = this.#classOf(node.type, fixed, narrowed);
     const first = this.specs.length - this.nodes.length;
     const same = this.nodes.findIndex((each, i) => {
       const spec = this.specs[first + i];
-      return each === node && "class" in spec && spec.fixed === fixed && spec.tiedTo < 0;
+      return each === node && "class" in spec && spec.class === registers && spec.fixed === fixed && spec.tiedTo < 0;
     });
     if (same >= 0) return first + same;
     if (this.#holders(fixed, true).length > 0) this.#refuse(`two inputs are in ${this.#name(fixed)}`);
@@ -104,14 +108,16 @@ export class FormOperands {
       // The use keeps other inputs out of the register just as well.
       this.#setKind(written, "def");
     }
-    return this.#add(use(this.#classOf(node.type, fixed), fixed), node);
+    return this.#add(use(registers, fixed), node);
   }
 
   readTied(node: Node, def: number): void {
     const { fixed, class: registers } = this.specs[def] as RegisterOperand;
-    if (this.#classOf(node.type, fixed) !== registers) this.#refuse("an input does not fit the output it is tied to");
+    if (this.#classOf(node.type, fixed, this.#narrowings[def]) !== registers) {
+      this.#refuse("an input does not fit the output it is tied to");
+    }
     if (fixed === NO_REGISTER) this.#add(tied(registers, def), node);
-    else this.read(node, fixed);
+    else this.read(node, fixed, this.#narrowings[def]);
   }
 
   name(node: Node): number {
@@ -157,8 +163,9 @@ export class FormOperands {
     return this.specs.flatMap((spec, index) => holds(spec) ? [index] : []);
   }
 
-  #classOf(type: ValueType, fixed: Register): RegisterClass {
-    const registers = this.target.legality.classes.get(type)!;
+  #classOf(type: ValueType, fixed: Register, narrowed: InRegister["narrowed"]): RegisterClass {
+    const whole = this.target.legality.classes.get(type)!;
+    const registers = fixed === NO_REGISTER && narrowed ? narrowed(whole) : whole;
     if (fixed === NO_REGISTER || familyOf(fixed) === familyOfClass(registers)) return registers;
     return this.#refuse(`${this.#name(fixed)} cannot hold a value of type ${type.name}`);
   }

@@ -1,5 +1,5 @@
 /**
- * Reductions, and masked accesses, which become a branch for each lane.
+ * Reductions, and masked accesses, which become a branch for each lane unless the target has its own way.
  *
  * @module
  */
@@ -14,6 +14,7 @@ import type { ValueType } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
+import { GENERIC } from "../../../../core/target/address_space.ts";
 import { scale } from "../address.ts";
 import { compare, select } from "../operations.ts";
 import { accessThrough, addressInSpace, loadFrom, storeTo } from "../pointers.ts";
@@ -77,6 +78,8 @@ function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
   return [signature, (values, call, type) => {
     const { b } = values;
     const otherwise = values.node(call.operands.at(-1)!);
+    const direct = byTarget(values, call, otherwise, 0, isPacked);
+    if (direct) return direct;
     const lanes = maskedLanes(values, call, type, 0, isPacked).map(({ isOn, address, access }, lane) =>
       ifElse(
         b,
@@ -93,11 +96,33 @@ function maskedStore(signature: string, isPacked: boolean): Intrinsic {
   return [signature, (values, call) => {
     const { b } = values;
     const stored = argument(values, call, 0);
+    if (byTarget(values, call, stored, 1, isPacked)) return NOTHING;
     maskedLanes(values, call, stored.type, 1, isPacked).forEach(({ isOn, address, access }, lane) => {
       ifElse(b, isOn, () => (storeTo(values, laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
     });
     return NOTHING;
   }];
+}
+
+function hasAlignment(call: Call, at: number): boolean {
+  return call.operands[at + 2].type.kind === "integer";
+}
+
+function maskOf(values: Values, call: Call, at: number): Node {
+  return argument(values, call, at + (hasAlignment(call, at) ? 2 : 1));
+}
+
+/** Argument number `at` is the address, which only a store has after another. */
+function byTarget(values: Values, call: Call, value: Node, at: number, isPacked: boolean): Node | undefined {
+  const lower = values.lowering.target.legality.vectors?.maskedAccess;
+  const pointer = call.operands[at + 1];
+  if (!lower || !value.type.lanes || accessThrough(values, pointer, plainAccess(1)).addressSpace !== GENERIC) {
+    return undefined;
+  }
+  const address = addressInSpace(values, pointer);
+  if (address.type.element !== values.lowering.pointer) return undefined;
+  const layout = isPacked ? "packed" : address.type.lanes ? "scattered" : "run";
+  return lower(values.b, { isStore: at === 1, layout, address, mask: maskOf(values, call, at), value });
 }
 
 interface MaskedLane {
@@ -113,13 +138,12 @@ function maskedLanes(values: Values, call: Call, type: ValueType, at: number, is
   if (!type.lanes || type.bits % 8) {
     refuse(`Cannot compile a masked access to ${type.name}: not supported`, call.position);
   }
-  const hasAlignment = call.operands[at + 2].type.kind === "integer";
-  const align = hasAlignment ? immediate(call, at + 1) : call.signature.parameters[at].align;
+  const align = hasAlignment(call, at) ? immediate(call, at + 1) : call.signature.parameters[at].align;
   const access = accessAt(
     accessThrough(values, call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
     bytes,
   );
-  const mask = argument(values, call, at + (hasAlignment ? 2 : 1));
+  const mask = maskOf(values, call, at);
   let base = addressInSpace(values, call.operands[at + 1]);
   return Array.from({ length: type.lanes }, (_, lane) => {
     const isOn = laneOf(values, mask, lane);

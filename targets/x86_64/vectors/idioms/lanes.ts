@@ -10,7 +10,7 @@ import { Op } from "../../../../core/dag/op.ts";
 import { i32, i64, withElement } from "../../../../core/dag/value_type.ts";
 import { listOf, piecewise, window } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
-import { pieceOf } from "../pieces.ts";
+import { longestPieceOf } from "../pieces.ts";
 import { uniformShift } from "../shifts.ts";
 import { type Site, v2i64 } from "../types.ts";
 
@@ -36,7 +36,7 @@ export function buildExtended({ op, type, operands: [value] }: Node, { b }: Site
 /** An extension can read memory itself, and so needs no shuffle to reach the later lanes. */
 export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): Node | undefined {
   const { b } = site;
-  const piece = pieceOf(type, site);
+  const piece = longestPieceOf(type, site);
   const access = load.data as Access;
   const isAtHand = load.block === b.block && load.chain === b.chain && isPlain(access) && b.usesOf(load) === 1;
   if (!isAtHand || type.lanes === piece.lanes || type.lanes % piece.lanes !== 0) return undefined;
@@ -48,7 +48,8 @@ export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): 
 }
 
 /** Masking an operand is cheaper than choosing between the old value and the new. */
-export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b }: Site): Node | undefined {
+export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b, has }: Site): Node | undefined {
+  if (has("avx512f")) return undefined;
   const changeOf = (updated: Node, old: Node): Node | undefined => {
     const { op, operands: [x, y] } = updated;
     const commutes = op === Op.add || op === Op.or || op === Op.xor;
@@ -67,7 +68,7 @@ export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b
 export function shiftAll({ op, type, operands: [value, counts] }: Node, site: Site): Node | undefined {
   const { b } = site;
   const native = uniformShift(op, type);
-  const piece = pieceOf(type, site);
+  const piece = longestPieceOf(type, site);
   if (native === undefined) return undefined;
   const count = b.node(sse.FROM_SCALAR, v2i64, [b.resize(counts.operands[0], i64)]);
   const shifted = (start: number): Node => b.node(native, piece, [window(b, value, start, piece.lanes), count]);

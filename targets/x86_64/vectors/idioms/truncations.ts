@@ -34,6 +34,7 @@ function byPacking(node: Node, site: Site): Node | undefined {
   const { b, has } = site;
   const { type, operands: [value] } = node;
   const { bits } = type;
+  if (has("avx512f") && (value.type.bits > 16 || has("avx512bw")) && isWide(value.type)) return undefined;
   if (value.type.bits === 64) return bits === 32 ? undefined : b.resize(keepLongs(value, site), type);
   const packsUnsigned = bits === 8 || has("sse4.1");
   const unsigned = packsUnsigned ? saturated(value, bits, false) : undefined;

@@ -29,14 +29,12 @@ Deno.test("a feature that changes the ABI is refused, unless a later one undoes 
   assert.equal(outcome(empty(`"target-features"="-cmov"`), { features: ["+cmov", "+avx2"] }), "compiled");
 });
 
-Deno.test("a wide vector is not passed where AVX-512 would put it in one register", () => {
+Deno.test("a wide vector is not passed for a processor that may or may not have a register for it", () => {
   const taking = "define void @f(<16 x float> %v) { ret void }";
   const calling = "define void @f(ptr %g) { call <8 x i64> %g()\nret void }";
   for (const ir of [taking, calling]) {
-    for (const options of [{ features: ["+avx512vl"] }, { cpu: "znver4" }, { cpu: "future" }]) {
-      assert.match(outcome(ir, options), /AVX/);
-    }
-    for (const options of [{}, { cpu: "haswell" }, { cpu: "znver4", features: ["-avx"] }]) {
+    assert.match(outcome(ir, { cpu: "future" }), /AVX/);
+    for (const options of [{}, { cpu: "haswell" }, { cpu: "znver4" }, { cpu: "znver4", features: ["-avx"] }]) {
       assert.equal(outcome(ir, options), "compiled");
     }
   }

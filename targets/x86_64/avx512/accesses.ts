@@ -1,0 +1,190 @@
+/**
+ * Masked loads and stores: of neighbouring lanes, of packed ones, and of scattered ones. A vector is cut into pieces
+ * that fill a register each, and the mask is off in any spare lanes, so that they touch no memory.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { asInteger, i32, i64, integer, none, type ValueType, withElement } from "../../../core/dag/value_type.ts";
+import { address as memory, def, type Form, form, tied } from "../../../core/machine/form.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
+import type { MaskedAccess } from "../../../core/target/legality.ts";
+import { execute } from "../../kit/instruction.ts";
+import { hasPieces, listOf, picking, piecewise, window } from "../../kit/pieces.ts";
+import { GPR } from "../registers.ts";
+import type { Site } from "../vectors/types.ts";
+import { LETTERS } from "./movement_rows.ts";
+import { overwritten, read, WRITE_MASK, writeMask, written } from "./registers.ts";
+import { maskedMove } from "./selection.ts";
+import { hasLanes, sized } from "./types.ts";
+
+const forms = new Map<string, Form>();
+
+/** One form for each template and types, so that their nodes share their patterns. */
+function declared(template: string, types: readonly ValueType[], specs: Parameters<typeof form>[1]): Form {
+  const key = `${template} ${types.map(({ name }) => name)}`;
+  return forms.get(key) ?? forms.set(key, form(template, specs)).get(key)!;
+}
+
+function suffixOf({ kind, bits }: ValueType): string {
+  return kind === "float" ? bits === 32 ? "ps" : "pd" : LETTERS[bits];
+}
+
+function mnemonicOf(stem: string, type: ValueType): string {
+  return `v${type.kind === "float" ? "" : "p"}${stem}${suffixOf(type)}`;
+}
+
+/** How many lanes of so many bits one instruction takes. */
+function stepFor({ has }: Site, lanes: number, bits: number): number {
+  const wanted = has("avx512vl") ? Math.max(128, nextPowerOfTwo(lanes) * bits) : 512;
+  return Math.min(wanted, has("no-512-bit") ? 256 : 512) / bits;
+}
+
+function maskFrom(b: DagBuilder, mask: Node, start: number, step: number): Node {
+  const { lanes } = mask.type;
+  if (start + step <= lanes) return window(b, mask, start, step);
+  return picking(b, mask, b.constant(mask.type, 0), listOf(step, (i) => Math.min(start + i, lanes)));
+}
+
+function isBlank(value: Node): boolean {
+  return value.op === Op.undef || constantOf(value) === 0n;
+}
+
+export function lowerMaskedAccess(access: MaskedAccess, site: Site): Node | undefined {
+  const { b, has } = site;
+  const { value, layout, isStore } = access;
+  const type = value.type.bits === 16 ? asInteger(value.type) : value.type;
+  const isThere = type.bits >= 32 ||
+    (layout === "packed" ? has("avx512vbmi2") : layout === "run" && hasLanes(type, has));
+  if (!hasPieces(type) || !isThere) return undefined;
+  const given = { ...access, value: b.reinterpret(value, type) };
+  const result = layout === "scattered" ? scattered(given, site) : inOnePlace(given, site);
+  return isStore ? value : b.reinterpret(result, value.type);
+}
+
+/** The pieces are made in order, since a later store may overwrite an earlier. */
+function byPieces(b: DagBuilder, { value, isStore }: MaskedAccess, step: number, make: (start: number) => Node): Node {
+  const { lanes } = value.type;
+  const pieces = listOf(Math.ceil(lanes / step), (i) => make(i * step));
+  return isStore ? value : piecewise(b, lanes, step, (start) => pieces[start / step]);
+}
+
+function inOnePlace(access: MaskedAccess, site: Site): Node {
+  const { b } = site;
+  const { value, mask, layout, isStore } = access;
+  const step = stepFor(site, value.type.lanes, value.type.bits);
+  const type = sized(value.type, step * value.type.bits);
+  const mnemonic = layout === "run" ? maskedMove(type) : mnemonicOf(isStore ? "compress" : "expand", type);
+  const place = memory(GPR);
+  let next = access.address;
+  return byPieces(b, access, step, (start) => {
+    const on = maskFrom(b, mask, start, step);
+    const lanes = window(b, value, start, step);
+    const at = { fragment: "address", node: next };
+    const taken = layout === "run"
+      ? b.constant(i64, step)
+      : b.node(Op.ctpop, i64, [b.resize(b.reinterpret(on, integer(step)), i64)]);
+    next = b.binary(Op.add, next, b.binary(Op.mul, taken, type.bits / 8));
+    if (isStore) {
+      return execute(
+        b,
+        declared(`${mnemonic} {0}, {1} {{{4}}`, [type], [read(type), place, writeMask]),
+        none,
+        lanes,
+        at,
+        on,
+      );
+    }
+    if (isBlank(value)) {
+      return execute(
+        b,
+        declared(`${mnemonic} {1}, {0} {{{4}} {{z}`, [type], [written(type), place, writeMask]),
+        type,
+        at,
+        on,
+      );
+    }
+    const merging = declared(`${mnemonic} {2}, {0} {{{5}}`, [type], [
+      written(type),
+      overwritten(type),
+      place,
+      writeMask,
+    ]);
+    return execute(b, merging, type, lanes, at, on);
+  });
+}
+
+/** Addresses as an instruction takes them. Indices of 32 bits are signed. */
+interface Spread {
+  readonly base: Node | undefined;
+  readonly indices: Node;
+  readonly scale: number;
+}
+
+function spreadOf(b: DagBuilder, addresses: Node): Spread {
+  let base: Node | undefined;
+  let indices = addresses;
+  const scalarOf = (each: Node): Node | undefined =>
+    each.op === Op.splat
+      ? each.operands[0]
+      : each.op === Op.constant
+      ? b.constant(i64, each.data as bigint)
+      : undefined;
+  while (indices.op === Op.add) {
+    const side = indices.operands.findIndex(scalarOf);
+    if (side < 0) break;
+    const scalar = scalarOf(indices.operands[side])!;
+    base = base ? b.binary(Op.add, scalar, base) : scalar;
+    indices = indices.operands[1 - side];
+  }
+  if (scalarOf(indices) && !base) {
+    return { base: scalarOf(indices), indices: b.constant(withElement(indices.type, i32), 0), scale: 1 };
+  }
+  const count = indices.op === Op.shl ? constantOf(indices.operands[1]) ?? 0n : 0n;
+  const scale = count >= 1n && count <= 3n ? 1 << Number(count) : 1;
+  if (scale > 1) indices = indices.operands[0];
+  const { op, operands: [narrow] } = indices;
+  const fits = op === Op.sext && narrow.type.bits <= 32 || op === Op.zext && narrow.type.bits < 32;
+  return { base, indices: fits ? b.resize(narrow, withElement(narrow.type, i32), op) : indices, scale };
+}
+
+/** These instructions clear their mask as they go, and a gather faults if it would overwrite its indices. */
+function scattered(access: MaskedAccess, site: Site): Node {
+  const { b } = site;
+  const { value, mask, isStore } = access;
+  const { base, indices, scale } = spreadOf(b, access.address);
+  const step = stepFor(site, value.type.lanes, Math.max(value.type.bits, indices.type.bits));
+  const [type, indexType] = [value, indices].map((each) => sized(each.type, Math.max(128, step * each.type.bits)));
+  const mnemonic = mnemonicOf(`${isStore ? "scatter" : "gather"}${LETTERS[indexType.bits]}`, type);
+  const sources = [read(indexType), ...base ? [read(i64)] : []];
+  const place = (first: number): string => `(${base ? `{${first + 1}}` : ""},{${first}},${scale})`;
+  const instruction = isStore
+    ? declared(`${mnemonic} {1}, ${place(3)} {{{0}}`, [type, indexType], [
+      def(WRITE_MASK),
+      read(type),
+      tied(WRITE_MASK),
+      sources,
+    ])
+    : declared(`${mnemonic} ${place(4)}, {0} {{{1}}`, [type, indexType], [
+      { ...written(type), kind: "earlyDef" },
+      def(WRITE_MASK),
+      overwritten(type),
+      tied(WRITE_MASK, 1),
+      sources,
+    ]);
+  // Starting from zero cuts the dependence on the register's old value.
+  const isUnread = !isStore && (isBlank(value) || constantOf(mask) === -1n);
+  return byPieces(b, access, step, (start) =>
+    execute(
+      b,
+      instruction,
+      isStore ? none : type,
+      isUnread ? b.constant(type, 0) : window(b, value, start, type.lanes, step),
+      maskFrom(b, mask, start, step),
+      window(b, indices, start, indexType.lanes, step),
+      ...base ? [base] : [],
+    ));
+}

@@ -1,0 +1,119 @@
+/**
+ * Each computation must give with AVX-512 what it gives with AVX2. Its operand may come from memory or a broadcast, and
+ * its result may be masked. A run takes one case in `EVERY`, as `SEED` chooses.
+ */
+
+import { Dice } from "../../../../api/testing/dice.ts";
+import type { CompileOptions } from "../../../../mod.ts";
+import { assert, join } from "../../../deps.ts";
+import { AVX512_TOOLS, IS_NATIVE, linkAndRunWithAvx512 } from "../../../support/bochs/bochs.ts";
+import { inFolder, machineFor, toolTest } from "../../../support/toolchain.ts";
+import { allCases, bitsOf, type Case } from "./cases.ts";
+
+const SEED = Number(Deno.env.get("SEED") ?? 1);
+const EVERY = Number(Deno.env.get("EVERY") ?? 60);
+
+const { machine } = machineFor("x86_64");
+
+const SUBTARGETS: Record<string, CompileOptions & { attributes?: string }> = {
+  "v4": { cpu: "x86-64-v4" },
+  "v4 within 256 bits": { cpu: "x86-64-v4", attributes: '"min-legal-vector-width"="0"' },
+  "Ice Lake at -O0": { cpu: "icelake-server", optLevel: 0 },
+  "Ice Lake": { cpu: "icelake-server", fileType: "asm" },
+  "F alone": { features: ["+avx512f"] },
+  "F and VL": { features: ["+avx512vl"] },
+  "F and VL within 256 bits": {
+    features: ["+avx512vl", "+prefer-256-bit"],
+    attributes: '"min-legal-vector-width"="0"',
+  },
+  "without VL": { cpu: "icelake-server", features: ["-avx512vl"] },
+};
+
+/** Bochs 2.7 gets `vpexpandb` and `vpexpandw` from memory wrong. */
+function canRun({ from, body }: Case) {
+  return IS_NATIVE || bitsOf(from) >= 32 || !body.includes("expandload");
+}
+
+function define({ lanes, from, to, body, length = lanes }: Case, index: number, dice: Dice) {
+  const result = length ? `<${length} x ${to}>` : to, predicate = `<${length} x i1>`;
+  const second = dice.pick([
+    `%b = load [${from}], ptr %second, align 1`,
+    `%b = load volatile [${from}], ptr %second, align 1`,
+    `%one = load ${from}, ptr %second; %start = insertelement [${from}] poison, ${from} %one, i32 0;
+      %b = shufflevector [${from}] %start, [${from}] poison, [i32] zeroinitializer`,
+  ]);
+  const old = result === `<${lanes} x ${from}>` && dice.oneIn(2) ? "%a" : "%old";
+  const [yes, no] = dice.pick([["%r", "%r"], ["%r", old], ["%r", "zeroinitializer"], [old, "%r"], [
+    "zeroinitializer",
+    "%r",
+  ]]);
+  const masked = `%old = load ${result}, ptr %p, align 1; %bytes = load <${length} x i8>, ptr %second, align 1;
+    ${
+    dice.pick(
+      [`%on = load ${predicate}, ptr %raw, align 1`, `%on = icmp slt <${length} x i8> %bytes, splat (i8 9)`].slice(
+        length % 8 ? 1 : 0,
+      ),
+    )
+  };
+    %final = select ${predicate} %on, ${result} ${yes}, ${result} ${no}`;
+  const text = `define void @PREFIX${index}(ptr %p, ptr %out, ptr %raw, i32 %n) ATTRIBUTES {
+    entry: %second = getelementptr i8, ptr %p, i32 128; %a = load volatile [${from}], ptr %p, align 1
+    %word = load i128, ptr %raw, align 1; %bits = ${lanes < 128 ? "trunc" : "bitcast"} i128 %word to i${lanes}
+    %k = bitcast i${lanes} %bits to [i1]; ${second}; ${body}; ${length ? masked : ""}
+    store ${result} ${length ? "%final" : "%r"}, ptr %out, align 1; ret void
+  }\n`;
+  return text.replaceAll(";", "\n").replace(/\[(\w+)\]([^#[\n]*)#([-\w.]+)/g, "[$1]$2splat ($1 $3)")
+    .replace(/\[(\w+)\]/g, `<${lanes} x $1>`);
+}
+
+/** Floats are eighths below 128. The first rounds have all booleans off, and all on. */
+const driver = (kinds: number[]) => `
+  #include <stdio.h>
+  #include <stdlib.h>
+  #include <string.h>
+  typedef void Function(void *, void *, void *, int);
+  extern Function *ours[], *expected[];
+  int kinds[] = { ${kinds} };
+  union { unsigned char bytes[1536]; _Float16 halves[768]; float floats[384]; double doubles[192]; } data[4];
+  unsigned char raw[32], out[2][1280];
+  int main(void) {
+    for (int round = 0; round < 5; round++) {
+      for (int i = 0; i < 1536; i++) {
+        double value = rand() % 4 ? (rand() % 2040 - 1020) / 8.0 : rand() % 3;
+        data[0].bytes[i] = round == 4 || rand() % 4 == 0 ? "\\0\\0\\377\\377\\200\\177\\1"[rand() % 7] : rand();
+        data[1].halves[i % 768] = data[2].floats[i % 384] = data[3].doubles[i % 192] = value;
+      }
+      for (int k = 0; k < 4 && round == 1; k++) memcpy(data[k].bytes + 128, data[k].bytes, 128);
+      for (int i = 0; i < 32; i++) raw[i] = round < 2 ? -round : rand();
+      for (int f = 0; f < ${kinds.length}; f++) {
+        int n = rand() - rand();
+        memset(out, 0x55, sizeof out);
+        ours[f](&data[kinds[f] & 3], out[0], raw, n);
+        expected[f](&data[kinds[f] & 3], out[1], raw, n);
+        if (!memcmp(out[0], out[1], sizeof out[0])) continue;
+        int at = 0;
+        while (out[0][at] == out[1][at]) at++;
+        printf("%d: in round %d, byte %d is %d and not %d\\n", f, round, at, out[0][at], out[1][at]);
+      }
+    }
+  }`;
+
+Object.entries(SUBTARGETS).forEach(([name, { attributes = "", ...options }], turn) => {
+  toolTest(`AVX-512 computes what AVX2 does (${name})`, AVX512_TOOLS, () =>
+    inFolder(async (folder) => {
+      const dice = new Dice(SEED * 100 + turn);
+      const cases = allCases(SEED * 100 + turn).filter((each) => dice.oneIn(EVERY) && canRun(each));
+      const functions = cases.map((each, i) => define(each, i, dice));
+      const write = (prefix: string, own: CompileOptions) => {
+        const table = `@${prefix} = constant [${cases.length} x ptr] [${cases.map((_, i) => `ptr @${prefix}${i}`)}]`;
+        const ir = functions.join("").replaceAll("PREFIX", prefix).replaceAll("ATTRIBUTES", attributes) + table;
+        return machine.write(join(folder, prefix), ir, { fileType: "obj", ...own });
+      };
+      const kinds = cases.map(({ from }) => from[0] === "i" ? 0 : Math.log2(bitsOf(from)) - 3);
+      await Deno.writeTextFile(join(folder, "main.c"), driver(kinds));
+      const objects = [await write("ours", options), await write("expected", { cpu: "haswell", verify: false })];
+      const output = await linkAndRunWithAvx512(join(folder, "main.c"), ...objects, folder);
+      const wrong = output.split("\n").filter(Boolean).map((line) => `${line}\n${functions[parseInt(line)]}`);
+      assert(wrong.length === 0, `${wrong.length} runs differ:\n${wrong.slice(0, 4).join("")}`);
+    }));
+});
