@@ -60,6 +60,7 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["avx2 fma f16c sm3 vpclmulqdq", "avx"],
   ["vpclmulqdq", "pclmul"],
   ["vaes", "aes"],
+  ["xsaveopt xsavec xsaves", "xsave"],
   ["fma4", "avx sse4a"],
   ["xop", "fma4"],
   ["vaes sha512 sm4 avxvnni avxvnniint8 avxvnniint16 avxifma avxneconvert", "avx2"],
@@ -95,8 +96,9 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["novalake knl knm znver4 znver5", `${V3} avx512f`],
 ];
 
-const HYBRID = "alderlake raptorlake meteorlake gracemont arrowlake arrowlake-s lunarlake pantherlake wildcatlake " +
-  "sierraforest grandridge clearwaterforest";
+const SINCE_ARROW_LAKE =
+  "arrowlake arrowlake-s lunarlake pantherlake wildcatlake sierraforest grandridge clearwaterforest";
+const HYBRID = `alderlake raptorlake meteorlake gracemont ${SINCE_ARROW_LAKE}`;
 const SINCE_SAPPHIRE_RAPIDS = "sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids novalake";
 const SINCE_ICE_LAKE = `icelake-client icelake-server rocketlake tigerlake ${SINCE_SAPPHIRE_RAPIDS} ${HYBRID}`;
 const SKYLAKE_SERVERS = "skylake-avx512 skx cascadelake cooperlake";
@@ -122,6 +124,22 @@ const FOR_INTRINSICS: readonly (readonly [string, string])[] = [
     `icelake-server tigerlake tremont znver2 ${SINCE_ZEN_3} ${SKYLAKE_SERVERS} ${SINCE_SAPPHIRE_RAPIDS} ${HYBRID}`,
     "clwb",
   ],
+  [`tremont ${HYBRID}`, "gfni"],
+  [`${HYBRID} ${SINCE_SAPPHIRE_RAPIDS} znver5`, "avxvnni"],
+  [`${SINCE_ARROW_LAKE} diamondrapids novalake`, "avxifma"],
+  [`${HYBRID} ${SINCE_SAPPHIRE_RAPIDS}`, "waitpkg serialize ptwrite"],
+  [`${HYBRID} ${SINCE_SAPPHIRE_RAPIDS} tigerlake znver5`, "movdiri movdir64b"],
+  [`${SINCE_ARROW_LAKE} ${SINCE_SAPPHIRE_RAPIDS}`, "uintr"],
+  [SINCE_SAPPHIRE_RAPIDS, "cldemote tsxldtrk wbnoinvd"],
+  [`${SINCE_IVY_BRIDGE} sandybridge corei7-avx btver2 bdver3`, "xsaveopt"],
+  [SINCE_SKYLAKE, "xsavec xsaves"],
+  [`haswell core-avx2 broadwell skylake ${SKYLAKE_SERVERS} cannonlake ${SINCE_ICE_LAKE} ${SINCE_ZEN_3}`, "invpcid"],
+  ["btver1 btver2", "sse4a"],
+  ["bdver1 bdver2 bdver3 bdver4", "lwp"],
+  ["bdver2 bdver3", "tbm"],
+  ["bdver4", "xop tbm mwaitx"],
+  [`znver1 znver2 ${SINCE_ZEN_3}`, "sse4a clzero mwaitx"],
+  [`znver2 ${SINCE_ZEN_3}`, "rdpru wbnoinvd"],
 ];
 
 const SERVERS_SINCE_ICE_LAKE = `icelake-client icelake-server rocketlake tigerlake ${SINCE_SAPPHIRE_RAPIDS}`;

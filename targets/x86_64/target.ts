@@ -113,7 +113,7 @@ function upToAvx2(has: Has, forms: IntegerForms): NativeTarget {
     separateSpace: (space) => space >= 256 && space <= 258 ? SEGMENTS.get().SEGMENTS[space - 256] : undefined,
     inlineAssembly: inlineAssembly(has),
     intrinsics: INTRINSICS,
-    intrinsicRows: (name) => name.startsWith("llvm.x86.") ? INTRINSIC_TABLE.get().rows() : undefined,
+    intrinsicRows: (name) => name.startsWith("llvm.x86.") ? INTRINSIC_TABLE.get().tableFor(name) : undefined,
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),
     format: FORMAT,
     predictsBranches: true,

@@ -16,6 +16,8 @@ export interface Bench {
   run(driver: string, object: string, folder: string): Promise<string>;
   /** The bits of a NaN count too, as on a machine that makes only one. */
   comparesNans?: boolean;
+  /** Where a row takes no pointer, only so much memory is filled and compared, which spares a slow emulator. */
+  resultBytes?: number;
   /** The only bits that an integer operand's lanes may have, as for a gather's indices. */
   maskOf?(row: IntrinsicRow, operand: number): number | undefined;
 }
@@ -153,20 +155,22 @@ function caller(name: string, row: IntrinsicRow, immediates: Record<number, numb
 }
 
 /** Prints a hash for each function. */
-function driverFor(count: number) {
+function driverFor(touchedBytes: number[]) {
+  const count = touchedBytes.length;
   const names = Array.from({ length: count }, (_, index) => `call${index}`);
   return `long write(int, const void *, unsigned long);
     typedef void Caller(unsigned long long *, int);
     Caller ${names};
     static Caller *const callers[] = {${names}};
+    static const int words[] = {${touchedBytes.map((bytes) => bytes / 8)}};
     static _Alignas(64) unsigned long long memory[${MEMORY_BYTES / 8}];
     int main(void) {
       for (int index = 0; index < ${count}; index++) {
         unsigned long long hash = 0;
         for (int round = 0; round < ${ROUNDS}; round++) {
-          for (int i = 0; i < ${MEMORY_BYTES / 8}; i++) memory[i] = (i + 1 + round * 999ull) * 0x9e3779b97f4a7c15;
+          for (int i = 0; i < words[index]; i++) memory[i] = (i + 1 + round * 999ull) * 0x9e3779b97f4a7c15;
           callers[index](memory, round);
-          for (int i = 0; i < ${MEMORY_BYTES / 8}; i++) hash = (hash ^ hash >> 29 ^ memory[i]) * 0xbf58476d1ce4e5b9;
+          for (int i = 0; i < words[index]; i++) hash = (hash ^ hash >> 29 ^ memory[i]) * 0xbf58476d1ce4e5b9;
         }
         char line[17] = {[16] = 10};
         for (int i = 0; i < 16; i++) line[i] = 'a' + (hash >> 4 * i & 15);
@@ -198,7 +202,10 @@ export function assertRowsMatchLlc(rows: readonly IntrinsicRow[], bench: Bench) 
     );
     const hashes = async () => (await bench.run(driver, object, folder)).trim().split("\n");
     await Deno.writeTextFile(source, ir);
-    await Deno.writeTextFile(driver, driverFor(names.length));
+    await Deno.writeTextFile(
+      driver,
+      driverFor(names.map((name) => !/ (ptr|v\d+p)/.test(name) && bench.resultBytes || MEMORY_BYTES)),
+    );
     const output = [`-mattr=${features}`, "-filetype=obj", "-o", object];
     const isWasm = triple.startsWith("wasm");
     await execute([

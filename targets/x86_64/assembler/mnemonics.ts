@@ -11,6 +11,7 @@ import { floatVariants } from "../encoding/float.ts";
 import type { Encoder, Variants } from "../encoding/formats.ts";
 import { integerVariants } from "../encoding/integer.ts";
 import { PREDICATES } from "../encoding/predicates.ts";
+import { amdVariants } from "./amd.ts";
 import { moreIntegerVariants } from "./integer.ts";
 import { EXTENSIONS, x87Suffixes } from "./intel_names.ts";
 import { unsuitable, type Written, type WrittenOperand } from "./operands.ts";
@@ -21,7 +22,15 @@ import { x87Variants } from "./x87.ts";
 
 /** The first two lists check their own registers, so they win over what the compiler has of the same instructions. */
 export function allVariants(): Variants {
-  return [x87Variants, systemVariants, integerVariants, moreIntegerVariants, floatVariants, moreVectorVariants]
+  return [
+    x87Variants,
+    systemVariants,
+    integerVariants,
+    moreIntegerVariants,
+    floatVariants,
+    moreVectorVariants,
+    amdVariants,
+  ]
     .flatMap((list) => list());
 }
 

@@ -111,7 +111,7 @@ function specialMoves(): Variants {
     ["vmread", "r[rm]", (out, field, target) => legacy(out, MAP_0F | 0x78, ofSize(8, field), ofSize(8, target))],
     ["vmwrite", "[rm]r", (out, source, field) => legacy(out, MAP_0F | 0x79, ofSize(8, field), ofSize(8, source))],
     ...family(
-      { invept: 0x80, invvpid: 0x81, invpcid: 0x82 },
+      { invept: 0x80, invvpid: 0x81, invpcid: 0x82, movdir64b: 0xf8 },
       "mr",
       (code): Encoder => (out, source, target) => legacy(out, PREFIX_66 | MAP_38 | code, ofSize(8, target), source),
     ),

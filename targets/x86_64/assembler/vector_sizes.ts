@@ -38,7 +38,7 @@ function matchHalving(mnemonic: string, suffix: string, operands: readonly Writt
 function accessedIndex(mnemonic: string, operands: readonly WrittenOperand[]): number | undefined {
   if (/extract|ps2ph/.test(mnemonic)) return operands.length - 1;
   if (operands[0].shape !== "i") return 0;
-  return /^v?ps/.test(mnemonic) ? undefined : 1;
+  return /^(v?ps|extrq|insertq)/.test(mnemonic) ? undefined : 1;
 }
 
 export function matchVector(name: string, written: readonly WrittenOperand[]): Match | undefined {

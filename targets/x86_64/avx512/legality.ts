@@ -28,6 +28,7 @@ import * as arithmetic from "./arithmetic.ts";
 import { counterpart, DIRECT, EVEN_CONVERSIONS } from "./arithmetic_rows.ts";
 import { convert, convertHalves, saturate } from "./conversions.ts";
 import { lowerBuild, lowerExtract, lowerInsert, lowerSplat } from "./elements.ts";
+import { MASKED_INSTRUCTION } from "./maskable.ts";
 import * as masks from "./masks.ts";
 import { byHalves, inFullRegisters } from "./parts.ts";
 import { classOf } from "./registers.ts";
@@ -60,6 +61,7 @@ function vectorLowering(usual: VectorLowering, has: Has): VectorLowering {
   );
   const predicates = masks.predicates(has);
   const idioms = [
+    MASKED_INSTRUCTION,
     idiom([Op.trunc], ({ type, operands }) => hasPieces(type) && hasPieces(operands[0].type), saturate),
     idiom(
       [Op.fpext, Op.fptrunc],

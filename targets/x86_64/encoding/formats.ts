@@ -38,7 +38,7 @@ const NO_BASE = 5;
 export const DIGITS: readonly Argument[] = Array.from({ length: 8 }, (_, register) => argument({ register }));
 
 /** The fourth bits of the three register numbers, as REX has them. */
-function highBits(reg: Argument, { register, index }: Argument): number {
+export function highBits(reg: Argument, { register, index }: Argument): number {
   return (reg.register >= 8 ? 4 : 0) | (index >= 8 ? 2 : 0) | (register >= 8 ? 1 : 0);
 }
 

@@ -89,6 +89,14 @@ function paired([narrow, wide, mnemonic, signature, manner]: Pair): IntrinsicRow
   return sizes.map(([name, types]) => instruction(name, featureIn(name), mnemonic, types, manner));
 }
 
+/** Earlier versions of LLVM gave these immediates 32 bits, under the same names. */
+export function wideImmediateRows(): IntrinsicRow[] {
+  return [...INTEGERS, ...FLOATS].filter(([, , , signature]) => signature.endsWith(BYTE))
+    .flatMap(([narrow, wide, mnemonic, signature, manner]) =>
+      paired([narrow, wide, mnemonic, signature.replace("i8=", "i32="), manner])
+    );
+}
+
 /** Their results are half as long as their operands. */
 function narrowing(): IntrinsicRow[] {
   return [

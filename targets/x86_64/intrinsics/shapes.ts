@@ -68,6 +68,8 @@ export interface Manner {
   readonly merges?: boolean;
   /** It overwrites its first source under AVX too. */
   readonly accumulates?: boolean;
+  /** Its mnemonic alone stands for AVX-512's encoding. */
+  readonly isLateVex?: boolean;
 }
 
 function formFor(
@@ -96,7 +98,7 @@ export function instruction(
   needs: string,
   mnemonic: string,
   signature: string,
-  { isLegacy, takesRegisters, merges, accumulates }: Manner = {},
+  { isLegacy, takesRegisters, merges, accumulates, isLateVex }: Manner = {},
 ): IntrinsicRow {
   const hasImmediate = signature.includes("=");
   const known = new Map<string, OwnPatterns>();
@@ -106,7 +108,7 @@ export function instruction(
     const types = merges ? [...given, given[1]] : given;
     const overwrites = accumulates || !isVex && types.length > 2;
     const make = (folded?: Form | "memory"): Form =>
-      formFor(isVex ? `v${mnemonic}` : mnemonic, types, hasImmediate, overwrites, folded);
+      formFor(isVex ? `${isLateVex ? "{{vex} " : ""}v${mnemonic}` : mnemonic, types, hasImmediate, overwrites, folded);
     const fromMemory = takesRegisters || merges || isLegacy ? undefined : make("memory");
     const inRegisters = make(fromMemory);
     const shape = (

@@ -18,7 +18,7 @@ start:
   movl $0x83, TABLES + 0x2000
   mov $TABLES, %eax
   mov %eax, %cr3
-  mov $0x50620, %eax        # PAE, FXSAVE, SSE's exceptions, FSGSBASE and XSAVE
+  mov $0x40620, %eax        # PAE, FXSAVE, SSE's exceptions and XSAVE
   mov %eax, %cr4
   mov $0xc0000080, %ecx     # EFER: long mode and `syscall`
   mov $0x101, %eax
@@ -32,8 +32,12 @@ start:
 .code64
 long_mode:
   mov $KERNEL_STACK, %esp
-  xor %ecx, %ecx            # XCR0: the state of the x87, SSE, AVX and AVX-512
-  mov $0xe7, %eax
+  mov $13, %eax             # XCR0: what the processor has of the state of the x87, SSE, AVX and AVX-512
+  xor %ecx, %ecx
+  cpuid
+  and $0xe7, %eax
+  xor %ecx, %ecx
+  xor %edx, %edx
   xsetbv
   fninit
   call boot

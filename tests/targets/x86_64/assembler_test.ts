@@ -97,7 +97,7 @@ const pinned = (line, bytes) => /^(6[457])*c4/.test(bytes) ? `{vex3} ${line}` : 
 /** GNU as takes these spellings too. */
 const ONLY_GNU = /^(movdiri[lq]|nop) /;
 /** llvm-mc takes registers of any size for these. */
-const LOOSE = /^(tpause|umwait|umonitor) /;
+const LOOSE = /^(tpause|umwait|umonitor|movdir64b) /;
 /** llvm-mc's Intel syntax loses the size of these. */
 const LOSSY = /^((push|pop)f?w|[il]retw|l(call|jmp).?)\b/;
 

@@ -27,7 +27,9 @@ function* linesFor(variant, length, inMemory) {
       // One register that VEX lacks keeps llvm-mc from choosing that.
       if (shape === "x") return vector(size, slot.field === "second" ? [0, 9, 18, 31] : [17, 26]);
       if (shape === "r") return pick(size >= 8 ? ["%rcx", "%r11"] : ["%ecx", "%r11d"]);
-      return shape === "k" ? `%k${pick([0, 3, 5, 6])}` : `$${pick([3, 11, 200])}`;
+      return shape === "k"
+        ? `%k${pick(mnemonic.includes("intersect") ? [0, 6] : [0, 3, 5, 6])}`
+        : `$${pick([3, 11, 200])}`;
     });
     if (rounding) operands.splice(slots[0].shapes === "i" || mnemonic.includes("si2") ? 1 : 0, 0, `{${rounding}}`);
     const isUnclear = inMemory && !broadcast && !rounding &&

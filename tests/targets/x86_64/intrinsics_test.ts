@@ -30,6 +30,8 @@ for (const [level, list] of Object.entries(LEVELS)) {
   toolTest(`each intrinsic gives what llc's code does (${level})`, TOOLS, async () => {
     const features = list.split(" ");
     const chosen = rows()
+      // llc takes a name at one type in a module, so the retired types have a test of their own.
+      .filter(({ name }, index, all) => all.findIndex((other) => other.name === name) === index)
       .filter(({ name }) => !UNREPEATABLE.some((other) => other.name === name))
       .filter(({ needs }) => needs === "" || needs.split("|").some((need) => features.includes(need)))
       // AVX alone changes only those that it brings, and SSE has only the first predicates.

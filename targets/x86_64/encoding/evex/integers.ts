@@ -5,7 +5,7 @@
  */
 
 import { all, binary, IN_0F, IN_38, IN_3A, type Opcodes, suffixed } from "../float.ts";
-import { MAP_0F, MAP_38, PREFIX_F3, QUAD } from "../formats.ts";
+import { MAP_0F, MAP_38, PREFIX_F2, PREFIX_F3, QUAD } from "../formats.ts";
 import { BROADCASTS, IN_F2 } from "./floats.ts";
 import { type Traits, type Variant, variants } from "./variant.ts";
 
@@ -84,6 +84,7 @@ function comparisons(): Variant[] {
     ...variants("k V [V]", BROADCASTS, {
       ...fromSse("pcmpeqd pcmpgtd"), ...fromSse("pcmpeqq pcmpgtq", QUAD), ...suffixed(all(1, tests), WIDE),
     }),
+    ...variants("k V [V]", { ...BROADCASTS, ...UNMASKED }, suffixed({ p2intersect: PREFIX_F2 | MAP_38 | 0x68 }, WIDE)),
     ...variants("k V [V] i", {}, suffixed(all(IN_3A, { pcmpu: 0x3e, pcmp: 0x3f }), NARROW)),
     ...variants("k V [V] i", BROADCASTS, suffixed(all(IN_3A, { pcmpu: 0x1e, pcmp: 0x1f }), WIDE)),
     ...variants("V <k>", UNMASKED, { ...suffixed({ pmovm2: F3_38 | 0x28 }, NARROW), ...suffixed({ pmovm2: F3_38 | 0x38 }, WIDE) }),
