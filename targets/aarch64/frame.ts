@@ -8,7 +8,7 @@
 
 import { i64 } from "../../core/dag/value_type.ts";
 import { type Displacement, displacement, type Instruction, make } from "../../core/machine/code.ts";
-import { form, immediate } from "../../core/machine/form.ts";
+import { type Form, form, immediate } from "../../core/machine/form.ts";
 import type { Frame, RegisterFile, Saves } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
@@ -36,9 +36,9 @@ const AND = pure("and {0}, {1}, #{2}", [X.def, X.use, immediate]);
 const PAGE = 4096;
 /** From here on, a distance does not fit in two additions. */
 const FAR = 1 << 24;
-const TOUCH = form("ldr xzr, [sp]", []);
+export const TOUCH: Form = form("ldr xzr, [sp]", []);
 /** Lowers the stack pointer to the scratch register, touching each page on the way. */
-const DESCEND = form(
+export const DESCEND: Form = form(
   `ldr xzr, [sp]\nsub sp, sp, #${PAGE}\ncmp sp, x16\nb.hi .-12\nmov sp, x16\nldr xzr, [sp]`,
   [],
   { writesFlags: true },

@@ -7,8 +7,8 @@
 import { type Instruction, makeAt } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
-import { builtFromFeatures, type Features } from "../../core/target/features.ts";
-import type { Abi, NativeTarget, Target } from "../../core/target/target.ts";
+import { allFeatures, builtFromFeatures, type Features } from "../../core/target/features.ts";
+import type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
 import { ELF, elfWithProtections } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
@@ -37,6 +37,7 @@ export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");
+export const SVE = onDemand(() => import("./sve/sve.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND = 0xc0000000;
@@ -76,6 +77,13 @@ export const AARCH64_SYSTEMS: SystemDifferences = {
   openharmony: keepingX18({}),
 };
 
+/** Only ELF has a convention for scalable vectors. */
+function withScalables(lowering: Lowering): Target | undefined {
+  const features = allFeatures(lowering);
+  const isUsable = features.has("sve") && features.has("neon") && lowering.target.format!.family === "elf";
+  return isUsable ? SVE.get().withSve(lowering.target as NativeTarget) : undefined;
+}
+
 let built: NativeTarget | undefined;
 
 export function aarch64(): NativeTarget {
@@ -98,6 +106,7 @@ function build(features: Features): NativeTarget {
     honours: HONOURS,
     legality: legality(features, patterns),
     vectorCosts: () => VECTOR_COSTS.get().NEON,
+    withScalables,
     abi: {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,

@@ -9,13 +9,13 @@ import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
-import type { Abi, CallSite, FunctionEntry, Lowering } from "../../../core/target/target.ts";
+import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../../core/target/target.ts";
 import { Builder } from "./builder.ts";
 import { loadVector, type Place, storeVector } from "./memory.ts";
 import { leastBytes } from "./parts.ts";
 
-/** Given the members of each argument, says which arguments go by address. */
-export type AddressRule = (all: readonly (readonly ValueType[])[]) => readonly boolean[];
+/** Says which arguments go by address. */
+export type AddressRule = (all: readonly Passed<ValueType>[], lowering: Lowering) => readonly boolean[];
 
 function bytesOf(members: readonly ValueType[]): number {
   return members.reduce((sum, member) => sum + leastBytes(member), 0);
@@ -29,7 +29,7 @@ function placeOf(s: Builder, copy: Node, members: readonly ValueType[], index: n
 
 function withCopies(b: DagBuilder, site: CallSite, rule: AddressRule, lowering: Lowering): CallSite {
   const types = site.arguments.map(({ members }) => members.map(({ type }) => type));
-  const isCopied = rule(types);
+  const isCopied = rule(site.arguments.map((argument, i) => ({ ...argument, members: types[i] })), lowering);
   if (!isCopied.includes(true)) return site;
   const s = new Builder(b, lowering);
   const all = site.arguments.map((argument, i) => {
@@ -47,7 +47,7 @@ export function passingByAddress(abi: Abi, rule: AddressRule): Pick<Abi, "lowerE
     lowerCall: (b, site, lowering) => abi.lowerCall(b, withCopies(b, site, rule, lowering), lowering),
     lowerEntry(b, parameters, result, lowering, forwardsVarargs): FunctionEntry {
       const s = new Builder(b, lowering);
-      const isCopied = rule(parameters.map(({ members }) => members));
+      const isCopied = rule(parameters, lowering);
       const received = parameters.map((parameter, i) => isCopied[i] ? passed([lowering.pointer]) : parameter);
       const entry = abi.lowerEntry(b, received, result, lowering, forwardsVarargs);
       return {

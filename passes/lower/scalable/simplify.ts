@@ -9,7 +9,9 @@ import { Condition, holdsWhen, isSignedCondition } from "../../../core/dag/condi
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { i1 } from "../../../core/dag/value_type.ts";
+import { bitLength, lowMask } from "../../../core/support/bits.ts";
 import type { ScalableOperation } from "../../../core/target/scalable.ts";
+import { reciprocal } from "../../optimize/combine/division.ts";
 import type { Builder } from "./builder.ts";
 
 /** A true lane is 1 if unsigned, and -1 if signed. */
@@ -47,10 +49,33 @@ export function simplify(s: Builder, operation: ScalableOperation): Node | undef
     return s.make(Op.setcc, type, [bit, s.constant(first.type, 0)], Condition.ne);
   }
   const isPowerOfTwo = right !== undefined && right > 0n && (right & right - 1n) === 0n;
-  if (!isPowerOfTwo) return undefined;
+  if (!isPowerOfTwo) return right === undefined ? undefined : divideByConstant(s, verb, first, right);
   if (verb === Op.urem) return s.make(Op.and, type, [first, s.constant(type, right - 1n)]);
   if (verb !== Op.mul && verb !== Op.udiv) return undefined;
-  return s.make(verb === Op.mul ? Op.shl : Op.lshr, type, [first, s.constant(type, right.toString(2).length - 1)]);
+  return s.make(verb === Op.mul ? Op.shl : Op.lshr, type, [first, s.constant(type, bitLength(right) - 1)]);
+}
+
+/** By the method of `optimize/combine/division.ts`. Powers of two are left to the target. */
+function divideByConstant(s: Builder, op: Op, dividend: Node, value: bigint): Node | undefined {
+  if (op !== Op.sdiv && op !== Op.udiv) return undefined;
+  const { type } = dividend;
+  const { bits } = type.element;
+  const divisor = op === Op.udiv ? BigInt.asUintN(bits, value) : value < 0n ? -value : value;
+  if ((divisor & divisor - 1n) === 0n) return undefined;
+  const of = (op: Op, left: Node, right: Node | number | bigint): Node =>
+    s.make(op, type, [left, typeof right === "object" ? right : s.constant(type, right)]);
+  if (op === Op.udiv) {
+    const { multiplier, shift } = reciprocal(divisor, lowMask(bits), bits);
+    const high = of(Op.mulhu, dividend, multiplier);
+    if (bitLength(multiplier) <= bits) return of(Op.lshr, high, shift - bits);
+    return of(Op.lshr, of(Op.add, of(Op.lshr, of(Op.sub, dividend, high), 1), high), shift - bits - 1);
+  }
+  const { multiplier, shift } = reciprocal(divisor, 1n << BigInt(bits - 1), bits);
+  const high = of(Op.mulhs, dividend, multiplier);
+  const floored = of(Op.ashr, bitLength(multiplier) < bits ? high : of(Op.add, high, dividend), shift - bits);
+  return value < 0n
+    ? of(Op.sub, of(Op.ashr, dividend, bits - 1), floored)
+    : of(Op.add, floored, of(Op.lshr, dividend, bits - 1));
 }
 
 function recut(s: Builder, { verb, type, operands: [first, second], attribute }: ScalableOperation): Node | undefined {

@@ -225,7 +225,8 @@ class Scheduler implements Sink {
     if (this.#inTable) {
       this.#tables.push({ block: this.dag.flow.rank[this.#block], edges: node.data as readonly number[] });
     }
-    if (tile !== undefined) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
+    if (op === Op.instruction && node.operands.length === 0) this.#registers[node.id] = this.#materialize(node);
+    else if (tile !== undefined) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
     else if (op === Op.result) this.#registers[node.id] = this.#registers[node.operands[0].id] + node.attribute;
     else this.#callLike(node);
     if (!isTerminator(op)) this.#pending.moveTo(this.#body, 0);

@@ -5,7 +5,7 @@
  */
 
 import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
-import type { Line } from "../../../core/machine/line.ts";
+import type { Line, Token } from "../../../core/machine/line.ts";
 import { always, finderOf } from "../../../core/machine/variants.ts";
 import { onDemand } from "../../../core/support/on_demand.ts";
 import { LINK } from "../registers.ts";
@@ -21,6 +21,8 @@ import { vectorVariants } from "./vector.ts";
 export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
+export const SVE_ENCODER = onDemand(() => import("../sve/encoding.ts"), "rare");
+
 const NO_OPERATION = [0x1f, 0x20, 0x03, 0xd5];
 
 /** The instructions that the compiler itself makes. */
@@ -30,7 +32,16 @@ export function ownVariants(): Variants {
 
 const find = finderOf(ownVariants);
 
-function encoderFor({ mnemonic, operands }: Line): LineEncoder | undefined {
+const SCALED_ARITHMETIC = /^(rdvl|add[vp]l|cnt[hwd])$/;
+
+function isScalable(token: Token): boolean {
+  if (token.kind === "group") return token.operands.flat().some(isScalable);
+  return token.kind === "hole" && (token.modifier === "z" || token.modifier === "p");
+}
+
+function encoderFor(line: Line): LineEncoder | undefined {
+  const { mnemonic, operands } = line;
+  if (SCALED_ARITHMETIC.test(mnemonic) || operands.flat().some(isScalable)) return SVE_ENCODER.get().encoderFor(line);
   const readers = operands.map(readerOf);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", ZERO)).read);
   if (mnemonic === ".tlsdesccall") return (all, out) => out.fixup(Fixup.descriptorCall, a(all, out).label!, 0);

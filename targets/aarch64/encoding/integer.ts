@@ -97,7 +97,7 @@ function fitsRegister(value: bigint, width: number): boolean {
 }
 
 /** N, immr and imms: the length of the unit that repeats, how many ones it has, and how far they are rotated. */
-function logicalImmediate(value: bigint, width: number): number {
+export function logicalImmediate(value: bigint, width: number): number {
   if (!fitsRegister(value, width) || !isLogicalImmediate(value, width)) misfit();
   let bits = width;
   let unit = BigInt.asUintN(bits, value);
