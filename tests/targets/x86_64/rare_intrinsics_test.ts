@@ -5,15 +5,22 @@ import { galoisRows } from "../../../targets/x86_64/intrinsics/rare.ts";
 import { retiredRows } from "../../../targets/x86_64/intrinsics/retired.ts";
 import { assert, join } from "../../deps.ts";
 import { linkAndRunWithAvx512, runUnderBochs } from "../../support/bochs/bochs.ts";
-import { assertRowsMatchLlc, runningOn } from "../../support/intrinsic_rows.ts";
+import { assertRowsMatchLlc, callsTo, runningOn } from "../../support/intrinsic_rows.ts";
 import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain.ts";
 
 const TOOLS = ["llc-22", "llvm-mc-22", "llvm-objdump-22", "x86_64-linux-gnu-gcc", "bochs"];
 const { machine } = machineFor("x86_64"), { triple } = machine;
 
 toolTest("each retired intrinsic gives what llc's code does", TOOLS, async () => {
-  const rows = [...retiredRows().filter(({ name }) => !name.includes("4a")), ...wideImmediateRows()];
+  const rows = retiredRows().filter(({ name }) => !name.includes("4a"));
   await assertRowsMatchLlc(rows, { triple, features: "+avx2,+fma,+f16c,+crc32", run: runningOn("x86_64") });
+});
+
+Deno.test("an immediate that once had 32 bits means what its 8 do", () => {
+  const { ir } = callsTo(wideImmediateRows(), { triple, features: "", run: runningOn("x86_64") });
+  const narrowed = ir.replace(/(?<=@llvm\.x86.*, )i32(?= \d+\))/g, "i8");
+  assert.notEqual(narrowed, ir);
+  assert.equal(machine.compile(ir, { cpu: "haswell" }), machine.compile(narrowed, { cpu: "haswell" }));
 });
 
 toolTest("each of GFNI's intrinsics gives what llc's code does", TOOLS, async () => {
