@@ -32,7 +32,8 @@ const HEADERS: Readonly<Record<string, Header>> = {
     file: "arm_neon.h",
     flags: "--target=arm-linux-gnueabihf -march=armv8.6-a+crypto+fp16 -mfpu=crypto-neon-fp-armv8",
     parts: /^arm_neon/,
-    names: /^v(?!.*mf8)/,
+    // clang cannot compile `vcmla` for ARM.
+    names: /^v(?!.*mf8|cmla)/,
   },
   acle32: {
     file: "arm_acle.h",
