@@ -59,6 +59,10 @@ export const MACHINE_PARTS = {
 
 const { x86_64, aarch64, aarch64Apple, aarch64MachO, riscv64, arm, s390x, msp430, nvptx64, wasm32 } = MACHINE_PARTS;
 
+/** As clang and Rust spell them. */
+const LATER_ARMS = "7ve 8 8a 8l 8.1a 8.2a 8.3a 8.4a 8.5a 8.6a 8.7a 8.8a 8.9a 9 9a 9.1a 9.2a 9.3a 9.4a 9.5a 9.6a 9.7a"
+  .split(" ").map((version) => `armv${version}`);
+
 const REGISTRY: readonly Registration[] = [
   {
     architectures: ["x86_64", "amd64"],
@@ -78,7 +82,7 @@ const REGISTRY: readonly Registration[] = [
     offer: () => ({ machine: riscv64.get().riscv64, systems: riscv64.get().RISCV64_SYSTEMS }),
   },
   {
-    architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7"],
+    architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7", ...LATER_ARMS],
     offer: () => ({ machine: arm.get().arm }),
     hasFloatAbis: true,
   },

@@ -78,6 +78,17 @@ function unitsOf(cpu: string): readonly string[] {
 
 const USED = [...NAMED_FEATURES, "bf16", "strict-align"];
 
+/** The feature for a triple's architecture, if that is past ARMv7-A. */
+export function versionOf(architecture = ""): string | undefined {
+  return architecture === "armv7ve" ? architecture : /^armv[89](\.\d)?/.exec(architecture)?.[0].concat("-a");
+}
+
+/** The triple's architecture counts where no processor is named. */
+export function withVersion(processors: Omit<Extensions, "extend">, version: string | undefined): typeof processors {
+  if (version === undefined) return processors;
+  return { ...processors, ofCpu: (cpu) => [...processors.ofCpu(cpu), ...cpu === "generic" ? [version] : []] };
+}
+
 /** Under the hard-float ABI, every function has the float unit. */
 export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
   implies: IMPLIES,

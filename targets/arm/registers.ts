@@ -61,7 +61,9 @@ export interface OwnTraits {
   readonly readsPart?: number;
   /** It copies its last operands into the parts with these indices. */
   readonly writesParts?: readonly number[];
-  /** Its template has modifiers for a single or a double register, so no part of a wider one can stand for that. */
+  /** It stands for `vbsl`, `vbit` or `vbif`. */
+  readonly selectsBits?: true;
+  /** No part of a wider register can stand for one of its singles or doubles, as when its template has modifiers for those. */
   readonly spellsItself?: true;
 }
 

@@ -21,7 +21,9 @@ import {
   FUSING_UNIT,
   REFUSED_PROCESSORS,
   refusedFeatures,
+  versionOf,
   WITH_HARD_FLOATS,
+  withVersion,
 } from "./features.ts";
 import { formatFor } from "./format.ts";
 import { FRAME, stackStepOf } from "./frame.ts";
@@ -80,12 +82,12 @@ function buildScalar(variant: AbiVariant, features: Features): NativeTarget {
   };
 }
 
-function buildFor(isBareEabi: boolean, floatAbi: FloatAbi): NativeTarget {
+function buildFor(isBareEabi: boolean, floatAbi: FloatAbi, version: string | undefined): NativeTarget {
   if (floatAbi === "hard") {
     const variant = { isBareEabi, isHardFloat: true, hasFloatUnit: true };
-    return builtFromFeatures(WITH_HARD_FLOATS, (features) => build(variant, features));
+    return builtFromFeatures(withVersion(WITH_HARD_FLOATS, version), (features) => build(variant, features));
   }
-  return builtFromFeatures(floatUnits(floatAbi === "softfp"), (features) => {
+  return builtFromFeatures(withVersion(floatUnits(floatAbi === "softfp"), version), (features) => {
     const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float") && !features.has("use-soft-float");
     return build({ isBareEabi, isHardFloat: false, hasFloatUnit }, features);
   });
@@ -93,9 +95,10 @@ function buildFor(isBareEabi: boolean, floatAbi: FloatAbi): NativeTarget {
 
 const built = new Map<string, NativeTarget>();
 
-export function arm({ environment, floatAbi }: Triple): NativeTarget {
+export function arm({ architecture, environment, floatAbi }: Triple): NativeTarget {
   const isBareEabi = environment === "eabihf" || environment === "eabi";
-  const key = `${isBareEabi} ${floatAbi}`;
-  if (!built.has(key)) built.set(key, buildFor(isBareEabi, floatAbi));
+  const version = versionOf(architecture);
+  const key = `${isBareEabi} ${floatAbi} ${version}`;
+  if (!built.has(key)) built.set(key, buildFor(isBareEabi, floatAbi, version));
   return built.get(key)!;
 }

@@ -8,7 +8,7 @@ import { Condition, invertCondition, swapCondition } from "../../../core/dag/con
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger, f64, i64, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import { all, equal, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
-import { type Emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import {
   add,
@@ -33,7 +33,8 @@ import { inverted } from "../patterns/integer.ts";
 import { D } from "../registers.ts";
 import { D_VECTORS, VECTORS } from "../vector_types.ts";
 import { isOneByte } from "./constants.ts";
-import { FLOAT_VECTORS, INTEGER_VECTORS, NARROW_LANES, Q, viewFor } from "./views.ts";
+import { selectForm } from "./select_bits.ts";
+import { classFor, FLOAT_VECTORS, INTEGER_VECTORS, NARROW_LANES, Q, viewFor } from "./views.ts";
 
 /** Writes patterns whose results and operands are all in registers of one size. */
 class Writer {
@@ -65,6 +66,10 @@ class Writer {
     return asm`${this.#sized(mnemonic)} ${this.V.tied(start)}, ${this.V(left)}, ${this.V(right)}`;
   }
 
+  select(mask: Output, yes: Output = x, no: Output = y): Emit {
+    return emit(selectForm(classFor(this.type)), mask, yes, no);
+  }
+
   shift(mnemonic: string, value: Output, count: Expression, start?: Output): Emit {
     return asm`${this.#sized(mnemonic)} ${start ? this.V.tied(start) : this.V.out}, ${this.V(value)}, #${imm(count)}`;
   }
@@ -91,7 +96,7 @@ function anyLanes(v: Writer): Pattern[] {
     v.rule(and(x, not(y)), v.binary("vbic")),
     v.rule(or(x, not(y)), v.binary("vorn")),
     v.rule(not(x), v.unary("vmvn")),
-    v.rule(or(and(z, x), and(not(z), y)), v.onto("vbsl", z)),
+    v.rule(or(and(z, x), and(not(z), y)), v.select(z)),
     v.rule(tree(Op.ctpop, [x]), ones),
     ...bits > 8 ? v.unaries({ bswap: `vrev${bits}.8` }) : [],
     ...bits === 16 || bits === 32
@@ -161,7 +166,7 @@ function comparisons(v: Writer, given: readonly Comparison[]): Pattern[] {
       pattern(setcc(condition, left, y), mask),
       ...masks.has(invertCondition(condition)) ? [] : [
         pattern(opposite, v.unary("vmvn", mask)),
-        pattern(select(opposite, z, w), v.onto("vbsl", mask, w, z), { priority: 1 }),
+        pattern(select(opposite, z, w), v.select(mask, w, z), { priority: 1 }),
       ],
     ];
   });
@@ -262,7 +267,7 @@ export function arithmeticPatterns(): Pattern[] {
     ...each(FLOAT_VECTORS, (v) => v.unaries({ fneg: "vneg.f", fabs: "vabs.f" })),
     ...each(
       VECTORS,
-      (v) => [v.rule(select(ofType(asInteger(v.type), z), x, y), v.onto("vbsl", z)), v.rule(bitcast(x), x)],
+      (v) => [v.rule(select(ofType(asInteger(v.type), z), x, y), v.select(z)), v.rule(bitcast(x), x)],
     ),
     ...D_VECTORS.map((type) => pattern(typed(f64, bitcast(ofType(type, x))), x)),
   ];

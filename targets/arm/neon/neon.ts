@@ -13,16 +13,15 @@ import type { PatternSet } from "../../../core/pattern/pattern.ts";
 import type { Features } from "../../../core/target/features.ts";
 import { type ActionEntry, actions, type Legality, type VectorLowering } from "../../../core/target/legality.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
-import { highProduct, inNarrowLanes } from "../../kit/idioms.ts";
 import { useStructureAccesses } from "../../kit/interleave.ts";
 import { lazily } from "../../kit/intrinsic_rows.ts";
 import { legalWhereMatched } from "../../kit/legal.ts";
-import { hasPieces } from "../../kit/pieces.ts";
 import { Q_VECTORS, VECTORS } from "../vector_types.ts";
 import { arithmeticPatterns, floatPatterns } from "./arithmetic.ts";
 import { constantPatterns } from "./constants.ts";
 import { COSTS } from "./costs.ts";
 import { foldParts } from "./fold_parts.ts";
+import { idiomsFor, packMask } from "./idioms.ts";
 import {
   compareByLanes,
   laneByLane,
@@ -44,6 +43,7 @@ import {
   resizePatterns,
 } from "./resize.ts";
 import { floatProducts, integerProducts } from "./products.ts";
+import { finishSelect } from "./select_bits.ts";
 import { lowerShuffle } from "./shuffles.ts";
 import { STRUCTURES } from "./structures.ts";
 import { classFor, FLOAT_VECTORS, NARROW_LANES } from "./views.ts";
@@ -74,15 +74,10 @@ function hasLongLanes({ kind, bits }: ValueType): boolean {
   return kind === "integer" && bits === 64;
 }
 
-const VECTOR_LOWERING: VectorLowering = {
-  idioms: [[{
-    ops: [Op.trunc],
-    suits: ({ type }) => hasPieces(type),
-    apply: (node, b) => (node.type.bits < 64 ? highProduct(b, node) : undefined) ?? inNarrowLanes(b, node),
-  }]],
+const VECTOR_LOWERING: Omit<VectorLowering, "idioms"> = {
   convert,
   resizeMask: (b, mask, type) => b.resize(mask, type, Op.sext),
-  packMask: () => undefined,
+  packMask,
   unrollsEarly: ({ op, type, operands }) =>
     (hasLongLanes(type) || hasLongLanes(operands[0].type)) && !WITHIN_LONG_LANES.has(op) &&
     (op !== Op.mul || type.lanes === 1),
@@ -122,12 +117,12 @@ function ownActions(): ActionEntry[] {
   ];
 }
 
-function withVectors(scalar: Legality, own: PatternSet): Legality {
+function withVectors(scalar: Legality, own: PatternSet, features: Features): Legality {
   return {
     ...scalar,
     classes: new Map([...scalar.classes, ...VECTORS.map((type) => [type, classFor(type)] as const)]),
     actions: [...scalar.actions, ...byLanes(), ...legalWhereMatched(own), ...ownActions()],
-    vectors: VECTOR_LOWERING,
+    vectors: { ...VECTOR_LOWERING, idioms: idiomsFor(features) },
   };
 }
 
@@ -138,7 +133,8 @@ function withParts(machine: Machine): Machine {
     afterReuse: foldParts,
     frame: {
       ...frame,
-      finish: (instruction, laidOut) => finishParts(instruction) ?? frame.finish(instruction, laidOut),
+      finish: (instruction, laidOut) =>
+        finishParts(instruction) ?? finishSelect(instruction) ?? frame.finish(instruction, laidOut),
     },
   };
 }
@@ -152,7 +148,7 @@ export function withNeon(scalar: NativeTarget, features: Features): NativeTarget
   ];
   return {
     ...scalar,
-    legality: withVectors(scalar.legality, { patterns, fragments }),
+    legality: withVectors(scalar.legality, { patterns, fragments }, features),
     beforeLegalizing(dag, lowering): Dag {
       const structured = useStructureAccesses(dag, lowering, STRUCTURES);
       return scalar.beforeLegalizing?.(structured, lowering) ?? structured;

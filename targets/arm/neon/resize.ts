@@ -104,15 +104,16 @@ export function resizePatterns(): Pattern[] {
   ) => [...widening(type, Op.zext, "u"), ...widening(type, Op.sext, "s"), ...narrowing(type)]);
 }
 
+function longProduct(b: DagBuilder, isSigned: boolean, left: Node, right: Node): Node {
+  return neon(b, `vmull.${isSigned ? "s" : "u"}${left.type.bits} {0}, {1}, {2}`, scaled(left.type, 2), [left, right]);
+}
+
 /** The upper half of a product is a long product, narrowed. */
 export const lowerHighProduct: CustomLowering = ({ op, type, operands }, b) => {
   const [lefts, rights] = operands.map((operand) => doublesOf(b, operand));
-  const [low, high] = lefts.map((left, i) => {
-    const factors = [left, rights[i]].map((each) =>
-      b.resize(each, scaled(each.type, 2), op === Op.mulhs ? Op.sext : Op.zext)
-    );
-    return b.resize(b.binary(Op.lshr, b.binary(Op.mul, factors[0], factors[1]), type.bits), left.type);
-  });
+  const [low, high] = lefts.map((left, i) =>
+    b.resize(b.binary(Op.lshr, longProduct(b, op === Op.mulhs, left, rights[i]), type.bits), left.type)
+  );
   return isQuad(type) ? join(b, type, low, high) : low;
 };
 
@@ -122,8 +123,7 @@ export const lowerProduct: CustomLowering = ({ type, operands: [left, right] }, 
   if (factor === undefined || left.op !== Op.zext && left.op !== Op.sext) return "legal";
   if ((left.op === Op.zext ? BigInt.asUintN : BigInt.asIntN)(type.bits / 2, factor) !== factor) return "legal";
   const [source] = left.operands;
-  const text = `vmull.${left.op === Op.zext ? "u" : "s"}${type.bits / 2} {0}, {1}, {2}`;
-  return neon(b, text, type, [source, b.constant(source.type, factor)]);
+  return longProduct(b, left.op === Op.sext, source, b.constant(source.type, factor));
 };
 
 const WIDTHS = [8, 16, 32, 64];

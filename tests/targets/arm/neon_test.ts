@@ -232,6 +232,61 @@ function resized(): Case[] {
   );
 }
 
+function lanes(): Case[] {
+  return INTEGERS.flatMap(({ element, lanes, type }) => {
+    const last = `i32 ${lanes - 1}`;
+    const inserted = `%r = insertelement ${type} %a, ${element} %s, ${last}`;
+    const spread = `%i = insertelement ${type} poison, ${element} %s, i32 0
+      %r = shufflevector ${type} %i, ${type} poison, <${lanes} x i32> zeroinitializer`;
+    const scalars = [`load ${element}, ptr %at.b, align 1`, `extractelement ${type} %b, i32 0`];
+    const compared = `%m = icmp ult ${type} %a, %b`;
+    return [
+      ...scalars.flatMap((scalar) => [inserted, spread].map((use) => ({ type, body: `%s = ${scalar} ${use}` }))),
+      ...[
+        `extractelement ${type} %a, ${last}`,
+        ..."add smin umax xor".split(" ").map((fold) => `call ${element} @llvm.vector.reduce.${fold}(${type} %a)`),
+      ]
+        .map((value) => ({ type, result: element, body: `%r = ${value}` })),
+      ...["%a, T %c", "%c, T %a", "%b, T %c"].map((arms) => ({
+        type,
+        body: `${compared} %r = select <${lanes} x i1> %m, T ${arms}`.replaceAll("T", type),
+      })),
+      ...["udiv", "sdiv"].map((op) => ({ type, body: `%r = ${op} ${type} %a, splat (${element} 7)` })),
+      {
+        type,
+        result: "i32",
+        body: `${compared} %k = bitcast <${lanes} x i1> %m to i${lanes} %r = zext i${lanes} %k to i32`,
+      },
+    ];
+  });
+}
+
+toolTest("lanes, reductions and masks give what llc's do", TOOLS, () => assertMatchesLlc(lanes()));
+
+toolTest("vectors of halves are converted as llc does", TOOLS, () =>
+  assertMatchesLlc(
+    [3, 4, 8].flatMap((lanes) => {
+      const [type, halves] = ["float", "half"].map((element) => `<${lanes} x ${element}>`);
+      return [1, 2 ** -22, 2 ** 10].map((scale) => ({
+        type,
+        body: `%s = fmul ${type} %a, splat (float ${
+          scale.toFixed(22)
+        }) %h = fptrunc ${type} %s to ${halves} %r = fpext ${halves} %h to ${type}`,
+      }));
+    }),
+    "+neon,+fp16",
+  ));
+
+Deno.test("a triple of ARMv8 brings NEON, unless a processor or the features say otherwise", () => {
+  const ir = "define <4 x i32> @f(<4 x i32> %v) { %r = add <4 x i32> %v, %v ret <4 x i32> %r }";
+  const usesNeon = (options: object) =>
+    /q0/.test(machine.compile(ir, { triple: "armv8.2a-linux-gnueabihf", ...options }));
+  assert.deepEqual(
+    [{}, { cpu: "cortex-a9" }, { features: ["-neon"] }, { triple: "armv7-linux-gnueabihf" }].map(usesNeon),
+    [true, false, false, false],
+  );
+});
+
 toolTest(
   "constants, and arithmetic that widens or narrows, give what llc's do",
   TOOLS,
