@@ -12,7 +12,7 @@ import { usesScalables } from "../core/ir/scalable.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
-import { attempt, Refusal, refuse } from "../core/support/refusal.ts";
+import { attempt, NO_POSITION, Refusal, refuse } from "../core/support/refusal.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import {
   backEndOf,
@@ -170,7 +170,11 @@ function compileBody(parsed: Parsed, lowering: Lowering): E.Either<Halt, Functio
   const { message, position, notes } = output.left.refusal;
   return E.left({
     kind: "refused",
-    refusal: new Refusal(message, body.debug?.sources?.get(position) ?? position, notes),
+    refusal: new Refusal(
+      message,
+      position === NO_POSITION ? lowering.function.position : body.debug?.sources?.get(position) ?? position,
+      notes,
+    ),
   });
 }
 

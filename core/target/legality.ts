@@ -56,6 +56,8 @@ export interface Idiom {
 export interface Predicates {
   /** Whether vectors of this legal type are better compared into a predicate than into lanes. */
   readonly suits: (type: ValueType) => boolean;
+  /** It takes any operation whose vectors are all legal, so the rest is needed only beside others. */
+  readonly takesAll?: boolean;
   /** The bitcasts from and to an integer with a bit for each lane. */
   readonly fromBits: (b: DagBuilder, bits: Node, type: ValueType) => Node;
   readonly toBits: (b: DagBuilder, predicate: Node) => Node;
@@ -67,12 +69,13 @@ export interface Predicates {
   readonly join: (b: DagBuilder, low: Node, high: Node) => Node;
 }
 
-/** One of the `llvm.masked` intrinsics, on ordinary memory. It may be aligned to no more than a byte. */
+/** One of the `llvm.masked` intrinsics, on ordinary memory. */
 export interface MaskedAccess {
   readonly isStore: boolean;
   /** Where the lanes lie: side by side; so, but only those that are on; or each at an address of its own. */
   readonly layout: "run" | "packed" | "scattered";
   readonly address: Node;
+  readonly align: number;
   /** A vector of `i1`. */
   readonly mask: Node;
   /** What is stored, or what a load gives in the lanes that are off. */

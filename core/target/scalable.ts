@@ -28,6 +28,8 @@ export type Verb =
   | Op
   /** A scalar: `vscale` times the attribute. */
   | "vscale"
+  /** Of a count: how many lanes to do in one round, which are at most `vscale` times the attribute. */
+  | "vectorLength"
   /** Each lane has its own number. */
   | "step"
   /** Of two unsigned scalars: the mask of the lanes whose number plus the first is less than the second. */
@@ -76,6 +78,10 @@ export interface Transfer {
   readonly type: ValueType;
   readonly address: Node;
   readonly mask: Node | undefined;
+  /** Only if the target `takesLengths`: the lanes from this many on are off too. It is at most their number. */
+  readonly length?: Node;
+  /** Only if the target `takesLengths`: the bytes from each lane to the next, if they do not follow each other. */
+  readonly stride?: Node;
   readonly access: Access;
   /** A hint: all that is done with the loaded lanes is to sign-extend them. */
   readonly isSigned?: boolean;
@@ -126,6 +132,8 @@ export interface ScalableVectors {
   /** Loads records of `count` fields, and gives a vector for each field. The mask has a lane for each record. */
   readonly loadFields?: (s: ScalableBuilder, transfer: Transfer, count: number) => readonly Node[] | undefined;
   readonly storeFields?: (s: ScalableBuilder, transfer: Transfer, fields: readonly Node[]) => boolean;
+  /** Its accesses take a length and a stride. Otherwise those become a mask and indices. */
+  readonly takesLengths?: boolean;
   /** A load gives zero in the lanes that its mask turns off. */
   readonly zeroesInactiveLanes?: boolean;
   /**

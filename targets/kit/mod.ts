@@ -8,7 +8,14 @@
 export { plainAccess } from "../../core/dag/access.ts";
 export type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 export { Condition, INTEGER_CONDITIONS, invertCondition, swapCondition } from "../../core/dag/condition.ts";
-export { type AtomicAccess, constantOf, type Dag, type Node } from "../../core/dag/dag.ts";
+export {
+  type AtomicAccess,
+  constantLanes,
+  constantOf,
+  type Dag,
+  type Node,
+  type OwnPatterns,
+} from "../../core/dag/dag.ts";
 export { Flag } from "../../core/dag/flags.ts";
 export { defineOp, Op } from "../../core/dag/op.ts";
 export { rewrite } from "../../core/dag/rewrite.ts";
@@ -26,7 +33,9 @@ export {
   i8,
   integer,
   none,
+  scalable,
   storeBytes,
+  totalBits,
   type ValueType,
   vector,
 } from "../../core/dag/value_type.ts";
@@ -163,11 +172,21 @@ export { fencingAccesses, legalWhereMatched, perform, resultOf, updatingAtomical
 
 // Intrinsics.
 export type { IntrinsicRow } from "../../core/target/intrinsic_row.ts";
-export { compute } from "./instruction.ts";
+export { compute, execute } from "./instruction.ts";
 export { numberOf, row } from "./intrinsic_rows.ts";
 
 // Registers and instructions.
-export { type Displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
+export {
+  type Code,
+  type Displacement,
+  type Instruction,
+  type MachineBlock,
+  make,
+  makeAt,
+  type Operand,
+  withBlocks,
+  withInstructions,
+} from "../../core/machine/code.ts";
 export {
   address,
   block,
@@ -186,6 +205,7 @@ export {
 } from "../../core/machine/form.ts";
 export {
   bankOf,
+  hasRegister,
   NO_REGISTER,
   physical,
   type Register,
@@ -217,6 +237,16 @@ export type { FrameRecipe, FrameUnwinding, StackProbes } from "./frame_recipe.ts
 export { guardInThread } from "./stack_guard.ts";
 export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
+
+// Scalable vectors.
+export type {
+  IndexedTransfer,
+  ScalableBuilder,
+  ScalableOperation,
+  ScalableVectors,
+  Transfer,
+} from "../../core/target/scalable.ts";
+export { passingByAddress } from "./scalable.ts";
 
 // Assembly.
 export type { Directives } from "../../core/machine/directives.ts";
@@ -264,7 +294,15 @@ export { type SystemDifferences, withAbi } from "./systems.ts";
 
 // The record itself.
 export type { Module } from "../../core/ir/module.ts";
-export type { Branching, Frame, Machine, Moves, RegisterFile, Syntax } from "../../core/machine/machine.ts";
+export type {
+  Branching,
+  Frame,
+  Machine,
+  Moves,
+  RegisterFile,
+  ScaledFrame,
+  Syntax,
+} from "../../core/machine/machine.ts";
 export type { Addressing, AddressModels } from "../../core/target/code_model.ts";
 export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
@@ -277,4 +315,4 @@ export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 export { alignUp, trailingZeros } from "../../core/support/bits.ts";
 export { castDraft, produce } from "../../core/support/deps.ts";
 export { onDemand, type Part } from "../../core/support/on_demand.ts";
-export { refuse } from "../../core/support/refusal.ts";
+export { NO_POSITION, refuse } from "../../core/support/refusal.ts";

@@ -149,7 +149,7 @@ function convention(name: string, features: Features): Convention {
     },
     ignoredKeywords: ["inreg", "nest", "swiftself", "swifterror", "swiftasync"],
     partTypes: { extra: halves, integerLanes: halves.includes(f16) ? [] : [f16] },
-    obstacleToPassing: () => features.has("zve32x") ? "the vector calling convention is not supported" : undefined,
+    obstacleToPassing: () => features.has("zve32x") ? "vector registers of 32 bits are not supported" : undefined,
     boxesFloats: true,
     passesCopiesByAddress: true,
     returnsResultPointer: false,
@@ -170,10 +170,10 @@ function convention(name: string, features: Features): Convention {
   };
 }
 
-export function abi(features: Features): Abi {
+export function abi(features: Features, amend = (usual: Convention): Convention => usual): Abi {
   const fullest = fullestAbi(features);
   const possible = ABI_NAMES.filter((name) => FLOAT_BITS[name] <= FLOAT_BITS[fullest]);
-  const abis = new Map<unknown, Abi>(possible.map((name) => [name, registerAbi(convention(name, features))]));
+  const abis = new Map<unknown, Abi>(possible.map((name) => [name, registerAbi(amend(convention(name, features)))]));
   function chosen({ module, function: owner }: Lowering): Abi {
     const asked = module.flags.get("target-abi") ?? fullest;
     return abis.get(asked) ??

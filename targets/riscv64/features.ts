@@ -27,15 +27,29 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["rva22u64 rva22s64 rva23u64 rva23s64 rvb23u64 rvb23s64", `${GC} b`],
 ];
 
-/** We use no instruction of these extensions, but they change how `bfloat`s and vectors are passed. */
-export const FOR_CALLS: readonly string[] = ["zfbfmin", "zve32x"];
+/** Assemblers need not know these. They change how `bfloat`s are passed, or what other extensions' instructions take. */
+export const WITHOUT_INSTRUCTIONS = /^(zfbfmin|zvf|zvl)/;
+
+/** The least sizes of a vector register, from 64 bits up. */
+const VECTOR_SIZES = Array.from({ length: 11 }, (_, i) => `zvl${64 << i}b`);
+const FOR_VECTORS = ["v", "zve32x", "zve32f", "zve64x", "zve64d", "zvfh", "zvfhmin", "zvfbfmin", ...VECTOR_SIZES];
 
 /** Only intrinsics use these. */
 const FOR_INTRINSICS = ["zbc", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh"];
 
-const IMPLIED_FOR_CALLS: readonly (readonly [string, string])[] = [
+const IMPLIED_FOR_VECTORS: readonly (readonly [string, string])[] = [
+  ...VECTOR_SIZES.slice(1).map((size, i) => [size, VECTOR_SIZES[i]] as const),
   ["zvfbfwma experimental-zvfbfa", "zfbfmin"],
-  ["v zve32f zve64x zve64f zve64d zvbb zvbc zvfbfmin zvfbfwma zvfh zvfhmin rva23u64 rva23s64", "zve32x"],
+  ["rva23u64 rva23s64", "v zvfhmin"],
+  ["xtheadvdot", "v"],
+  ["v", "zve64d zvl128b"],
+  ["zve64d xsfmm64a64f xsfvfexpa64e", "zve64f"],
+  ["zve64f zvbc zvknhb zvknc zvksc", "zve64x"],
+  ["zve64x", "zvl64b"],
+  ["zvfh", "zvfhmin"],
+  ["zvfbfwma", "zvfbfmin"],
+  ["zve64f zvfbfmin zvfhmin", "zve32f"],
+  ["zve32f zve64x zvbb", "zve32x"],
   ["zvkb zvkg zvkn zvknc zvkned zvkng zvknha zvknhb zvks zvksc zvksed zvksg zvksh", "zve32x"],
   [
     "experimental-zvbc32e experimental-zvfbfa experimental-zvfofp8min experimental-zvkgs experimental-zvqdotq",
@@ -59,15 +73,19 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["sifive-p450 sifive-p470 sifive-p670 sifive-p870 sifive-x390", `${GC} b`],
   ["sifive-p550 sifive-x280 mips-p8700", `${GC} zba zbb`],
   ["spacemit-x60 syntacore-scr7 tt-ascalon-d8 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", `${GC} b`],
-  ["andes-ax45mpv syntacore-scr7", "zve32x"],
+  ["andes-ax45mpv syntacore-scr7", "v"],
   ["spacemit-x60", "zbkc"],
   ["spacemit-x60 syntacore-scr7 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", "zbc"],
   ["syntacore-scr7 xiangshan-kunminghu xiangshan-nanhu", "zkn"],
   ["xiangshan-kunminghu xiangshan-nanhu", "zks"],
   ["sifive-p450", "zfhmin"],
   ["sifive-p870 sifive-x280 sifive-x390 spacemit-x60 tt-ascalon-d8 xiangshan-kunminghu", "zfh"],
-  ["sifive-p470 sifive-p670 sifive-x280 spacemit-x60 xiangshan-kunminghu", "zfhmin zve32x"],
-  ["sifive-p870 sifive-x390 tt-ascalon-d8", "zfhmin zfbfmin zve32x"],
+  ["sifive-p470 sifive-p670 sifive-x280 spacemit-x60 xiangshan-kunminghu", "zfhmin v"],
+  ["sifive-p870 sifive-x390 tt-ascalon-d8", "zfhmin zfbfmin v zvfbfmin"],
+  ["sifive-p870 sifive-x280 sifive-x390 spacemit-x60 tt-ascalon-d8 xiangshan-kunminghu", "zvfh"],
+  ["spacemit-x60 tt-ascalon-d8", "zvl256b"],
+  ["sifive-x280", "zvl512b"],
+  ["sifive-x390", "zvl1024b"],
 ];
 
 /** The extensions in whose registers each ABI passes floats. */
@@ -81,9 +99,9 @@ export function processors(assumesGc: boolean): Omit<Extensions, "extend"> {
     return assumesGc ? ["m", "a", "c", ...floats ?? ["d"]] : floats ?? [];
   };
   return {
-    implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_CALLS]),
+    implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_VECTORS]),
     ofCpu: (cpu) => known.get(cpu) ?? [],
     byDefault,
-    used: ["c", ...FOR_CALLS, ...Object.keys(EXTENSION_PATTERNS), ...FOR_INTRINSICS],
+    used: ["c", "zfbfmin", ...FOR_VECTORS, ...Object.keys(EXTENSION_PATTERNS), ...FOR_INTRINSICS],
   };
 }

@@ -32,7 +32,11 @@ const [ADD, SUB] = ["add", "sub"].map((name) =>
 );
 const LUI = form("lui {0}, {1}", [def(GENERAL), immediate]);
 
-const DESCEND = form("1:\nld zero, 0(sp)\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\nld zero, 0(sp)", []);
+/** Lowers the stack pointer to t6. */
+export const DESCEND: Form = form(
+  "1:\nld zero, 0(sp)\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\nld zero, 0(sp)",
+  [],
+);
 const TOUCH = form("ld zero, 0(sp)", []);
 
 function addOffset(target: Register, base: Register, offset: number): Instruction[] {

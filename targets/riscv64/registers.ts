@@ -47,6 +47,11 @@ export function nameOf(register: Register): string {
   return register < NAMES.length ? NAMES[register] : `v${register % 32}`;
 }
 
+/** The modifier `plus2` names the third register of a group. */
+export function stepsIn(modifier: string): number {
+  return modifier === "" ? 0 : Number(modifier.slice("plus".length));
+}
+
 export const LINK: Register = 1;
 export const STACK_POINTER: Register = 2;
 export const FRAME_POINTER: Register = 8;

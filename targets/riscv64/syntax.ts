@@ -6,7 +6,7 @@
 
 import { type Displacement, type Features, GNU_DIRECTIVES, plainSyntax, type Syntax } from "../kit/mod.ts";
 import { Branch } from "./patterns/control.ts";
-import { nameOf, NAMES } from "./registers.ts";
+import { nameOf, NAMES, stepsIn } from "./registers.ts";
 
 /** Each function names its extensions, since assemblers differ in what they take for granted. */
 export function syntaxFor(features: Features): Syntax {
@@ -19,7 +19,7 @@ export function syntaxFor(features: Features): Syntax {
   return plainSyntax({
     comment: "#",
     functionAlign: features.has("c") ? 1 : 2,
-    register: (register, modifier) => modifier === "number" ? `${register % 32}` : nameOf(register),
+    register: (register, modifier) => modifier === "number" ? `${register % 32}` : nameOf(register + stepsIn(modifier)),
     condition: (code) => Branch[code],
     address: (operands, index) =>
       `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,

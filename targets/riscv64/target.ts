@@ -25,7 +25,7 @@ import {
   withAbi,
 } from "../kit/mod.ts";
 import { abi, ABI_NAMES } from "./abi.ts";
-import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";
+import { processors, REFUSED_FEATURES, WITHOUT_INSTRUCTIONS } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legalityFor } from "./legality.ts";
@@ -38,6 +38,7 @@ import { syntaxFor } from "./syntax.ts";
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
+export const VECTORS = onDemand(() => import("./vectors/vectors.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
 const BRANCHING: Machine["branching"] = {
@@ -70,7 +71,7 @@ function partsFor(features: Features): Pick<NativeTarget, "selection" | "legalit
   };
 }
 
-function build(features: Features): NativeTarget {
+function withoutVectors(features: Features): NativeTarget {
   return {
     name: "riscv64",
     dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
@@ -78,7 +79,7 @@ function build(features: Features): NativeTarget {
     addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     abiNames: ABI_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),
+    ...partsFor(new Set([...features].filter((name) => !WITHOUT_INSTRUCTIONS.test(name)))),
     abi: abi(features),
     honours: ["patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
@@ -89,6 +90,11 @@ function build(features: Features): NativeTarget {
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     format: { ...ELF, hasLinkerRelaxation: true },
   };
+}
+
+function build(features: Features): NativeTarget {
+  const hasVectors = features.has("zve32x") && features.has("zvl64b");
+  return hasVectors ? VECTORS.get().withVectors(withoutVectors(features), features) : withoutVectors(features);
 }
 
 const withoutLinux: NonNullable<SystemDifferences["none"]> = () => ({

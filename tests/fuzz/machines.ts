@@ -170,6 +170,9 @@ export const MACHINES: Record<string, Machine> = {
     { features: features("m a d c b zfhmin"), uses: EVERY_FLOAT },
     { features: features("m a d zfh"), uses: EVERY_FLOAT },
     { features: features("d") },
+    { features: features("m a d c v") },
+    { features: features("m a d b v zvl256b zfh zvfh"), uses: EVERY_FLOAT },
+    { features: features("m a d c zve32f zvl64b") },
   ]),
   arm: native("arm", 2, [...USUAL, "half"], [{}, {
     cpu: "cortex-a15",

@@ -64,9 +64,15 @@ export async function inFolder<T>(work: (folder: string) => Promise<T>) {
   }
 }
 
+/** A processor for qemu with halves, and vectors of so many bits. Lanes that a program does not care about become ones. */
+export function riscvWithVectors(bits: number) {
+  return `rv64,Zfh=true,v=true,vext_spec=v1.0,vlen=${bits},rvv_ta_all_1s=true,rvv_ma_all_1s=true`;
+}
+
 /** qemu has RISC-V's instructions for halves only on request. */
 export function emulating({ features }: CompileOptions = {}) {
-  return { env: features?.some((name) => name.startsWith("+zfh")) ? { QEMU_CPU: "rv64,Zfh=true" } : {} };
+  const hasExtras = features?.some((name) => /^\+(zfh|v$|zve)/.test(name));
+  return { env: hasExtras ? { QEMU_CPU: riscvWithVectors(256) } : {} };
 }
 
 export function machineFor(name: string) {

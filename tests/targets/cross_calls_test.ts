@@ -10,7 +10,7 @@ import { checkFromC } from "../passes/lower/build/programs.ts";
 import { AVX512_TOOLS, runWithAvx512 } from "../support/bochs/bochs.ts";
 import { crossCall, type Setting } from "../support/cross_calls.ts";
 import { type Palette, randomSignature, trickySignatures } from "../support/signatures.ts";
-import { execute, inFolder, machineFor, toolTest } from "../support/toolchain.ts";
+import { execute, inFolder, machineFor, riscvWithVectors, toolTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
 const RUNS = Number(Deno.env.get("RUNS") ?? 8);
@@ -56,6 +56,18 @@ const SETTINGS: Record<string, Setting> = {
     palette: RISCV,
     features: "+m,+a,+f,+d,+c,+zfh",
     emulatedCpu: "rv64,Zfh=true",
+  },
+  "RISC-V with V": {
+    machine: "riscv64",
+    palette: RISCV,
+    features: "+m,+a,+f,+d,+c,+v",
+    emulatedCpu: riscvWithVectors(256),
+  },
+  "RISC-V with longer vectors, of halves too": {
+    machine: "riscv64",
+    palette: RISCV,
+    features: "+m,+a,+f,+d,+c,+v,+zvl256b,+zvfhmin,+zvfbfmin",
+    emulatedCpu: riscvWithVectors(512),
   },
   "RISC-V lp64f with D": { machine: "riscv64", palette: RISCV, features: "+m,+a,+f,+d,+c", abi: "lp64f" },
   "RISC-V lp64": { machine: "riscv64", palette: RISCV, features: "+m,+a,-f,-d,+c" },

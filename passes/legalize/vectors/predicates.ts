@@ -72,8 +72,8 @@ export class PredicatedVectors extends Vectors {
     const { op, type, operands, data } = node;
     const [x, y] = operands;
     const { family, isCallLike } = OPS[op];
-    if (family === Family.custom || family === Family.incoming || isCallLike) {
-      const areLegal = [node, ...operands].every((each) => isBooleans(each.type) || this.isLegal(each.type));
+    const areLegal = [node, ...operands].every((each) => isBooleans(each.type) || this.isLegal(each.type));
+    if (family === Family.custom || family === Family.incoming || isCallLike || areLegal && this.#own.takesAll) {
       return areLegal ? this.#onPredicates(node) : BY_MASKS;
     }
     const hasAny = operands.some(isPredicate);
@@ -140,7 +140,7 @@ export class PredicatedVectors extends Vectors {
   #predicateOf(booleans: Node): Node {
     const { b } = this;
     const { type } = booleans;
-    if (booleans.op === Op.vectorConstant) return this.#fromBits(this.#toBits(booleans), type);
+    if (booleans.op === Op.vectorConstant && !this.#own.takesAll) return this.#fromBits(this.#toBits(booleans), type);
     if (!isStandIn(booleans)) return booleans;
     const own = this.maskOf(booleans);
     const mask = this.hasPredicate(this.pieceType(own.type)) ? own : this.maskOf(booleans, this.usualMask(type).bits);

@@ -7,11 +7,12 @@
 
 import { type Access, accessAt, plainAccess } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
+import { Flag } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i1, scalable } from "../../../core/dag/value_type.ts";
 import type { Alloca, Call, Instruction } from "../../../core/ir/instruction.ts";
 import { type ArrayType, memberType, type StructType, type Type } from "../../../core/ir/type.ts";
-import type { Value } from "../../../core/ir/value.ts";
+import type { Operation, Value } from "../../../core/ir/value.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Parts } from "../../../core/target/scalable.ts";
 import { stackAlignOf } from "../../machine/frame/stack_alignment.ts";
@@ -73,16 +74,36 @@ function factorOf(instruction: Instruction | undefined, name: "interleave" | "de
   return Number(new RegExp(`^vector\\.${name}([2-8])$`).exec(stemOf(instruction) ?? "")?.[1] ?? 0);
 }
 
-/** The place with a mask that has a lane for each record, if the mask treats each record's fields alike. */
+/** What a length in lanes is `count` times, if it is seen to be that. */
+function lengthInRecords(values: ScalableValues, length: Value, count: number): Node | undefined {
+  const { opcode, flags = 0, operands: [records, factor] = [] } =
+    values.definitionOf(length) as Operation | undefined ?? {};
+  if (opcode !== "mul" && opcode !== "shl" || factor.kind !== "scalar" || !(flags & (Flag.nuw | Flag.nsw))) {
+    return undefined;
+  }
+  return (opcode === "mul" ? Number(factor.value) : 2 ** Number(factor.value)) === count
+    ? lengthOf(values, records)
+    : undefined;
+}
+
+function lengthOf(values: ScalableValues, length: Value): Node {
+  return values.b.resize(values.node(length), values.lowering.pointer, Op.sext);
+}
+
+/** The place with a lane for each record, if the mask and the length treat each record's fields alike. */
 function forRecords(
   values: ScalableValues,
-  place: Omit<Place, "mask">,
-  mask: Value | undefined,
+  whole: Omit<Place, "mask">,
+  [mask, length]: readonly (Value | undefined)[],
   count: number,
 ): Place | undefined {
-  if (mask === undefined) return { ...place, mask };
+  const place = { ...whole, mask: undefined, length: length && lengthInRecords(values, length, count) };
+  if (length && !place.length) return undefined;
+  if (mask === undefined) return place;
   const source = values.definitionOf(mask);
-  if (factorOf(source, "interleave") !== count) return undefined;
+  if (factorOf(source, "interleave") !== count) {
+    return values.members(mask).every((part) => values.s.constantOf(part) === -1n) ? place : undefined;
+  }
   const [, first, ...others] = source!.operands;
   return others.every((other) => other === first) ? { ...place, mask: values.members(first) } : undefined;
 }
@@ -113,8 +134,10 @@ function extensionOf(values: ScalableValues, { result }: Instruction): { lanes?:
 /** The lanes that the mask turns off take `otherwise`. */
 function merged(values: ScalableValues, loaded: Parts, mask: Value | undefined, otherwise: Value | undefined): Parts {
   const { s } = values;
-  if (!mask || isUndefined(otherwise!) || otherwise!.kind === "zero" && s.target.zeroesInactiveLanes) return loaded;
-  return s.lanewise(Op.select, loaded[0].type.element, [values.members(mask), loaded, values.members(otherwise!)]);
+  if (!mask || !otherwise || isUndefined(otherwise) || otherwise.kind === "zero" && s.target.zeroesInactiveLanes) {
+    return loaded;
+  }
+  return s.lanewise(Op.select, loaded[0].type.element, [values.members(mask), loaded, values.members(otherwise)]);
 }
 
 export function buildLoad(
@@ -124,6 +147,7 @@ export function buildLoad(
   access: Access,
   mask?: Value,
   otherwise?: Value,
+  length?: Value,
 ): Parts {
   const { s } = values;
   const address = accessedAddress(values, pointer);
@@ -134,10 +158,12 @@ export function buildLoad(
   }
   const whole = values.typeOf(load);
   const users = values.usersOf(load.result);
-  const count = users.length === 1 && whole.element !== i1 && (!mask || isUndefined(otherwise!))
+  const count = users.length === 1 && whole.element !== i1 && (!otherwise || isUndefined(otherwise))
     ? factorOf(users[0], "deinterleave")
     : 0;
-  const records = whole.leastLanes % count === 0 ? forRecords(values, { address, access }, mask, count) : undefined;
+  const records = whole.leastLanes % count === 0
+    ? forRecords(values, { address, access }, [mask, length], count)
+    : undefined;
   const fields = records &&
     (isShuffled(count) ? loadFieldsDirectly : loadFields)(
       s,
@@ -150,16 +176,24 @@ export function buildLoad(
     return [];
   }
   const { lanes, isSigned } = whole.element === i1 ? { lanes: undefined, isSigned: false } : extensionOf(values, load);
-  const loaded = loadVector(s, whole, { address, mask: mask && values.members(mask), access, isSigned }, lanes);
+  const active = { mask: mask && values.members(mask), length: length && lengthOf(values, length) };
+  const loaded = loadVector(s, whole, { address, ...active, access, isSigned }, length ? undefined : lanes);
   return merged(values, loaded, mask, otherwise);
 }
 
-export function buildStore(values: ScalableValues, stored: Value, pointer: Value, access: Access, mask?: Value): Parts {
+export function buildStore(
+  values: ScalableValues,
+  stored: Value,
+  pointer: Value,
+  access: Access,
+  mask?: Value,
+  length?: Value,
+): Parts {
   const { s, lowering } = values;
   const address = accessedAddress(values, pointer);
   const source = values.definitionOf(stored);
   const count = values.typeOf(stored).element === i1 ? 0 : factorOf(source, "interleave");
-  const records = count > 0 ? forRecords(values, { address, access }, mask, count) : undefined;
+  const records = count > 0 ? forRecords(values, { address, access }, [mask, length], count) : undefined;
   if (records) {
     const fields = source!.operands.slice(1).map((field) => values.members(field));
     if (!isShuffled(count)) storeFields(s, fields, records);
@@ -167,7 +201,8 @@ export function buildStore(values: ScalableValues, stored: Value, pointer: Value
   }
   const parts = [...values.members(stored)];
   for (const [type, place] of vectorsIn(values, stored.type, address, access)) {
-    storeVector(s, parts.splice(0, partTypes(type, lowering).length), { ...place, mask: mask && values.members(mask) });
+    const active = { mask: mask && values.members(mask), length: length && lengthOf(values, length) };
+    storeVector(s, parts.splice(0, partTypes(type, lowering).length), { ...place, ...active });
   }
   return [];
 }
@@ -175,7 +210,7 @@ export function buildStore(values: ScalableValues, stored: Value, pointer: Value
 /** Whether every user is an access, which may not need the vector itself. */
 export function isOnlyAccessed(values: ScalableValues, { result }: Call): boolean {
   return values.usersOf(result).every((user) =>
-    user.opcode === "store" || /^masked\.(load|store)$/.test(stemOf(user) ?? "")
+    user.opcode === "store" || /^(masked|vp)\.(load|store)$/.test(stemOf(user) ?? "")
   );
 }
 

@@ -8,6 +8,7 @@ import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Family, Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, i1, i32, i8, integer, scalable, type ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import { floatFromInteger } from "../../../core/support/float.ts";
 import type { Parts, ScalableOperation } from "../../../core/target/scalable.ts";
 import type { Builder } from "./builder.ts";
@@ -44,6 +45,11 @@ const EXTREMES: ReadonlyMap<unknown, Condition> = new Map([
   [Op.smin, Condition.slt], [Op.smax, Condition.sgt], [Op.umin, Condition.ult], [Op.umax, Condition.ugt],
 ]);
 
+/** Every other field of `width` bits, from the lowest on. */
+function lowFields(width: number, bits: number): bigint {
+  return lowMask(bits) / ((1n << BigInt(width)) + 1n);
+}
+
 function expandInteger(s: Builder, { verb, type, operands }: ScalableOperation): Node | undefined {
   const [x, y, z] = operands;
   const { bits } = x.type.element;
@@ -74,6 +80,30 @@ function expandInteger(s: Builder, { verb, type, operands }: ScalableOperation):
     }
     case Op.abs:
       return of(Op.smax, x, of(Op.sub, s.constant(type, 0), x));
+    case Op.ctlz: {
+      let smeared = x;
+      for (let step = 1; step < bits; step *= 2) smeared = of(Op.or, smeared, of(Op.lshr, smeared, step));
+      return s.make(Op.ctpop, type, [of(Op.xor, smeared, -1)]);
+    }
+    case Op.ctpop: {
+      const pairs = of(Op.sub, x, of(Op.and, of(Op.lshr, x, 1), lowFields(1, bits)));
+      const fours = of(
+        Op.add,
+        of(Op.and, pairs, lowFields(2, bits)),
+        of(Op.and, of(Op.lshr, pairs, 2), lowFields(2, bits)),
+      );
+      const bytes = of(Op.and, of(Op.add, fours, of(Op.lshr, fours, 4)), lowFields(4, bits));
+      return of(Op.lshr, of(Op.mul, bytes, lowMask(bits) / 0xffn), bits - 8);
+    }
+    case Op.bswap:
+    case Op.bitreverse: {
+      let swapped = x;
+      for (let step = verb === Op.bswap ? 8 : 1; step < bits; step *= 2) {
+        const low = (value: Node): Node => 2 * step === bits ? value : of(Op.and, value, lowFields(step, bits));
+        swapped = of(Op.or, low(of(Op.lshr, swapped, step)), of(Op.shl, low(swapped), step));
+      }
+      return swapped;
+    }
     case Op.cttz:
       return s.make(Op.ctpop, type, [of(Op.and, of(Op.xor, x, -1), of(Op.add, x, -1))]);
     case Op.fshl:

@@ -24,6 +24,7 @@ import { buildMaskedLoad, buildMaskedStore, isOnlyAccessed } from "./accesses.ts
 import * as lanes from "./lanes.ts";
 import { operationOf } from "./operations.ts";
 import { times, wholeOf } from "./parts.ts";
+import { predicatedIntrinsics } from "./predicated.ts";
 import { dotProduct, leadingFalse, orderedSum, partialSum, reduce } from "./reductions.ts";
 import { type ScalableValues, stemOf } from "./values.ts";
 
@@ -326,10 +327,11 @@ function accessIntrinsics(): Table {
   };
 }
 
+const LANEWISE: Table = { ...integerIntrinsics(), ...floatIntrinsics() };
+
 const TABLE: ReadonlyMap<string, ScalableIntrinsic> = new Map(
-  [integerIntrinsics, floatIntrinsics, reductionIntrinsics, laneIntrinsics, accessIntrinsics].flatMap((part) =>
-    Object.entries(part())
-  ),
+  [LANEWISE, reductionIntrinsics(), laneIntrinsics(), accessIntrinsics(), predicatedIntrinsics(LANEWISE)]
+    .flatMap((part) => Object.entries(part)),
 );
 
 export function buildIntrinsic(values: ScalableValues, call: Call): readonly Node[] {

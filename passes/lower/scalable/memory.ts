@@ -7,11 +7,11 @@
 import { type Access, accessAt } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { scalable, type ValueType } from "../../../core/dag/value_type.ts";
+import { i1, scalable, type ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { IndexedTransfer, Parts, Transfer } from "../../../core/target/scalable.ts";
 import type { Builder } from "./builder.ts";
-import { steps } from "./lanes.ts";
+import { laneMask, steps } from "./lanes.ts";
 import { leastBytes, times, wholeOf } from "./parts.ts";
 
 /** Where a whole vector lies. */
@@ -19,7 +19,9 @@ export interface Place {
   readonly address: Node;
   readonly mask: Parts | undefined;
   readonly access: Access;
-  /** As for a `Transfer`. */
+  /** These three are as for a `Transfer`, whatever the target takes. */
+  readonly length?: Node;
+  readonly stride?: Node;
   readonly isSigned?: boolean;
 }
 
@@ -32,20 +34,45 @@ function unsupported(s: Builder, action: string, type: ValueType): never {
   refuse(`Cannot compile ${action} of the scalable vector ${type.name}: not supported`, s.b.position);
 }
 
-/** A mask's part for each piece, or `undefined` for one whose lanes are all on. */
-function masksFor(s: Builder, mask: Parts | undefined, lanes: number): readonly (Node | undefined)[] {
-  return mask ? s.recut(mask, lanes).map((part) => s.constantOf(part) === -1n ? undefined : part) : [];
+/** The lanes that are on, for each of `count` pieces. */
+function activeIn(
+  s: Builder,
+  { mask, length }: Pick<Place, "mask" | "length">,
+  lanes: number,
+  count: number,
+): Pick<Transfer, "mask" | "length">[] {
+  const { b } = s;
+  if (length && !s.target.takesLengths) {
+    const body = laneMask(s, lanes * count, s.index(0), length);
+    return activeIn(s, { mask: mask ? s.lanewise(Op.and, i1, [body, mask]) : body }, lanes, count);
+  }
+  const masks = mask && s.recut(mask, lanes);
+  const share = (i: number): Node =>
+    count === 1 ? length! : b.binary(Op.umin, b.binary(Op.usubSat, length!, s.scaled(i * lanes)), s.scaled(lanes));
+  return times(
+    count,
+    (i) => ({ mask: masks && s.constantOf(masks[i]) !== -1n ? masks[i] : undefined, length: length && share(i) }),
+  );
+}
+
+function spreadByStride(s: Builder, whole: ValueType, { address, stride }: Place): Spread {
+  const type = scalable(whole.leastLanes, s.lowering.pointer);
+  const indices = s.lanewise(Op.mul, type.element, [steps(s, type), s.splat(type, stride!)]);
+  return { address, indices, scale: 1, extension: Op.zext };
 }
 
 /** One for each piece of the type, of which each is a field of `fields`. */
 function transfersFor(s: Builder, type: ValueType, count: number, place: Place, fields = 1): Transfer[] {
-  const masks = masksFor(s, place.mask, type.leastLanes);
+  const active = activeIn(s, place, type.leastLanes, count);
   const stride = leastBytes(type) * fields;
   if (count > 1 && type.leastLanes * type.element.bits < 8) unsupported(s, "an access to a part", type);
   return times(count, (i) => ({
     type,
-    address: s.advance(place.address, i * stride),
-    mask: masks[i],
+    address: place.stride
+      ? s.b.binary(Op.add, place.address, s.b.binary(Op.mul, place.stride, s.scaled(i * type.leastLanes)))
+      : s.advance(place.address, i * stride),
+    ...active[i],
+    stride: place.stride,
     access: accessAt(place.access, i * stride),
     isSigned: place.isSigned,
   }));
@@ -53,12 +80,14 @@ function transfersFor(s: Builder, type: ValueType, count: number, place: Place, 
 
 /** `lanes` is how many to load at once, if fewer than a part has. */
 export function loadVector(s: Builder, whole: ValueType, place: Place, lanes = Infinity): Parts {
+  if (place.stride && !s.target.takesLengths) return gather(s, whole, spreadByStride(s, whole, place), place);
   const type = scalable(Math.min(lanes, s.partOf(whole).leastLanes), whole.element);
   const transfers = transfersFor(s, type, whole.leastLanes / type.leastLanes, place);
   return s.join(transfers.map((transfer) => s.target.load(s, transfer) ?? unsupported(s, "a load", type)));
 }
 
 export function storeVector(s: Builder, parts: Parts, place: Place): void {
+  if (place.stride && !s.target.takesLengths) return scatter(s, parts, spreadByStride(s, wholeOf(parts), place), place);
   const { type } = parts[0];
   transfersFor(s, type, parts.length, place).forEach((transfer, i) => {
     if (!s.target.store(s, transfer, parts[i])) unsupported(s, "a store", type);
@@ -82,11 +111,11 @@ function eachIndexed<T>(
 ): T[] {
   const attempt = ({ address, indices, scale, extension }: Spread): T[] | undefined => {
     const lanes = Math.min(s.partOf(whole).leastLanes, indices[0].type.leastLanes);
-    const masks = masksFor(s, place.mask, lanes);
+    const active = activeIn(s, place, lanes, whole.leastLanes / lanes);
     const common = { ...place, type: scalable(lanes, whole.element), address, scale, extension };
     const results: T[] = [];
     for (const [i, piece] of s.recut(indices, lanes).entries()) {
-      const result = transfer({ ...common, mask: masks[i], indices: piece }, i);
+      const result = transfer({ ...common, ...active[i], indices: piece }, i);
       if (!result) return undefined;
       results.push(result);
     }

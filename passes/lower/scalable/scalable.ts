@@ -27,6 +27,7 @@ import { buildOperation } from "./operations.ts";
 import { partTypes } from "./parts.ts";
 import { ScalableValues, stemOf } from "./values.ts";
 
+export { passingByAddress } from "./calls.ts";
 export { partTypes, ScalableValues };
 
 function withScalables(lowering: Lowering, what: string, position: Position): Lowering {
@@ -46,6 +47,12 @@ export function loweringWithScalables(lowering: Lowering, body: Body): Lowering 
 /** For a function that has no scalable vectors otherwise. */
 export function buildVscale(b: DagBuilder, lowering: Lowering): Node {
   return new Builder(b, withScalables(lowering, "llvm.vscale", b.position)).scaled(1);
+}
+
+/** How many of `count` lanes to do in one round, with vectors of `vscale` times so many. */
+export function buildVectorLength(b: DagBuilder, count: Node, leastLanes: number, lowering: Lowering): Node {
+  const s = new Builder(b, withScalables(lowering, "llvm.experimental.get.vector.length", b.position));
+  return s.attempt("vectorLength", count.type, [count], leastLanes) ?? b.binary(Op.umin, count, s.scaled(leastLanes));
 }
 
 /** Other compilers pad a vector whose lanes are no power of two, where we cut it. */

@@ -50,6 +50,12 @@ export function needsBasePointer(shape: FrameShape): boolean {
   return shape.isDynamic && shape.realign > 0;
 }
 
+/** Whether a scalable vector is spilled is not known before allocation. */
+function mayNeedScaledSlots({ virtuals, slots }: Code, { target }: NativeLowering): boolean {
+  return target.machine.registers.scaledSaves !== undefined || slots.some(({ isScaled }) => isScaled) ||
+    virtuals.some((each) => each.class.scaledBytes !== undefined);
+}
+
 /** The registers that the platform and the frame withhold from the allocator. */
 export function reservedRegisters(
   code: Code,
@@ -59,8 +65,7 @@ export function reservedRegisters(
   const { framePointer, basePointer, calleeSaved } = lowering.target.machine.registers;
   const { reserved = [], reservedArguments, chainsFrames } = lowering.target.abi;
   if (isNaked(lowering)) return reserved;
-  // Whether a scalable vector is spilled is not known yet.
-  const mayScale = lowering.target.machine.scaledFrame !== undefined;
+  const mayScale = lowering.target.machine.scaledFrame !== undefined && mayNeedScaledSlots(code, lowering);
   const shape = frameShape(mayScale ? { hasCalls: needs.hasCalls, isDynamic: true } : needs, code, lowering);
   const withheld = [...reserved];
   const policy = framePointerPolicy(lowering);

@@ -211,7 +211,7 @@ export function encodingFor(features: Features): Encoding {
   const compresses = features.has("c");
   return {
     encoderFor: (line) =>
-      line.mnemonic[0] === "v"
+      /^(v|csrr|fsrm)/.test(line.mnemonic)
         ? VECTOR_ENCODER.get().vectorEncoder(line)
         : transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
     dialect: (out) => DIALECT.get().dialectFor(out, features),

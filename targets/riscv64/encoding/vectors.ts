@@ -16,7 +16,8 @@ import {
   unsignedField,
   wordOf,
 } from "../../kit/mod.ts";
-import { registerNamed, VECTOR_BANK, vectorRegisterNamed } from "../registers.ts";
+import { registerNamed, stepsIn, VECTOR_BANK, vectorRegisterNamed } from "../registers.ts";
+import type { Opcode } from "./opcodes.ts";
 import { UNMASKED, VECTOR_OPCODES } from "./vector_opcodes.ts";
 
 /** Each width of register numbers all four banks again. */
@@ -40,6 +41,7 @@ export const VECTOR_FIELDS: Readonly<Record<string, (value: number) => number>> 
   r: (value) => unsignedField(value, 6) >> 5 << 26 | (value & 31) << 15,
   0: (register) => register === 32 * VECTOR_BANK ? 0 : misfit(),
   m: (register) => register === 32 * VECTOR_BANK ? UNMASKED : misfit(),
+  c: (control) => control << 20,
   y: (type) => unsignedField(type, 10) << 20,
 };
 
@@ -55,18 +57,26 @@ export function typeBits(words: readonly string[]): number {
   return policy << 6 | WIDTHS.indexOf(width) << 3 | MULTIPLIERS.indexOf(multiplier);
 }
 
+/** The control registers that only code for vectors reads or sets. */
+const CONTROL_OPCODES: ReadonlyMap<string, Opcode> = new Map([
+  ["csrr", [0x00002073, "dc"]],
+  ["fsrm", [0x00201073, "s"]],
+  ["fsrmi", [0x00205073, "du"]],
+]);
+const VLENB = 0xc22;
+
 function readerOf(tokens: Tokens): (operands: readonly Operand[]) => number {
   const [first] = tokens;
   if (first.kind === "group") return readerOf(first.operands[0]);
   const hole = holeIn(tokens);
-  if (hole) return (operands) => Number(operands[hole.index]);
+  if (hole) return (operands) => Number(operands[hole.index]) + stepsIn(hole.modifier);
   const name = wordOf(first)!.replace(/\.t$/, "");
-  const value = vectorRegisterNamed(name) ?? registerNamed(name) ?? Number(numberIn(tokens));
+  const value = name === "vlenb" ? VLENB : vectorRegisterNamed(name) ?? registerNamed(name) ?? Number(numberIn(tokens));
   return () => value;
 }
 
 export function vectorEncoder({ mnemonic, operands }: Line): LineEncoder | undefined {
-  const [bits, letters] = VECTOR_OPCODES.get(mnemonic) ?? [];
+  const [bits, letters] = VECTOR_OPCODES.get(mnemonic) ?? CONTROL_OPCODES.get(mnemonic) ?? [];
   if (bits === undefined || letters === undefined) return undefined;
   const setsType = letters.endsWith("y");
   const fixed = setsType ? bits | VECTOR_FIELDS.y(typeBits(operands.slice(2).map(([word]) => wordOf(word)!))) : bits;

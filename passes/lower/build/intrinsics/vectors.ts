@@ -12,6 +12,7 @@ import { Op } from "../../../../core/dag/op.ts";
 import { ifElse } from "../../../../core/dag/structured.ts";
 import type { ValueType } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
+import type { Value } from "../../../../core/ir/value.ts";
 import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { GENERIC } from "../../../../core/target/address_space.ts";
@@ -74,55 +75,78 @@ function firstSetLane(values: Values, call: Call, type: ValueType): Node {
   return first;
 }
 
+/** A masked access, whose lanes lie from `address` on, or at each of its lanes. */
+export interface Masked {
+  /** What says which address space it is in. */
+  readonly pointer: Value;
+  readonly address: Node;
+  readonly align: number;
+  readonly mask: Node;
+  /** What is stored, or what a load gives in the lanes that are off. */
+  readonly value: Node;
+  /** Only the lanes that are on take up memory. */
+  readonly isPacked?: boolean;
+}
+
+/** Argument number `at` is the address. */
+function maskedIn(values: Values, call: Call, at: number, value: Node, isPacked: boolean): Masked {
+  const pointer = call.operands[at + 1];
+  const hasAlignment = call.operands[at + 2].type.kind === "integer";
+  const given = hasAlignment ? immediate(call, at + 1) : call.signature.parameters[at].align;
+  const mask = argument(values, call, at + (hasAlignment ? 2 : 1));
+  const align = given === nextPowerOfTwo(given) ? given : 1;
+  return { pointer, address: addressInSpace(values, pointer), align, mask, value, isPacked };
+}
+
 function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
-  return [signature, (values, call, type) => {
-    const { b } = values;
-    const otherwise = values.node(call.operands.at(-1)!);
-    const direct = byTarget(values, call, otherwise, 0, isPacked);
-    if (direct) return direct;
-    const lanes = maskedLanes(values, call, type, 0, isPacked).map(({ isOn, address, access }, lane) =>
-      ifElse(
-        b,
-        isOn,
-        () => [loadFrom(values, type.element, address, access)],
-        () => [laneOf(values, otherwise, lane)],
-      )[0]
-    );
-    return b.node(Op.buildVector, type, lanes);
-  }];
+  return [
+    signature,
+    (values, call) => loadMasked(values, maskedIn(values, call, 0, values.node(call.operands.at(-1)!), isPacked)),
+  ];
 }
 
 function maskedStore(signature: string, isPacked: boolean): Intrinsic {
-  return [signature, (values, call) => {
-    const { b } = values;
-    const stored = argument(values, call, 0);
-    if (byTarget(values, call, stored, 1, isPacked)) return NOTHING;
-    maskedLanes(values, call, stored.type, 1, isPacked).forEach(({ isOn, address, access }, lane) => {
-      ifElse(b, isOn, () => (storeTo(values, laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
-    });
-    return NOTHING;
-  }];
+  return [
+    signature,
+    (values, call) => storeMasked(values, maskedIn(values, call, 1, argument(values, call, 0), isPacked)),
+  ];
 }
 
-function hasAlignment(call: Call, at: number): boolean {
-  return call.operands[at + 2].type.kind === "integer";
+export function loadMasked(values: Values, masked: Masked): Node {
+  const { b } = values;
+  const { value: otherwise, value: { type } } = masked;
+  const laneAt = ({ isOn, address, access }: MaskedLane, lane: number): Node =>
+    ifElse(
+      b,
+      isOn,
+      () => [loadFrom(values, type.element, address, access)],
+      () => [laneOf(values, otherwise, lane)],
+    )[0];
+  return byTarget(values, masked, false) ?? b.node(Op.buildVector, type, maskedLanes(values, masked).map(laneAt));
 }
 
-function maskOf(values: Values, call: Call, at: number): Node {
-  return argument(values, call, at + (hasAlignment(call, at) ? 2 : 1));
+export function storeMasked(values: Values, masked: Masked): readonly Node[] {
+  if (byTarget(values, masked, true)) return NOTHING;
+  maskedLanes(values, masked).forEach(({ isOn, address, access }, lane) => {
+    const store =
+      (): readonly Node[] => (storeTo(values, laneOf(values, masked.value, lane), address, access), NOTHING);
+    ifElse(values.b, isOn, store, () => NOTHING);
+  });
+  return NOTHING;
 }
 
-/** Argument number `at` is the address, which only a store has after another. */
-function byTarget(values: Values, call: Call, value: Node, at: number, isPacked: boolean): Node | undefined {
+function byTarget(
+  values: Values,
+  { pointer, address, align, mask, value, isPacked }: Masked,
+  isStore: boolean,
+): Node | undefined {
   const lower = values.lowering.target.legality.vectors?.maskedAccess;
-  const pointer = call.operands[at + 1];
   if (!lower || !value.type.lanes || accessThrough(values, pointer, plainAccess(1)).addressSpace !== GENERIC) {
     return undefined;
   }
-  const address = addressInSpace(values, pointer);
   if (address.type.element !== values.lowering.pointer) return undefined;
   const layout = isPacked ? "packed" : address.type.lanes ? "scattered" : "run";
-  return lower(values.b, { isStore: at === 1, layout, address, mask: maskOf(values, call, at), value });
+  return lower(values.b, { isStore, layout, address, align, mask, value });
 }
 
 interface MaskedLane {
@@ -131,20 +155,13 @@ interface MaskedLane {
   readonly access: Access;
 }
 
-/** Argument number `at` is the address. If `isPacked`, only the lanes that are on take up memory. */
-function maskedLanes(values: Values, call: Call, type: ValueType, at: number, isPacked: boolean): MaskedLane[] {
+function maskedLanes(values: Values, masked: Masked): MaskedLane[] {
   const { b } = values;
+  const { pointer, align, mask, value: { type }, isPacked } = masked;
   const bytes = type.bits / 8;
-  if (!type.lanes || type.bits % 8) {
-    refuse(`Cannot compile a masked access to ${type.name}: not supported`, call.position);
-  }
-  const align = hasAlignment(call, at) ? immediate(call, at + 1) : call.signature.parameters[at].align;
-  const access = accessAt(
-    accessThrough(values, call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
-    bytes,
-  );
-  const mask = maskOf(values, call, at);
-  let base = addressInSpace(values, call.operands[at + 1]);
+  if (!type.lanes || type.bits % 8) refuse(`Cannot compile a masked access to ${type.name}: not supported`, b.position);
+  const access = accessAt(accessThrough(values, pointer, plainAccess(align)), bytes);
+  let base = masked.address;
   return Array.from({ length: type.lanes }, (_, lane) => {
     const isOn = laneOf(values, mask, lane);
     const address = isPacked || base.type.lanes ? laneOf(values, base, lane) : b.offset(base, lane * bytes);

@@ -10,6 +10,7 @@ import { environmentIntrinsics } from "../strict/environment.ts";
 import { elementIntrinsics } from "./elements.ts";
 import { fixedPointIntrinsics } from "./fixed_point.ts";
 import { currentName, olderSignatures } from "./older.ts";
+import { predicatedIntrinsics } from "./predicated.ts";
 import { runtimeIntrinsics } from "./runtimes.ts";
 import { shuffleIntrinsics } from "./shuffles.ts";
 import { stateIntrinsics } from "./state.ts";
@@ -27,6 +28,7 @@ export function rareIntrinsic(name: string, common: Table): Intrinsic | undefine
       environmentIntrinsics(),
       fixedPointIntrinsics(),
       olderSignatures(common),
+      predicatedIntrinsics(common),
       runtimeIntrinsics(),
       shuffleIntrinsics(),
       stateIntrinsics(),

@@ -139,6 +139,19 @@ export function shuffleIntrinsics(): IntrinsicTable {
       return shuffle(b, whole, slice(b, part, 0, type.lanes), type.lanes, source);
     }],
     "vscale": ["size", ({ b, lowering }, _, type) => b.resize(SCALABLE.get().buildVscale(b, lowering), type)],
+    "experimental.get.vector.length": ["i32 size i32 i1", (values, call, type) => {
+      const { b, lowering } = values;
+      const asked = argument(values, call, 0);
+      const lanes = immediate(call, 1);
+      check(lanes > 0, call);
+      const isWide = asked.type.bits > lowering.pointer.bits;
+      const count = b.resize(isWide ? b.binary(Op.umin, asked, 2 ** 31 - 1) : asked, lowering.pointer);
+      const isScalable = immediate(call, 2) !== 0;
+      return b.resize(
+        isScalable ? SCALABLE.get().buildVectorLength(b, count, lanes, lowering) : b.binary(Op.umin, count, lanes),
+        type,
+      );
+    }],
     "stepvector": ["int", ({ b }, call, type) => {
       check(type.lanes > 0, call);
       return steps(b, type);
