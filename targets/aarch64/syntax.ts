@@ -37,7 +37,7 @@ function immediate(value: bigint, modifier: string): string {
   if (modifier === "") return value.toString();
   if (modifier === "hex") return `0x${value.toString(16)}`;
   if (modifier === "bytes") return `0x${byteMask(value).toString(16)}`;
-  if (modifier === "s" || modifier === "d") return floatImmediate(value, modifier === "s" ? 32 : 64)!.toFixed(7);
+  if (modifier.length === 1) return floatImmediate(value, 16 << "hsd".indexOf(modifier))!.toFixed(7);
   const bits = modifier.includes("32") ? 32 : 64;
   const { seed, patches } = planMove(value, bits);
   if (modifier.startsWith("move")) return BigInt.asIntN(bits, seed).toString();

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Dag } from "../../core/dag/dag.ts";
 import { type Instruction, makeAt } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
@@ -38,6 +39,7 @@ export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");
 export const SVE = onDemand(() => import("./sve/sve.ts"), "rare");
+export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND = 0xc0000000;
@@ -84,6 +86,11 @@ function withScalables(lowering: Lowering): Target | undefined {
   return isUsable ? SVE.get().withSve(lowering.target as NativeTarget) : undefined;
 }
 
+/** Without the table, no function has had an intrinsic from it. */
+function fuseIntrinsics(dag: Dag, lowering: Lowering): Dag {
+  return INTRINSIC_TABLE.isLoaded ? INTRINSIC_TABLE.get().fuse(dag, lowering) : dag;
+}
+
 let built: NativeTarget | undefined;
 
 export function aarch64(): NativeTarget {
@@ -119,8 +126,9 @@ function build(features: Features): NativeTarget {
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
+    intrinsicRows: (name) => name.startsWith("llvm.aarch64.") ? INTRINSIC_TABLE.get().rows() : undefined,
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, features),
-    beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(dag, lowering), lowering),
+    beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(fuseIntrinsics(dag, lowering), lowering), lowering),
     selection: patterns,
     state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

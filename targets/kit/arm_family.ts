@@ -55,7 +55,7 @@ export const FLAGS_SATISFYING: readonly number[] = [Z, 0, C, 0, N, 0, V, 0, C, 0
 
 /** The number with these bits, if `fmov` can hold it: four bits of fraction and an exponent from -3 to 4. */
 export function floatImmediate(pattern: bigint, bits: number): number | undefined {
-  const fractionBits = bits === 32 ? 23 : 52;
+  const fractionBits = bits === 16 ? 10 : bits === 32 ? 23 : 52;
   const exponentBits = bits - 1 - fractionBits;
   if ((pattern & lowMask(fractionBits - 4)) !== 0n) return undefined;
   const exponent = Number(pattern >> BigInt(fractionBits) & lowMask(exponentBits)) - (2 ** (exponentBits - 1) - 1);

@@ -11,28 +11,15 @@ import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { Assembler, Dialect } from "../../../core/assembler/dialect.ts";
 import type { Expression } from "../../../core/assembler/expression.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
-import { always, finderOf, misfit, unsignedField } from "../../../core/machine/variants.ts";
+import { misfit, unsignedField } from "../../../core/machine/variants.ts";
 import { DataFixup } from "../../../core/object/fixup.ts";
 import { Code } from "../../kit/arm_family.ts";
 import { type Argument, argument } from "../encoding/arguments.ts";
-import { ownVariants } from "../encoding/encoding.ts";
-import { type Encoder, orZero, ZERO } from "../encoding/fields.ts";
+import { orZero, ZERO } from "../encoding/fields.ts";
 import { Fixup } from "../encoding/fixups.ts";
-import { integerVariants } from "./integer.ts";
-import { memoryVariants } from "./memory.ts";
+import { encoderFor, MNEMONICS } from "./mnemonics.ts";
 import { OperandReader, registerNamed, type Written, written } from "./operands.ts";
-import { operationFields, systemVariants } from "./system.ts";
-import { vectorInstructions } from "./vector.ts";
-
-const VARIANTS = [...integerVariants(), ...memoryVariants(), ...systemVariants(), ...ownVariants()];
-const VECTORS = vectorInstructions();
-const find = finderOf(() => VARIANTS);
-
-/** All the mnemonics. */
-export const MNEMONICS: ReadonlySet<string> = new Set([
-  ...VARIANTS.map(([mnemonic]) => mnemonic).filter((mnemonic) => mnemonic !== ".inst"),
-  ...Array.from(VECTORS.keys(), (key) => key.split(" ")[0]),
-]);
+import { operationFields } from "./system.ts";
 
 const CONDITIONS: ReadonlyMap<string, number> = new Map([
   ...Array.from({ length: Code.le + 1 }, (_, code) => [Code[code], code] as const),
@@ -43,7 +30,7 @@ const CONDITIONS: ReadonlyMap<string, number> = new Map([
 ]);
 
 const TAKES_CONDITION = /^(cs(el|inc|inv|neg|etm?)|cinc|cinv|cneg|ccm[np]|fcsel|fccmpe?)$/;
-const TAKES_KEYWORDS = /^(msr|mrs|[di]sb|dmb|bti|[pt]sb|at|[di]c|tlbi|sysl?|prfu?m)$/;
+const TAKES_KEYWORDS = /^(msr|mrs|[di]sb|dmb|bti|[pt]sb|at|[di]c|tlbi|sysl?|r?prfu?m)$/;
 const TAKES_FLOAT = /^(fmov|fcmpe?|fcm(eq|ge|gt|le|lt))$/;
 /** By its index, the mnemonics whose operand there may be a place in the code. */
 const TAKES_TARGET = [/^(bl?|b\..*)$/, /^(cbn?z|adrp?|ldr|ldrsw|prfm)$/, /^tbn?z$/];
@@ -98,16 +85,6 @@ function joined(mnemonic: string, operands: readonly Written[]): readonly Writte
     4,
     written("i", { value: BigInt(operationFields(fields.map((each) => each.argument))) }),
   );
-}
-
-function encoderFor(mnemonic: string, operands: readonly Written[]): Encoder {
-  const key = `${mnemonic} ${operands.map(({ arrangement }) => arrangement)}`;
-  // A load or a store of structures checks its own list.
-  const isListed = operands.length === 2 && operands[1].shape === "m" && /^\{/.test(operands[0].arrangement);
-  const isVetted = isListed || VECTORS.has(key) || operands.every(({ shape }) => !"vet".includes(shape));
-  const readers = operands.map((each) => always(each.shape, each.argument));
-  return VECTORS.get(key) ?? (isVetted ? find(mnemonic, readers) : undefined) ??
-    mistake(`"${mnemonic}" does not take these operands`);
 }
 
 class AArch64Dialect implements Dialect {
@@ -207,7 +184,7 @@ class AArch64Dialect implements Dialect {
 
   #encode(mnemonic: string, operands: readonly Written[]): void {
     const { assembler } = this;
-    const encoder = encoderFor(mnemonic, operands);
+    const encoder = encoderFor(mnemonic, operands) ?? mistake(`"${mnemonic}" does not take these operands`);
     const encode = ([a = ZERO, b = ZERO, c = ZERO, d = ZERO]: readonly Argument[]): number =>
       encoder(a, b, c, d, assembler);
     const known = operands.map((each) => each.argument);

@@ -29,8 +29,8 @@ export function written(shape: string, parts: Partial<Argument>, pending?: Expre
 const WORD = /([a-z_]\w*)(?:\.(\w+))?(?![\w.$])/iy;
 const NUMBERED = /^([wxbhsdqv])([12]?\d|3[01])$/;
 const ARRANGEMENT = /^(8b|16b|[48]h|[24]s|[12]d|1q)$/;
-/** Four bytes count as one lane for a dot product. */
-const LANE = /^(?:4(b)|\d*([bhsd]))$/;
+/** Four bytes, or two halfwords, count as one lane for a dot product. */
+const LANE = /^(?:(4b|2h)|\d*([bhsd]))$/;
 const OPERATOR = /:(\w+):/y;
 
 // deno-fmt-ignore
@@ -109,11 +109,11 @@ export class OperandReader {
 
   /** Reads the lane of so many registers. */
   #element(register: number, suffix: string, count: number): Written {
-    const [, quad, letter] = LANE.exec(suffix) ?? mistake(`".${suffix}" is no kind of lane`);
+    const [, group, letter] = LANE.exec(suffix) ?? mistake(`".${suffix}" is no kind of lane`);
     this.cursor.expect("[");
     const amount = Number(this.assembler.constant(this.cursor));
     this.cursor.expect("]");
-    const size = quad ? 2 : "bhsd".indexOf(letter);
+    const size = group ? 2 : "bhsd".indexOf(letter);
     return {
       ...written("e", { register, size, amount, value: BigInt(count - 1) }),
       arrangement: `.${letter ?? suffix}`,

@@ -51,12 +51,12 @@ export function registerArgument(register: Register, view: string): Argument {
 
 function floatBits(pattern: bigint, bits: number): bigint {
   if (floatImmediate(pattern, bits) === undefined) misfit();
-  return (pattern < 0n ? 0x80n : 0n) | pattern >> (bits === 32 ? 19n : 48n) & 0x7fn;
+  return (pattern < 0n ? 0x80n : 0n) | pattern >> (bits === 16 ? 6n : bits === 32 ? 19n : 48n) & 0x7fn;
 }
 
 /** The modifiers are explained with the syntax. */
 function immediateArgument(value: bigint, modifier: string): Argument {
-  if (modifier === "s" || modifier === "d") return argument({ value: floatBits(value, modifier === "s" ? 32 : 64) });
+  if (modifier.length === 1) return argument({ value: floatBits(value, 8 << SIZES[modifier]) });
   if (modifier.length < "move32".length) return argument({ value });
   const { seed, patches } = planMove(value, modifier.includes("32") ? 32 : 64);
   if (modifier.startsWith("move")) return argument({ value: seed });
@@ -154,7 +154,8 @@ function list(members: readonly Argument[]): Partial<Argument> {
 /** `v0.s[1]`, or `{ v0.s }[1]`. */
 function element([first, second]: Tokens, lane: Tokens): Reader<Argument> {
   const [vector, suffix] = first.kind === "group" ? first.operands[0] : [first, second];
-  const size = SIZES[wordOf(suffix)!.slice(1)];
+  // A dot product's lane, `.4b` or `.2h`, is a word.
+  const size = SIZES[wordOf(suffix)!.slice(1)] ?? 2;
   return combined("e", [[vector], lane], ([{ register }, { value }]) => ({ register, size, amount: Number(value) }));
 }
 

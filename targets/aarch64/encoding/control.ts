@@ -32,6 +32,8 @@ const SYSTEM_REGISTERS = new Map(
     tpidrro_el0: 0x5e83,
     tpidr_el1: 0x4684,
     tpidr_el2: 0x6682,
+    rndr: 0x5920,
+    rndrrs: 0x5921,
   }),
 );
 

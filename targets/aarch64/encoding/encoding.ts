@@ -20,6 +20,7 @@ import { vectorVariants } from "./vector.ts";
 
 export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
+export const MNEMONICS = onDemand(() => import("../assembler/mnemonics.ts"), "rare");
 
 export const SVE_ENCODER = onDemand(() => import("../sve/encoding.ts"), "rare");
 
@@ -45,7 +46,7 @@ function encoderFor(line: Line): LineEncoder | undefined {
   const readers = operands.map(readerOf);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", ZERO)).read);
   if (mnemonic === ".tlsdesccall") return (all, out) => out.fixup(Fixup.descriptorCall, a(all, out).label!, 0);
-  const encode = find(mnemonic, readers);
+  const encode = find(mnemonic, readers) ?? MNEMONICS.get().encoderForLine(line, readers);
   return encode && ((all, out) => out.number(4, encode(a(all, out), b(all, out), c(all, out), d(all, out), out)));
 }
 

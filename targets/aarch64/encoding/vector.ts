@@ -14,7 +14,24 @@ const UNSIGNED = 1 << 29;
 
 export const whole = ({ isWide }: Argument): number => isWide ? 1 << 30 : 0;
 export const integers = (vector: Argument): number => whole(vector) | vector.size << 22;
-export const floats = (vector: Argument): number => whole(vector) | vector.size - 2 << 22;
+const floats = (vector: Argument): number => whole(vector) | vector.size - 2 << 22;
+
+// An instruction on halves lies in another part of the opcode space than its twin on floats and doubles.
+export const binaryFloats = (base: number): Encoder => (d, n, m) =>
+  (d.size === 1 ? base & ~0x20c000 | 0x400000 | whole(d) : base | floats(d)) | vectors(d, n, m);
+export const unaryFloats = (base: number): Encoder => (d, n, zero) =>
+  base | (n.size === 1 ? 0x580000 | whole(n) : floats(n)) | immediate(zero, 0) | vectors(d, n);
+const acrossFloats = (base: number): Encoder => (d, n) =>
+  (n.size === 1 ? base & ~UNSIGNED | whole(n) : base | floats(n)) | vectors(d, n);
+
+/** The last operand is one lane. Of halfwords, that takes a bit of the register's number. */
+export function laneField({ register, size, amount }: Argument): number {
+  const lane = unsignedField(amount * 2 ** (size - 1), 3);
+  return lane >> 2 << 11 | (lane & 3) << 20 | unsignedField(register, size === 1 ? 4 : 5) << 16;
+}
+
+export const floatsByLane = (base: number): Encoder => (d, n, m) =>
+  base | whole(d) | (m.size === 1 ? 0 : m.size << 22) | laneField(m) | vectors(d, n);
 
 /** Each mnemonic has a `%` where an `s` or a `u` goes. */
 export function eitherSign(words: Words): Words {
@@ -82,16 +99,12 @@ function onFloats(): Variants {
     fmaxnmv: 0x2e30c800, fminnmv: 0x2eb0c800, fmaxv: 0x2e30f800, fminv: 0x2eb0f800,
     fmaxnmp: 0x7e30c800, fminnmp: 0x7eb0c800, fmaxp: 0x7e30f800, fminp: 0x7eb0f800, faddp: 0x7e30d800,
   };
-  const fromSource = (base: number): Encoder => (d, n, zero) => base | floats(n) | immediate(zero, 0) | vectors(d, n);
   return [
-    ...family(binary, "vvv", (base): Encoder => (d, n, m) => base | floats(d) | vectors(d, n, m)),
-    ...family(unary, "vv", fromSource),
-    ...family(withZero, "vvi", fromSource),
-    ...family(across, "[sd]v", fromSource),
-    ...family({ fmla: 0x0f801000, fmls: 0x0f805000, fmul: 0x0f809000 }, "vve", (base): Encoder => (d, n, m) => {
-      const word = firstByte(m) / 4;
-      return base | floats(d) | word >> 1 << 11 | (word & 1) << 21 | vectors(d, n, m);
-    }),
+    ...family(binary, "vvv", binaryFloats),
+    ...family(unary, "vv", unaryFloats),
+    ...family(withZero, "vvi", unaryFloats),
+    ...family(across, "[hsd]v", acrossFloats),
+    ...family({ fmla: 0x0f001000, fmls: 0x0f005000, fmul: 0x0f009000 }, "vve", floatsByLane),
   ];
 }
 
@@ -102,13 +115,14 @@ function resizing(): Variants {
     "%mlal": 0x0e208000, "%mlsl": 0x0e20a000, "%mull": 0x0e20c000,
   });
   const narrowing = { xtn: 0x0e212800, sqxtun: 0x2e212800, sqxtn: 0x0e214800, uqxtn: 0x2e214800 };
+  const converting = (narrow: Argument): number => whole(narrow) | narrow.size - 1 << 22;
   const highHalves = { addhn: 0x0e204000, subhn: 0x0e206000 };
   return [
     ...family(eitherHalf(widening), "vvv", (base): Encoder => (d, n, m) => base | integers(m) | vectors(d, n, m)),
     ...family(eitherHalf(highHalves), "vvv", (base): Encoder => (d, n, m) => base | integers(d) | vectors(d, n, m)),
     ...family(eitherHalf(narrowing), "vv", (base): Encoder => (d, n) => base | integers(d) | vectors(d, n)),
-    ...family(eitherHalf({ fcvtn: 0x0e616800 }), "vv", (base): Encoder => (d, n) => base | whole(d) | vectors(d, n)),
-    ...family(eitherHalf({ fcvtl: 0x0e617800 }), "vv", (base): Encoder => (d, n) => base | whole(n) | vectors(d, n)),
+    ...family(eitherHalf({ fcvtn: 0x0e216800 }), "vv", (base): Encoder => (d, n) => base | converting(d) | vectors(d, n)),
+    ...family(eitherHalf({ fcvtl: 0x0e217800 }), "vv", (base): Encoder => (d, n) => base | converting(n) | vectors(d, n)),
   ];
 }
 
@@ -184,7 +198,7 @@ function immediates(): Variants {
   return [
     ...family({ movi: 0, mvni: OTHER }, "vi<", shiftedByte),
     ["movi", "[vd]i", (d, byte) => spread(d.size === 3 ? OTHER : d.size === 0 ? 0 : misfit(), d, byte, 14)],
-    ["fmov", "vi", (d, byte) => spread(d.size === 3 ? OTHER : 0, d, byte, 15)],
+    ["fmov", "vi", (d, byte) => spread(d.size === 3 ? OTHER : d.size === 1 ? 1 << 11 : 0, d, byte, 15)],
   ];
 }
 

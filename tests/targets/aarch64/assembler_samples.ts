@@ -1,6 +1,6 @@
 /** Operands for the built-in assembler's instructions, suitable and not. */
 
-import { MNEMONICS } from "../../../targets/aarch64/assembler/dialect.ts";
+import { MNEMONICS } from "../../../targets/aarch64/assembler/mnemonics.ts";
 import { SYSTEM_OPERATIONS, SYSTEM_REGISTERS } from "../../../targets/aarch64/assembler/system_names.ts";
 import { vectorInstructions } from "../../../targets/aarch64/assembler/vector.ts";
 import { expandAll } from "../../support/instructions.ts";
@@ -17,6 +17,11 @@ const OPERANDS = [
     {v1.4s, v3.4s}, [x2]; {v1.(b|h|s|d)}[(0|1|7|15)], ([x2]|[x2], #2); {v1.s, v2.s}[3], ([x2]|[x2], #8)
     {v1.h-v(3|4).h}[5], ([x2]|[x2], #(6|8)|[x2], x9); v1.s[1], [x2]`,
   ],
+  [/^(ldg|stz?2?g)$/, "(x1|sp|xzr|w1), ([x3]|[sp, #(-4096|4080|8|4096)]|[x3, #32]!|[x3], #-16|[x3, x4])"],
+  [/^stgp$/, "x1, (x2|xzr|w2), ([sp]|[x3, #(-1024|1008|8)]|[x3, #32]!|[x3], #-32)"],
+  [/^(add|sub)g$/, "(x1|sp|xzr), (x2|sp), #(0|8|1008|1024), #(0|15|16)"],
+  [/^(ld|st)64b/, "(|x1, |xzr, )(x2|x3|x22|x24), ([x4]|[sp]|[x4, #8])"],
+  [/^rprfm$/, "(pldkeep|pstkeep|pldstrm|pststrm|pldl1keep), (x1|xzr), ([x3]|[sp]|[x3, #8])"],
   [/^casp/, "(w|x)(2|3), (w|x)(3|4), (w|x)4, (w|x)5, [x6]; x30, xzr, x0, x1, [sp]"],
   [/^(cas|swp|(ld|st)(add|clr|eor|set|[su]m))/, "(w1|x1), (w2, |x2, |)[x3]; wzr, wzr, [sp]; w1, w2, [x3, #4]"],
   [
@@ -77,8 +82,9 @@ const OPERANDS = [
 
 /** What each part of a vector instruction's signature may be, with `N` for the register's number. */
 function operandsFor(part, mnemonic) {
+  if (/^fc(mla|add)$/.test(mnemonic) && part === "i") return "#(0|45|90|180|270|360)";
   if (part === "i") {
-    return /^fcm/.test(mnemonic) ? "#0.0" : mnemonic === "fmov" ? "#-2.5" : "#(0|1|7|8|16|33|64|255|0xff00ff)";
+    return /^fcm/.test(mnemonic) ? "#0.0" : mnemonic === "fmov" ? "#-2.5" : "#(0|1|7|8|16|32|33|64|255|0xff00ff)";
   }
   if (part === "<") return "(lsl #0|lsl #8|lsl #24|msl #8|msl #16|lsl #4)";
   if (part[0] === "{") return "{vN.16b(|, v30.16b|-v0.16b)}".replace("N", 29);

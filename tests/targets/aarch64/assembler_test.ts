@@ -1,4 +1,4 @@
-import { MNEMONICS } from "../../../targets/aarch64/assembler/dialect.ts";
+import { MNEMONICS } from "../../../targets/aarch64/assembler/mnemonics.ts";
 import { assert } from "../../deps.ts";
 import { assertAssemblesAlike, errorOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { compareEncodings, expandAll } from "../../support/instructions.ts";
