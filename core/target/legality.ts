@@ -10,7 +10,7 @@
 
 import type { Access } from "../dag/access.ts";
 import type { DagBuilder } from "../dag/builder.ts";
-import type { Node } from "../dag/dag.ts";
+import type { Dag, Node } from "../dag/dag.ts";
 import type { Op } from "../dag/op.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import type { RegisterClass } from "../machine/register.ts";
@@ -155,6 +155,8 @@ export interface Legality {
   readonly vectors?: VectorLowering;
   /** The target's own ways to convert halves. Otherwise that is done on their bits. */
   readonly halves?: HalfConversions;
+  /** Rewrites a function that has vectors of halves or bfloats, before any vector is split. */
+  readonly shortVectors?: (dag: Dag, lowering: Lowering) => Dag;
   /** Casts between a legal float and an illegal integer, or gives `undefined` for the way through the stack. */
   readonly castFloat?: (b: DagBuilder, value: Node, type: ValueType) => Node | undefined;
   /** Set if the accesses to one variable should share its address. */

@@ -7,16 +7,10 @@
 import type { Extension } from "../../core/machine/form.ts";
 
 /** Assemblers' names, where they differ from the features'. */
-const NAMES: Readonly<Record<string, string | undefined>> = {
-  complxnum: "compnum",
-  fullfp16: "fp16",
-  mte: "memtag",
-  rand: "rng",
-  rdm: "rdma",
-};
+const NAMES: Readonly<Record<string, string | undefined>> = { complxnum: "compnum", fullfp16: "fp16", rdm: "rdma" };
 
-/** These have no name, and come only with an architecture. */
-const NAMELESS = ["jsconv", "fptoint"];
+/** GNU `as` has no name for these, or takes their instructions only with a later architecture too. */
+const LATE = ["jsconv", "fptoint", "dotprod", "fp16fml", "sha3", "sm4", "i8mm", "bf16", "mte", "rand", "ls64"];
 
 /** It replaces the assembler's own options, so it is generous to any inline assembly that follows. */
 const LATE_ARCHITECTURE: Extension = {
@@ -27,7 +21,5 @@ const LATE_ARCHITECTURE: Extension = {
 /** `undefined` for the baseline's features. */
 export function extensionFor(feature: string): Extension | undefined {
   if (feature === "" || feature === "neon" || feature === "fp-armv8") return undefined;
-  return NAMELESS.includes(feature)
-    ? LATE_ARCHITECTURE
-    : { directive: `.arch_extension\t${NAMES[feature] ?? feature}` };
+  return LATE.includes(feature) ? LATE_ARCHITECTURE : { directive: `.arch_extension\t${NAMES[feature] ?? feature}` };
 }

@@ -10,6 +10,7 @@ import { Op } from "../../core/dag/op.ts";
 import { f128, f32, f64, i32, i64, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import type { Features } from "../../core/target/features.ts";
 import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
 import { halvesByInstruction } from "../kit/halves.ts";
@@ -19,6 +20,8 @@ import { lowerAtomicRmw, pairAtomics } from "./patterns/atomic.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 import { lowerMultiply } from "./resize.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, pure, Q, type TypedView, X } from "./views.ts";
+
+export const SHORT_VECTORS = onDemand(() => import("./halves/conversions.ts"), "rare");
 
 const typesOf = (views: readonly TypedView[]): ValueType[] => views.map(({ type }) => type);
 
@@ -87,6 +90,9 @@ export function legality(features: Features, patterns: PatternSet): Legality {
     actions: [...legalWhereMatched(patterns), ...integerActions(features), ...floatActions(), ...vectorActions()],
     atomics: pairAtomics(features),
     halves: features.has("-fp-armv8") ? undefined : halvesByInstruction(floats),
+    shortVectors: features.has("-neon")
+      ? undefined
+      : (dag, lowering) => SHORT_VECTORS.get().convertShortVectors(dag, lowering),
     castFloat: castingInTwoWords(i64, JOIN_QUAD, SPLIT_QUAD),
     symbolAccesses: { reach: 4096, local: "often" },
     runtimeIntegerBits: 128,

@@ -41,6 +41,9 @@ export const VECTOR: RegisterClass = {
   bytes: 16,
 };
 
+/** A product by one lane of halfwords has four bits for the register, and whole vectors stay out of v8 to v15. */
+export const LOW_VECTOR: RegisterClass = { ...VECTOR, name: "lowVector", registers: vRegisters(0, 7) };
+
 export const FLOAT: RegisterClass = {
   name: "float",
   bank: VECTOR_BANK,

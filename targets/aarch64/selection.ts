@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
 import type { Features } from "../../core/target/features.ts";
 import { ACCUMULATION_ERRATUM } from "./features.ts";
 import { FRAME } from "./frame.ts";
@@ -23,9 +23,11 @@ import { resizePatterns } from "./patterns/resize.ts";
 import { selectPatterns } from "./patterns/select.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
 import { threadPatterns } from "./thread_local.ts";
+import { FLOATS, type TypedView } from "./views.ts";
 
-export function selection(features: Features): PatternSet {
-  const { patterns, fragments } = comparisons();
+/** `halves` is given if those are legal. */
+export function selection(features: Features, halves?: { H: TypedView; patterns: () => Pattern[] }): PatternSet {
+  const { patterns, fragments } = comparisons(halves ? [...FLOATS, halves.H] : FLOATS);
   return {
     patterns: [
       addressingPatterns(SMALL),
@@ -44,6 +46,7 @@ export function selection(features: Features): PatternSet {
       vectorPatterns(),
       resizePatterns(),
       lanePatterns(),
+      halves?.patterns() ?? [],
     ].flat(),
     fragments: { ...fragments, ...addressFragments() },
   };

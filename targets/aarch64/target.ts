@@ -40,6 +40,7 @@ export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");
 export const SVE = onDemand(() => import("./sve/sve.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
+export const HALF_ARITHMETIC = onDemand(() => import("./halves/arithmetic.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND = 0xc0000000;
@@ -101,7 +102,9 @@ export function aarch64(): NativeTarget {
 }
 
 function build(features: Features): NativeTarget {
-  const patterns = selection(features);
+  const halves = features.has("fullfp16") && !features.has("-neon") ? HALF_ARITHMETIC.get() : undefined;
+  const patterns = selection(features, halves);
+  const usual = legality(features, patterns);
   const reserved = [...features].flatMap((name) => RESERVABLE.get(name) ?? []);
   return {
     name: "aarch64",
@@ -111,7 +114,7 @@ function build(features: Features): NativeTarget {
     abiNames: ["aapcs"],
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,
-    legality: legality(features, patterns),
+    legality: halves?.holdingHalves(usual) ?? usual,
     vectorCosts: () => VECTOR_COSTS.get().NEON,
     withScalables,
     abi: {
@@ -128,7 +131,8 @@ function build(features: Features): NativeTarget {
     intrinsics: INTRINSICS,
     intrinsicRows: (name) => name.startsWith("llvm.aarch64.") ? INTRINSIC_TABLE.get().rows() : undefined,
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, features),
-    beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(fuseIntrinsics(dag, lowering), lowering), lowering),
+    beforeLegalizing: (dag, lowering) =>
+      contractProducts(interleaveAccesses(fuseIntrinsics(dag, lowering), lowering), lowering),
     selection: patterns,
     state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

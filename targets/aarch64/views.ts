@@ -9,6 +9,7 @@ import { f128, f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../..
 import {
   def,
   earlyDef,
+  type Extension,
   type Form,
   form,
   type RegisterOperand,
@@ -32,6 +33,8 @@ export interface View {
 export interface TypedView extends View {
   readonly type: ValueType;
   readonly bits: number;
+  /** What an assembler must be asked for before it takes arithmetic on the type. */
+  readonly extension?: Extension;
 }
 
 export function view(registers: RegisterClass, modifier: string): View {

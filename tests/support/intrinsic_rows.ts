@@ -20,6 +20,10 @@ export interface Bench {
   resultBytes?: number;
   /** The only bits that an integer operand's lanes may have, as for a gather's indices. */
   maskOf?(row: IntrinsicRow, operand: number): number | undefined;
+  /** What to run in place of a call to the row, given its typed operands. The last line gives the result, unnamed. */
+  linesFor?(row: IntrinsicRow, result: string, operands: string[]): string[] | undefined;
+  /** The command that assembles our text, if not llvm-mc with all the features. */
+  assembler?: string[];
 }
 
 /** For a machine that the C compiler and qemu know. */
@@ -132,7 +136,9 @@ function caller(name: string, row: IntrinsicRow, immediates: Record<number, numb
     if (mask === undefined) return `${type} ${value}`;
     return `${type} ${add(`and ${type} ${value}, ${isVector ? `splat (${lane} ${mask})` : mask}`)}`;
   });
-  const call = `call ${typeOf(result)} @llvm.${row.name}(${given.join(", ")})`;
+  const own = bench.linesFor?.(row, typeOf(result), given);
+  lines.push(...own?.slice(0, -1) ?? []);
+  const call = own?.at(-1) ?? `call ${typeOf(result)} @llvm.${row.name}(${given.join(", ")})`;
   if (result === "void") lines.push(call);
   else {
     const whole = add(call), isStruct = result[0] === "{";
@@ -221,7 +227,8 @@ export function assertRowsMatchLlc(rows: readonly IntrinsicRow[], bench: Bench) 
     for (const way of ways) {
       const ours = unwrap(compile(ir, { triple, features: features.split(","), verify: true, ...way }));
       await Deno.writeFile(way.fileType === "obj" ? object : text, new Blob([ours]).stream());
-      if (way.fileType !== "obj") await execute(["llvm-mc-22", `-triple=${triple}`, text, ...output]);
+      const assembler = bench.assembler?.concat("-o", object) ?? ["llvm-mc-22", `-triple=${triple}`, ...output];
+      if (way.fileType !== "obj") await execute([...assembler, text]);
       const found = await hashes();
       assert.deepEqual(names.filter((_, index) => found[index] !== expected[index]), [], JSON.stringify(way));
     }

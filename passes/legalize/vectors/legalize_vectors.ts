@@ -21,16 +21,22 @@ import { extractElement, insertElement, reduce, shuffle } from "./lanes.ts";
 import { lanewise, unroll } from "./lanewise.ts";
 import { lowerBooleans } from "./masks.ts";
 import { loadVector, storeVector } from "./memory.ts";
-import { isBooleans, times, Vectors } from "./vectors.ts";
+import { isBooleans, isShortVector, times, Vectors } from "./vectors.ts";
 
-export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
-  const hasVectors = someNode(given, involvesVectors);
+export function legalizeVectors(dag: Dag, lowering: Lowering): Dag {
+  const hasVectors = someNode(dag, involvesVectors);
+  const { shortVectors } = lowering.target.legality;
+  const given = hasVectors && shortVectors && someNode(dag, involvesShortFloats) ? shortVectors(dag, lowering) : dag;
   const simplifies = hasVectors && optimizes(lowering) && someNode(given, (node) => worksOnVectors(node, lowering));
   const simplify = simplifies ? VECTOR_SIMPLIFIER.get().simplifyVectors : undefined;
   const whole = applyIdioms(simplify?.(given, lowering, false) ?? given, lowering, hasVectors);
   if (!hasVectors && whole === given) return whole;
   const split = splitVectors(whole, lowering);
   return simplify?.(split, lowering, true, someNode(whole, ({ op }) => op === Op.freeze)) ?? split;
+}
+
+function involvesShortFloats({ type, operands }: Node): boolean {
+  return isShortVector(type) || operands.length > 0 && isShortVector(operands[0].type);
 }
 
 /** Much code has vectors only to copy memory. */

@@ -21,6 +21,11 @@ export function isBooleans(type: ValueType): boolean {
   return type.lanes > 0 && type.element === i1;
 }
 
+/** Whether it has several halves or bfloats. */
+export function isShortVector({ kind, bits, lanes }: ValueType): boolean {
+  return kind === "float" && bits === 16 && lanes > 1;
+}
+
 export function lanesIn(type: ValueType): number {
   return type.lanes || 1;
 }

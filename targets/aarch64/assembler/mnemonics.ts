@@ -45,6 +45,12 @@ function arrangementOf(tokens: Tokens, shape: string): string {
 }
 
 /** For a line of a template, whose operands have these shapes. */
-export function encoderForLine({ mnemonic, operands }: Line, shapes: readonly { shape: string }[]): Encoder | undefined {
-  return encoderFor(mnemonic, shapes.map(({ shape }, i) => ({ shape, arrangement: arrangementOf(operands[i], shape) })));
+export function encoderForLine(
+  { mnemonic, operands }: Line,
+  shapes: readonly { shape: string }[],
+): Encoder | undefined {
+  return encoderFor(
+    mnemonic,
+    shapes.map(({ shape }, i) => ({ shape, arrangement: arrangementOf(operands[i], shape) })),
+  );
 }

@@ -26,13 +26,23 @@ function tags(): Variants {
   return [
     ["irg", "xxx?", (d, n, m) => 0x9ac01000 | orZero(m) << 16 | orStack(n) << 5 | orStack(d)],
     ["gmi", "xxx", (d, n, m) => 0x9ac01400 | orZero(m) << 16 | orStack(n) << 5 | orZero(d)],
-    ...family({ subp: 0x9ac00000, subps: 0xbac00000 }, "xxx", (base): Encoder => (d, n, m) =>
-      base | orStack(m) << 16 | orStack(n) << 5 | orZero(d)),
-    ...family({ addg: 0x91800000, subg: 0xd1800000 }, "xxii", (base): Encoder => (d, n, { value }, tag) =>
-      base | unsignedField(Number(value) / GRANULE, 6) << 16 | immediate(tag, 4) << 10 | orStack(n) << 5 | orStack(d)),
+    ...family(
+      { subp: 0x9ac00000, subps: 0xbac00000 },
+      "xxx",
+      (base): Encoder => (d, n, m) => base | orStack(m) << 16 | orStack(n) << 5 | orZero(d),
+    ),
+    ...family(
+      { addg: 0x91800000, subg: 0xd1800000 },
+      "xxii",
+      (base): Encoder => (d, n, { value }, tag) =>
+        base | unsignedField(Number(value) / GRANULE, 6) << 16 | immediate(tag, 4) << 10 | orStack(n) << 5 | orStack(d),
+    ),
     ["ldg", "xm", (t, place) => place.word === "" ? 0xd9600000 | granuleAt(place) | orZero(t) : misfit()],
-    ...family(stores, "xm", (base): Encoder => (t, place) =>
-      base | granuleAt(place) | TAG_WRITE_BACK[place.word] << 10 | orStack(t)),
+    ...family(
+      stores,
+      "xm",
+      (base): Encoder => (t, place) => base | granuleAt(place) | TAG_WRITE_BACK[place.word] << 10 | orStack(t),
+    ),
     ["stgp", "xxm", (a, b, place) => pair(1 << 30, Math.log2(GRANULE), orZero(a), orZero(b), place)],
   ];
 }
@@ -43,8 +53,11 @@ function wholeLines(): Variants {
     register % 2 === 0 && register <= 22 ? baseAlone(place) | register : misfit();
   return [
     ...family({ ld64b: 0xf83fd000, st64b: 0xf83f9000 }, "xm", (base): Encoder => (t, place) => base | eight(t, place)),
-    ...family({ st64bv: 0xf820b000, st64bv0: 0xf820a000 }, "xxm", (base): Encoder => (status, t, place) =>
-      base | orZero(status) << 16 | eight(t, place)),
+    ...family(
+      { st64bv: 0xf820b000, st64bv0: 0xf820a000 },
+      "xxm",
+      (base): Encoder => (status, t, place) => base | orZero(status) << 16 | eight(t, place),
+    ),
   ];
 }
 
@@ -55,7 +68,10 @@ export function scalarExtensionVariants(): Variants {
     ...wholeLines(),
     ...family(controlStack, "x", (base): Encoder => (t) => base | orZero(t)),
     ["fjcvtzs", "wd", (d, n) => 0x1e7e0000 | n.register << 5 | orZero(d)],
-    ["rprfm", "kxm", ({ word }, m, place) =>
-      0xf8a04818 | orZero(m) << 16 | baseAlone(place) | (RANGE_PREFETCHES[word] ?? misfit())],
+    [
+      "rprfm",
+      "kxm",
+      ({ word }, m, place) => 0xf8a04818 | orZero(m) << 16 | baseAlone(place) | (RANGE_PREFETCHES[word] ?? misfit()),
+    ],
   ];
 }

@@ -8,7 +8,7 @@
 
 import { misfit, unsignedField } from "../../../core/machine/variants.ts";
 import type { Argument } from "../encoding/arguments.ts";
-import { type Encoder, immediate, orZero, vectors, width } from "../encoding/fields.ts";
+import { type Encoder, orZero, vectors, width } from "../encoding/fields.ts";
 import {
   binaryFloats,
   eitherSign,
@@ -173,8 +173,16 @@ function fixedPoint(): Entry[] {
   const toInteger = (word: number): Encoder => (d, n, bits) => word | fields(n, d, bits) | n.register << 5 | orZero(d);
   const toFloat = (word: number): Encoder => (d, n, bits) => word | fields(d, n, bits) | orZero(n) << 5 | d.register;
   return [
-    ...added({ fcvtzs: 0x180000, fcvtzu: 0x190000 }, ["w,A,i", "x,A,i"].flatMap((each) => over(LONE_FLOATS, each)), toInteger),
-    ...added({ scvtf: 0x20000, ucvtf: 0x30000 }, ["A,w,i", "A,x,i"].flatMap((each) => over(LONE_FLOATS, each)), toFloat),
+    ...added(
+      { fcvtzs: 0x180000, fcvtzu: 0x190000 },
+      ["w,A,i", "x,A,i"].flatMap((each) => over(LONE_FLOATS, each)),
+      toInteger,
+    ),
+    ...added(
+      { scvtf: 0x20000, ucvtf: 0x30000 },
+      ["A,w,i", "A,x,i"].flatMap((each) => over(LONE_FLOATS, each)),
+      toFloat,
+    ),
     ...added(inPlace, over(FLOATS, "A,A,i"), toRight),
     ...added(inPlace, over(LONE_FLOATS, "A,A,i"), scalar(toRight)),
   ];
@@ -241,5 +249,7 @@ function copies(): Entry[] {
 
 /** By mnemonic and signature. An entry without an encoder takes the compiler's own. */
 export function vectorInstructions(): ReadonlyMap<string, Encoder | undefined> {
-  return new Map([onIntegers, onFloats, resizing, fixedPoint, shifts, copies, extensionEntries].flatMap((list) => list()));
+  return new Map(
+    [onIntegers, onFloats, resizing, fixedPoint, shifts, copies, extensionEntries].flatMap((list) => list()),
+  );
 }

@@ -156,7 +156,12 @@ function element([first, second]: Tokens, lane: Tokens): Reader<Argument> {
   const [vector, suffix] = first.kind === "group" ? first.operands[0] : [first, second];
   // A dot product's lane, `.4b` or `.2h`, is a word.
   const size = SIZES[wordOf(suffix)!.slice(1)] ?? 2;
-  return combined("e", [[vector], lane], ([{ register }, { value }]) => ({ register, size, amount: Number(value) }));
+  const others = BigInt(first.kind === "group" ? first.operands.length - 1 : 0);
+  return combined(
+    "e",
+    [[vector], lane],
+    ([{ register }, { value }]) => ({ register, size, amount: Number(value), value: others }),
+  );
 }
 
 export const SHIFTS: ReadonlySet<string> = new Set(["lsl", "lsr", "asr", "msl", "ror"]);

@@ -168,7 +168,7 @@ function copies(): Variants {
     ["dup", "v[wx]", (d, n) => 0x0e000c00 | whole(d) | 1 << d.size + 16 | orZero(n) << 5 | d.register],
     ["mov", "e[wx]", (d, n) => 0x4e001c00 | element(d) | orZero(n) << 5 | d.register],
     ["mov", "ee", (d, n) => 0x6e000400 | element(d) | firstByte(n) << 11 | vectors(d, n)],
-    ["mov", "[sd]e", (d, n) => 0x5e000400 | element(n) | vectors(d, n)],
+    ["mov", "[hsd]e", (d, n) => 0x5e000400 | element(n) | vectors(d, n)],
     ["umov", "[wx]e", (d, n) => 0x0e003c00 | whole(d) | element(n) | n.register << 5 | orZero(d)],
     [
       "ext",

@@ -24,7 +24,11 @@ function ciphersAndHashes(): IntrinsicRow[] {
   const updating = (feature: string): Manner => ({ feature, group, accumulates: true });
   // The state is named as a whole, and the message as lanes.
   const spell = (type: ValueType, position: number): string => position < 2 && type.lanes ? "q" : spellingOf(type);
-  const bitwise = { ...pure("sha3"), mnemonic: (name: string): string => name.slice(0, -1), spell: (): string => "16b" };
+  const bitwise = {
+    ...pure("sha3"),
+    mnemonic: (name: string): string => name.slice(0, -1),
+    spell: (): string => "16b",
+  };
   return [
     ...instructions("aese aesd", uniform("v16i8", 2), updating("aes")),
     ...instructions("aesmc aesimc", uniform("v16i8", 1), pure("aes")),

@@ -77,7 +77,10 @@ function complexNumbers(): IntrinsicRow[] {
     mnemonic: (name) => `f${name.slice(1, "vcadd".length)}`,
     immediate: (name) => Number(name.split("rot")[1]),
   };
-  const byLane: ByLane = { bytes: ({ bits }) => bits / 4, allows: ({ lanes }, index) => lanes > 2 && index < lanes / 2 };
+  const byLane: ByLane = {
+    bytes: ({ bits }) => bits / 4,
+    allows: ({ lanes }, index) => lanes > 2 && index < lanes / 2,
+  };
   return [
     ...instructions("vcadd.rot90 vcadd.rot270", over(FLOAT_VECTORS, "T T T"), rotating),
     ...instructions("vcmla.rot0 vcmla.rot90 vcmla.rot180 vcmla.rot270", over(FLOAT_VECTORS, "T T T T"), {
@@ -92,7 +95,11 @@ function toIntegers(): IntrinsicRow[] {
   const roundings = "fcvta% fcvtm% fcvtn% fcvtp% fcvtz%";
   const toGeneral = (mnemonic: string, feature: string): IntrinsicRow["build"] => (b, [value], type, lowering) => {
     const spelling = type === i32 ? "w" : "x";
-    return operate(b, { mnemonic, spelling, sources: [sourceFor(b, value)], feature, isStrict: isStrict(lowering) }, type);
+    return operate(
+      b,
+      { mnemonic, spelling, sources: [sourceFor(b, value)], feature, isStrict: isStrict(lowering) },
+      type,
+    );
   };
   return [
     ...instructions(roundings, over(`${FLOAT_VECTORS} v1f64 f16`, "I T")),
@@ -120,7 +127,9 @@ function toBfloats(): IntrinsicRow[] {
   const low: IntrinsicRow["build"] = (b, operands, _, ...rest) => convert(b, operands, vector(4, bf16), ...rest);
   const joined = listOf(8, (i) => i);
   return [
-    ...family("bfcvt", ["bf16 f32"], () => (b, operands, type) => b.node(Op.fptrunc, type, operands), { feature: "bf16" }),
+    ...family("bfcvt", ["bf16 f32"], () => (b, operands, type) => b.node(Op.fptrunc, type, operands), {
+      feature: "bf16",
+    }),
     ...family("bfcvtn", ["v8bf16 v4f32"], () => (b, operands, ...rest) => {
       const half = low(b, operands, ...rest) as typeof operands[0];
       return picking(b, half, b.constant(half.type, 0), joined);
@@ -144,8 +153,12 @@ function otherConversions(): IntrinsicRow[] {
     ...instructions("fcvtxn", ["f32 f64"], { group: "sisd." }),
     ...instructions(roundings, over("v2f32 v4f32 v1f64 v2f64", "T T"), { feature: "fptoint" }),
     ...instructions(roundings, over("f32 f64", "T T"), { feature: "fptoint", group: "" }),
-    row("aarch64.fjcvtzs", "jsconv", "i32 f64", (b, [value], type, lowering) =>
-      (isStrict(lowering) ? execute : compute)(b, toJavaScript(), type, value)),
+    row(
+      "aarch64.fjcvtzs",
+      "jsconv",
+      "i32 f64",
+      (b, [value], type, lowering) => (isStrict(lowering) ? execute : compute)(b, toJavaScript(), type, value),
+    ),
   ];
 }
 

@@ -34,15 +34,15 @@ export function mayFuse(lowering: Lowering): void {
   candidates.add(lowering.function);
 }
 
-/** The operation whose result is so many bytes of the value from `start` on, if nothing else needs it. */
-function producerOf(b: DagBuilder, value: Node, start: number, bytes: number): Operation | undefined {
+/** The operation whose result is so many bytes of the value from `start` on. */
+function producerOf(value: Node, start: number, bytes: number): Operation | undefined {
   const origin = originOf(value, start, bytes);
-  return isRun(origin, 0) && b.usesOf(origin.source) === 1 ? operationOf(origin.source) : undefined;
+  return isRun(origin, 0) ? operationOf(origin.source) : undefined;
 }
 
-/** The operation whose result is the value, in lanes of the value's own width. */
+/** The operation whose result is the value, in lanes of the value's own width, if nothing else needs it. */
 function soleProducerOf(b: DagBuilder, value: Node): Operation | undefined {
-  const operation = b.usesOf(value) === 1 ? producerOf(b, value, 0, totalBits(value.type) / 8) : undefined;
+  const operation = b.usesOf(value) === 1 ? producerOf(value, 0, totalBits(value.type) / 8) : undefined;
   return operation?.spelling === spellingOf(value.type) ? operation : undefined;
 }
 
@@ -52,7 +52,11 @@ function accumulate({ op, type, operands }: Node, b: DagBuilder): Node | undefin
     const change = operation && ACCUMULATIONS[op]!.find(([plain]) => plain.test(operation.mnemonic));
     if (!change) continue;
     const mnemonic = operation!.mnemonic.replace(...change);
-    return release(b, operate(b, { ...operation!, mnemonic, accumulator: hold(b, operands[1 - side]) }, heldType(type)), type);
+    return release(
+      b,
+      operate(b, { ...operation!, mnemonic, accumulator: hold(b, operands[1 - side]) }, heldType(type)),
+      type,
+    );
   }
   return undefined;
 }
@@ -70,7 +74,7 @@ function lengthenDifference({ type, operands: [value] }: Node, b: DagBuilder): N
 }
 
 function narrowIntoUpperHalf(node: Node, b: DagBuilder): Node | undefined {
-  const operation = totalBits(node.type) === 128 ? producerOf(b, node, 8, 8) : undefined;
+  const operation = totalBits(node.type) === 128 ? producerOf(node, 8, 8) : undefined;
   if (!operation || !NARROWING.test(operation.mnemonic)) return undefined;
   const lower = originOf(node, 0, 8);
   if (lower.source === node || !isRun(lower, 0)) return undefined;

@@ -17,11 +17,8 @@ import type { Lowering } from "../../../core/target/target.ts";
 import { compute, execute } from "../../kit/instruction.ts";
 import { window } from "../../kit/pieces.ts";
 import { extensionFor } from "../extensions.ts";
-import { FLOAT, GENERAL, VECTOR, vRegisters } from "../registers.ts";
+import { FLOAT, GENERAL, VECTOR } from "../registers.ts";
 import { view } from "../views.ts";
-
-/** A product by one lane of halfwords has four bits for the register, and whole vectors stay out of v8 to v15. */
-export const LOW_VECTOR: RegisterClass = { ...VECTOR, name: "lowVector", registers: vRegisters(0, 7) };
 
 /** One of an instruction's registers, or a lane of it. */
 export interface Source {
@@ -71,7 +68,9 @@ export function hold(b: DagBuilder, value: Node): Node {
 /** The inverse of `hold`. */
 export function release(b: DagBuilder, held: Node, type: ValueType): Node {
   if (held.type.lanes) return b.reinterpret(window(b, held, 0, type.lanes), type);
-  return type.bits < held.type.bits ? b.resize(b.reinterpret(held, asInteger(held.type)), type) : b.reinterpret(held, type);
+  return type.bits < held.type.bits
+    ? b.resize(b.reinterpret(held, asInteger(held.type)), type)
+    : b.reinterpret(held, type);
 }
 
 export function sourceFor(b: DagBuilder, value: Node, spelling = spellingOf(value.type)): Source {
@@ -107,13 +106,18 @@ function formFor(operation: Operation, type: ValueType): Form {
     const index = i + (accumulator ? 2 : 1);
     return spelling[0] === "." ? `{${index}:v}${spelling}` : `{${index}:${spelling}}`;
   });
-  const template = `${mnemonic} ${[`{0:${spelling}}`, ...holes, ...immediate === undefined ? [] : [`#${immediate}`]].join(", ")}`;
+  const template = `${mnemonic} ${
+    [`{0:${spelling}}`, ...holes, ...immediate === undefined ? [] : [`#${immediate}`]].join(", ")
+  }`;
   const result = view(classOf(type), spelling);
   return formNamed([template, classOf(type).name, ...sources.map(({ registers }) => registers.name)].join(), () => {
     const uses = sources.map(({ registers }) => view(registers, "").use);
     // Processors fuse the two halves of a round of AES only if they use one register.
     const traits: Traits = { extension: extensionFor(feature), prefersTie: mnemonic.endsWith("mc") ? 1 : undefined };
-    const made = form(template, [result.def, ...accumulator ? [result.tied] : [], ...uses], { ...traits, isPure: true });
+    const made = form(template, [result.def, ...accumulator ? [result.tied] : [], ...uses], {
+      ...traits,
+      isPure: true,
+    });
     if (!accumulator) outlines.set(made, { ...rest, sources, isStrict: false });
     return made;
   });

@@ -6,12 +6,12 @@
 
 import { constantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, i64, integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { i32, integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { numberOf } from "../../kit/intrinsic_rows.ts";
 import { listOf, picking } from "../../kit/pieces.ts";
-import { letterOf, operate, release, sourceFor, spellingOf } from "./instruction.ts";
+import { heldType, letterOf, operate, release, sourceFor, spellingOf } from "./instruction.ts";
 import {
   building,
   BYTES,
@@ -88,7 +88,11 @@ function products(): IntrinsicRow[] {
     ...instructions("sqdmulls.scalar", ["i64 i32 i32"], { mnemonic: () => "sqdmull", byLane }),
     ...instructions("sqdmulh sqrdmulh", over(`${MIDDLE} i32`, "T T T"), { byLane }),
     ...productsByGivenLane(),
-    ...instructions("sqrdmlah sqrdmlsh", over(`${MIDDLE} i32`, "T T T T"), { feature: "rdm", accumulates: true, byLane }),
+    ...instructions("sqrdmlah sqrdmlsh", over(`${MIDDLE} i32`, "T T T T"), {
+      feature: "rdm",
+      accumulates: true,
+      byLane,
+    }),
     ...instructions("%dot", sums, { feature: "dotprod", accumulates: true, byLane: byWord }),
     ...instructions("usdot", sums, { feature: "i8mm", accumulates: true, byLane: mixed }),
     ...instructions("%mmla usmmla", sums.slice(1), { feature: "i8mm", accumulates: true }),
@@ -128,7 +132,7 @@ function shifts(): IntrinsicRow[] {
   ];
 }
 
-/** The result is extended as the name's first letter says. Two lanes are folded as a pair. */
+/** As with llc, a narrow result is zero-extended, whatever its sign. Two lanes are folded as a pair. */
 function reduce(name: string, feature: string): IntrinsicRow["build"] {
   return (b, [value], type) => {
     const { lanes, bits, element } = value.type;
@@ -139,11 +143,9 @@ function reduce(name: string, feature: string): IntrinsicRow["build"] {
     const isVectorPair = lanes === 2 && bits === 32;
     const spelling = !isVectorPair ? letterOf(folded) : isLong ? "1d" : spellingOf(vector(2, i32));
     const sources = isVectorPair && !isLong ? [source, source] : [source];
-    const word = folded === i64 ? i64 : i32;
     const operation = { mnemonic: stem + (lanes === 2 ? "p" : "v"), spelling, sources, feature };
     // The instruction clears the rest of the register.
-    const result = release(b, operate(b, operation, word === i64 ? f64 : f32), word);
-    return name[0] === "u" ? b.resize(result, type) : b.resize(b.resize(result, folded), type, Op.sext);
+    return release(b, operate(b, operation, heldType(type)), type);
   };
 }
 

@@ -61,7 +61,12 @@ interface Transfer {
   readonly lane?: number;
 }
 
-function transfer(b: DagBuilder, { mnemonic, type, count, lane }: Transfer, members: readonly Node[], address: Node): Node[] {
+function transfer(
+  b: DagBuilder,
+  { mnemonic, type, count, lane }: Transfer,
+  members: readonly Node[],
+  address: Node,
+): Node[] {
   const held = heldType(type);
   const results = mnemonic.startsWith("ld") ? count : 0;
   const group = members.length > 0 ? groupHolding(members) : nextLoadGroup(b);

@@ -77,7 +77,9 @@ export function repeatedLane(value: Node, size: number): Lane | undefined {
   const isAligned = start >= 0 && start % size === 0;
   if (source.op === Op.splat) {
     const [scalar] = source.operands;
-    if (scalar.type.bits !== 8 * size || bytes.some((byte, i) => byte !== ANY && byte % size !== i % size)) return undefined;
+    if (scalar.type.bits !== 8 * size || bytes.some((byte, i) => byte !== ANY && byte % size !== i % size)) {
+      return undefined;
+    }
     const isInVectorRegister = scalar.type.kind === "float" && size > 2;
     return laneOfScalar(scalar, size) ?? (isInVectorRegister ? { source: scalar, index: 0 } : undefined);
   }
@@ -95,6 +97,7 @@ export function wholeAbove(value: Node): Node | undefined {
 export function asUpperHalf(b: DagBuilder, value: Node): Node | undefined {
   const { op, type: { lanes } } = value;
   const isUniform = op === Op.constant || op === Op.vectorConstant || op === Op.splat;
-  const whole = wholeAbove(value) ?? (isUniform ? picking(b, value, value, listOf(2 * lanes, (i) => i % lanes)) : undefined);
+  const whole = wholeAbove(value) ??
+    (isUniform ? picking(b, value, value, listOf(2 * lanes, (i) => i % lanes)) : undefined);
   return whole && b.reinterpret(whole, vector(16, i8));
 }

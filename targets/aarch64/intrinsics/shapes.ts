@@ -14,13 +14,13 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { numberOf, row } from "../../kit/intrinsic_rows.ts";
+import { LOW_VECTOR } from "../registers.ts";
 import { mayFuse } from "./fusion.ts";
 import {
   heldType,
   hold,
   isStrict,
   letterOf,
-  LOW_VECTOR,
   operate,
   type Operation,
   release,
@@ -52,7 +52,14 @@ export function names(list: string): string[] {
 export function over(types: string, signature: string): string[] {
   return words(types).map((type) => {
     const [, lanes = "", lane, bits] = /^(v\d+)?(\D+(\d+))$/.exec(type)!;
-    const meanings = { T: type, L: lane, W: `${lanes}i${2 * +bits}`, I: `${lanes}i${bits}`, N: bits, M: `${+bits - 1}` };
+    const meanings = {
+      T: type,
+      L: lane,
+      W: `${lanes}i${2 * +bits}`,
+      I: `${lanes}i${bits}`,
+      N: bits,
+      M: `${+bits - 1}`,
+    };
     return signature.replaceAll(/[TLWINM]/g, (letter) => meanings[letter as keyof typeof meanings]);
   });
 }
@@ -136,7 +143,12 @@ export function foldSources(
 }
 
 /** Builds one instruction. Of the operands, a last `i32` is a number if `endsInNumber`. */
-export function building(name: string, feature: string, manner: Manner = {}, endsInNumber = false): IntrinsicRow["build"] {
+export function building(
+  name: string,
+  feature: string,
+  manner: Manner = {},
+  endsInNumber = false,
+): IntrinsicRow["build"] {
   return (b, operands, type, lowering) => {
     const { accumulates, spell = spellingOf } = manner;
     const values = operands.slice(accumulates ? 1 : 0, endsInNumber ? -1 : undefined);

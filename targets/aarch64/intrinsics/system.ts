@@ -36,7 +36,10 @@ function simple(name: string, feature: string, signature: string, template: stri
     const hasImmediate = template.includes("$");
     const inputs = hasImmediate ? operands.slice(0, -1) : operands;
     const text = hasImmediate ? template.replace("$", `#${numberOf(operands.at(-1)!)}`) : template;
-    const specs = [...type === none ? [] : [registerFor(type).def], ...inputs.map((each) => registerFor(each.type).use)];
+    const specs = [
+      ...type === none ? [] : [registerFor(type).def],
+      ...inputs.map((each) => registerFor(each.type).use),
+    ];
     return place(b, formOf(feature, text, specs), type, ...inputs);
   });
 }
@@ -68,7 +71,12 @@ function exclusiveAccesses(): IntrinsicRow[] {
   const load = (name: string): IntrinsicRow =>
     row(`aarch64.${name}`, "", "i64 ptr", (b, [address], type, _, call) => {
       const bits = bitsAt(call, 0);
-      return execute(b, formOf("", `${sized(name, bits)} {0}, [{1}]`, [(bits === 64 ? X : W).def, X.use]), type, address);
+      return execute(
+        b,
+        formOf("", `${sized(name, bits)} {0}, [{1}]`, [(bits === 64 ? X : W).def, X.use]),
+        type,
+        address,
+      );
     });
   const store = (name: string): IntrinsicRow =>
     row(`aarch64.${name}`, "", "i32 i64 ptr", (b, operands, type, _, call) => {
@@ -77,11 +85,21 @@ function exclusiveAccesses(): IntrinsicRow[] {
       return execute(b, formOf("", `${sized(name, bits)} {0}, {1}, [{2}]`, specs), type, ...operands);
     });
   const loadPair = (name: string): IntrinsicRow =>
-    row(`aarch64.${name}`, "", "{i64,i64} ptr", (b, [address]) =>
-      resultsOf(b, perform(b, formOf("", `${name} {0}, {1}, [{2}]`, [X.def, X.def, X.use]), address), 2));
+    row(
+      `aarch64.${name}`,
+      "",
+      "{i64,i64} ptr",
+      (b, [address]) =>
+        resultsOf(b, perform(b, formOf("", `${name} {0}, {1}, [{2}]`, [X.def, X.def, X.use]), address), 2),
+    );
   const storePair = (name: string): IntrinsicRow =>
-    row(`aarch64.${name}`, "", "i32 i64 i64 ptr", (b, operands, type) =>
-      execute(b, formOf("", `${name} {0}, {1}, {2}, [{3}]`, [W.early, X.use, X.use, X.use]), type, ...operands));
+    row(
+      `aarch64.${name}`,
+      "",
+      "i32 i64 i64 ptr",
+      (b, operands, type) =>
+        execute(b, formOf("", `${name} {0}, {1}, {2}, [{3}]`, [W.early, X.use, X.use, X.use]), type, ...operands),
+    );
   return [
     ...["ldxr", "ldaxr"].map(load),
     ...["stxr", "stlxr"].map(store),
@@ -133,8 +151,12 @@ function memoryTags(): IntrinsicRow[] {
     simple("subp", "mte", "i64 ptr ptr", "subp {0}, {1}, {2}", compute),
     // The first pointer's address, with a tag that is so many steps from the second's.
     simple("tagp", "mte", "ptr ptr ptr i64=0..15", "subp x16, {1}, {2}\nadd x16, x16, {2}\naddg {0}, x16, #0, $"),
-    row("aarch64.ldg", "mte", "ptr ptr ptr", (b, operands, type) =>
-      execute(b, formOf("mte", "ldg {0}, [{2}]", [X.def, X.tied, X.use]), type, ...operands)),
+    row(
+      "aarch64.ldg",
+      "mte",
+      "ptr ptr ptr",
+      (b, operands, type) => execute(b, formOf("mte", "ldg {0}, [{2}]", [X.def, X.tied, X.use]), type, ...operands),
+    ),
     simple("stg", "mte", "void ptr ptr", "stg {0}, [{1}]"),
     simple("stgp", "mte", "void ptr i64 i64", "stgp {1}, {2}, [{0}]"),
     tagging("settag", ""),
@@ -148,7 +170,9 @@ const EIGHT = xRegisters(0, 7);
 function wholeLines(): IntrinsicRow[] {
   const words = Array(EIGHT.length).fill("i64");
   function eight(role: typeof use, b: DagBuilder, { target }: Lowering): OperandSpec[] {
-    if (target.abi.reservedArguments?.length) refuse("Cannot move 64 bytes at once: x0 to x7 must not be reserved", b.position);
+    if (target.abi.reservedArguments?.length) {
+      refuse("Cannot move 64 bytes at once: x0 to x7 must not be reserved", b.position);
+    }
     return EIGHT.map((register) => role(GENERAL, register));
   }
   const storeWithStatus = (name: string): IntrinsicRow =>
@@ -157,10 +181,20 @@ function wholeLines(): IntrinsicRow[] {
       return resultOf(b, perform(b, instruction, ...operands), i64);
     });
   return [
-    row("aarch64.ld64b", "ls64", `{${words}} ptr`, (b, [address], _, lowering) =>
-      resultsOf(b, perform(b, formOf("ls64", "ld64b {0}, [{8}]", [...eight(def, b, lowering), X.use]), address), 8)),
-    row("aarch64.st64b", "ls64", `void ptr ${words.join(" ")}`, (b, operands, _, lowering) =>
-      perform(b, formOf("ls64", "st64b {1}, [{0}]", [X.use, ...eight(use, b, lowering)]), ...operands)),
+    row(
+      "aarch64.ld64b",
+      "ls64",
+      `{${words}} ptr`,
+      (b, [address], _, lowering) =>
+        resultsOf(b, perform(b, formOf("ls64", "ld64b {0}, [{8}]", [...eight(def, b, lowering), X.use]), address), 8),
+    ),
+    row(
+      "aarch64.st64b",
+      "ls64",
+      `void ptr ${words.join(" ")}`,
+      (b, operands, _, lowering) =>
+        perform(b, formOf("ls64", "st64b {1}, [{0}]", [X.use, ...eight(use, b, lowering)]), ...operands),
+    ),
     ...["st64bv", "st64bv0"].map(storeWithStatus),
   ];
 }

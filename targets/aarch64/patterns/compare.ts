@@ -24,16 +24,7 @@ import { constant, type Expression, fragment, primitive, type Term, tree, typed 
 import { and, neg, not, or, select, setcc, sextInReg } from "../../../core/pattern/trees.ts";
 import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../kit/arm_family.ts";
 import { type Flagged, flaggedForms } from "../instructions.ts";
-import {
-  FLOATS,
-  INTEGERS,
-  pure,
-  READS_AND_WRITES_FLAGS,
-  READS_FLAGS,
-  type TypedView,
-  W,
-  WRITES_FLAGS,
-} from "../views.ts";
+import { INTEGERS, pure, READS_AND_WRITES_FLAGS, READS_FLAGS, type TypedView, W, WRITES_FLAGS } from "../views.ts";
 import {
   c,
   cc,
@@ -163,6 +154,8 @@ function integerComparisons(r: TypedView): Pattern[] {
 
 function floatComparisons(r: TypedView): Pattern[] {
   const left = held(r, x);
+  const setting = (template: string, ...operands: OperandSpec[]): Form =>
+    pure(template, operands, { writesFlags: true, extension: r.extension });
   // Sets V for equal operands as well as for unordered ones.
   const equalAsUnordered = emit(setting("fcmp {0}, {1}\nfccmp {0}, {1}, #1, ne", r.use, r.use), x, y);
   return [
@@ -175,6 +168,7 @@ function floatComparisons(r: TypedView): Pattern[] {
 
 /** The second comparison is made only if the first, `z`, leaves the answer open. If not, the flags are forced. */
 function conjunctions(r: TypedView, first: Term): Pattern[] {
+  const traits = { ...READS_AND_WRITES_FLAGS, extension: r.extension };
   return [and, or].flatMap((join) => {
     const second = (
       mnemonic: string,
@@ -184,7 +178,7 @@ function conjunctions(r: TypedView, first: Term): Pattern[] {
       when: Expression,
     ): Pattern => {
       const template = `${mnemonic} {0}, ${operand === immediate ? "#" : ""}{1}, #{2}, {3${join === or ? ":not" : ""}}`;
-      const form = pure(template, [r.use, operand, immediate, condition], READS_AND_WRITES_FLAGS);
+      const form = pure(template, [r.use, operand, immediate, condition], traits);
       const setter = emit(form, x, value, flagsWhere(code, join === or ? 1 : 0), z);
       return pattern(join(first, setcc(cc, held(r, x), right)), [setter, code], { when });
     };
@@ -198,11 +192,11 @@ function conjunctions(r: TypedView, first: Term): Pattern[] {
 }
 
 /** The fragments that give flags, and the patterns that turn a test into 0 or 1. A test joins up to four comparisons. */
-export function comparisons(): PatternSet {
-  const single = [...INTEGERS.flatMap(integerComparisons), ...FLOATS.flatMap(floatComparisons)];
+export function comparisons(floats: readonly TypedView[]): PatternSet {
+  const single = [...INTEGERS.flatMap(integerComparisons), ...floats.flatMap(floatComparisons)];
   const after = (name: string): Pattern[] => [
     ...single,
-    ...[...INTEGERS, ...FLOATS].flatMap((r) => conjunctions(r, fragment(name)(z))),
+    ...[...INTEGERS, ...floats].flatMap((r) => conjunctions(r, fragment(name)(z))),
   ];
   const tests = after("upToThree");
   const anyBoolean = pattern(x, [emit(flaggedForms(W).subImmediate.test, x, 0), Code.ne]);

@@ -50,7 +50,7 @@ export const FLOAT_MNEMONICS: readonly (readonly [op: Op, mnemonic: string, oper
 const fneg = (value: Term): Tree => tree(Op.fneg, [value]);
 const fma = (...operands: Term[]): Tree => tree(Op.fma, operands);
 
-function arithmetic(r: TypedView): Pattern[] {
+export function arithmetic(r: TypedView): Pattern[] {
   return FLOAT_MNEMONICS.map(([op, mnemonic, count]) => {
     const operands = [x, y].slice(0, count);
     return pattern(
@@ -60,7 +60,7 @@ function arithmetic(r: TypedView): Pattern[] {
   });
 }
 
-function fusedProducts(r: TypedView): Pattern[] {
+export function fusedProducts(r: TypedView): Pattern[] {
   const fused = (mnemonic: string, ...shapes: Tree[]): Pattern[] => {
     const output = r.type.lanes
       ? emit(pure(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r.use, r.use]), z, x, y)
@@ -75,11 +75,11 @@ function fusedProducts(r: TypedView): Pattern[] {
   ];
 }
 
-function compounds(r: TypedView, hasNeon: boolean): Pattern[] {
+export function compounds(r: TypedView, hasNeon: boolean): Pattern[] {
   const rule = sized(r);
   const negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
   const register = r.type.lanes ? BYTES : view(FLOAT, "8b");
-  const lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : "2s");
+  const lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : `${64 / r.bits}${r.modifier}`);
   const insert = pure("bif {0}, {2}, {3}", [register.def, register.tied, register.use, register.use]);
   const ones = emit(pure("movi {0}, #255", [register.def]));
   const allButSign = emit(pure("ushr {0}, {1}, #1", [lanes.def, lanes.use]), ones);
@@ -93,12 +93,12 @@ function compounds(r: TypedView, hasNeon: boolean): Pattern[] {
 const ROUNDINGS = [[Op.floor, "m"], [Op.ceil, "p"], [Op.round, "a"], [Op.roundeven, "n"], [Op.ftrunc, "z"]] as const;
 const SIGNS = [["s", Op.fptosi, Op.fptosiSat], ["u", Op.fptoui, Op.fptouiSat]] as const;
 
-function conversion(op: Op, mnemonic: string, to: TypedView, from: TypedView): Pattern {
+export function conversion(op: Op, mnemonic: string, to: TypedView, from: TypedView): Pattern {
   return pattern(typed(to.type, tree(op, [held(from, x)])), emit(unary(mnemonic, to, from), x));
 }
 
 /** Conversions to an integer saturate, and give zero for NaN. */
-function conversions(integer: TypedView, float: TypedView): Pattern[] {
+export function conversions(integer: TypedView, float: TypedView): Pattern[] {
   return [
     ...[Op.fptosi, Op.fptosiSat].map((op) => conversion(op, "fcvtzs", integer, float)),
     ...[Op.fptoui, Op.fptouiSat].map((op) => conversion(op, "fcvtzu", integer, float)),

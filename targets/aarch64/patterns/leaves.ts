@@ -86,7 +86,7 @@ export function fromPool(r: View, reach: Reach): Emit {
   return emit(form(reach.pooled, [r.def, symbol]), at({ symbol: c }));
 }
 
-function floatMove(r: TypedView): Pattern {
+export function floatMove(r: TypedView): Pattern {
   const move = pure(`fmov {0}, #{1:${laneLetter(r)}}`, [r.def, immediate]);
   return pattern(typed(r.type, constant(c)), emit(move, c), { when: isFloatImmediate(c, r.bits) });
 }

@@ -146,7 +146,7 @@ function masks(r: TypedView, direct: readonly (readonly [Condition, string])[]):
   }));
 }
 
-function comparisons(r: TypedView): Pattern[] {
+export function comparisons(r: TypedView): Pattern[] {
   const { eq, ne, sgt, sge, slt, sle, ugt, uge, foeq, fogt, foge, folt, fole, fone, ford } = Condition;
   const isFloat = r.type.kind === "float";
   const known = isFloat

@@ -204,7 +204,11 @@ function buildWhole(
   call: Call,
 ): Node {
   const { op, lane } = operation;
-  if (!type.lanes) return lane(s, operands, type, call);
+  if (!type.lanes) {
+    const isShortInHardware = op !== undefined && [type, operands[0].type].some(isShort) &&
+      hasInstruction(s, op, type, operands[0].type);
+    return isShortInHardware ? instruction(s, op, type, operands) : lane(s, operands, type, call);
+  }
   const whole = operation.whole?.(s, operands, call);
   if (whole) return whole;
   const from = operands[0].type;
@@ -213,7 +217,8 @@ function buildWhole(
   let lanes = op === undefined ? 1 : type.lanes;
   while (lanes % 2 === 0 && !fits(lanes)) lanes /= 2;
   if (lanes % 2 === 1) {
-    const laneAt = (i: number): Node => lane(s, operands.map((each) => laneOf(values, each, i)), type.element, call);
+    const laneAt = (i: number): Node =>
+      buildWhole(values, s, operation, operands.map((each) => laneOf(values, each, i)), type.element, call);
     return s.b.node(Op.buildVector, type, Array.from({ length: type.lanes }, (_, i) => laneAt(i)));
   }
   const pieceAt = (i: number): Node =>

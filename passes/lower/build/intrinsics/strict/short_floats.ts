@@ -19,7 +19,7 @@ import { lowMask } from "../../../../../core/support/bits.ts";
 import { floatFromNumber, formatOf } from "../../../../../core/support/float.ts";
 import { compare, select } from "../../operations.ts";
 import { bitsOf, bitsOfPower, exponentOf, hasSign, magnitudeOf, powerOfTwo, precisionOf, withSign } from "./fields.ts";
-import { raiseIf, type Strict, strictly } from "./operations.ts";
+import { hasInstruction, instruction, raiseIf, type Strict, strictly } from "./operations.ts";
 
 export function isShort({ kind, bits }: ValueType): boolean {
   return kind === "float" && bits === 16;
@@ -28,9 +28,11 @@ export function isShort({ kind, bits }: ValueType): boolean {
 /** Converts a float to any other float type, or leaves it. */
 export function resizeFloat(s: Strict, value: Node, type: ValueType): Node {
   if (value.type === type) return value;
+  const op = type.bits > value.type.bits ? Op.fpext : Op.fptrunc;
+  if (hasInstruction(s, op, type, value.type)) return instruction(s, op, type, [value]);
   if (isShort(value.type)) return resizeFloat(s, widen(s, value), type);
   if (isShort(type)) return narrow(s, value.type === f32 ? resizeFloat(s, value, f64) : value, type);
-  return strictly(s, type.bits > value.type.bits ? Op.fpext : Op.fptrunc, [value], type);
+  return strictly(s, op, [value], type);
 }
 
 /** A product of two short floats has at most 22 bits, so a term that is this much smaller only tips the rounding. */
