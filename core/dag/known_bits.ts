@@ -112,8 +112,11 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
       if (count < 0) return lowMask(bitLength(ones));
       return (op === Op.ashr ? BigInt.asIntN(width, ones) : ones) >> BigInt(count) & all;
     }
+    case Op.shuffle:
+      return shuffledFrom(node)?.reduce((ones, source) => ones | possibleOnes(source, depth), 0n) ?? all;
     case Op.zext:
     case Op.trunc:
+    case Op.splat:
       return possibleOnes(operands[0], depth) & all;
     case Op.sext:
       return BigInt.asIntN(operands[0].type.bits, possibleOnes(operands[0], depth)) & all;
@@ -124,12 +127,22 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
   }
 }
 
+/** The operands that a shuffle reads, unless some of its lanes may be anything. */
+function shuffledFrom({ operands, data }: Node): Node[] | undefined {
+  const mask = data as readonly number[];
+  const { lanes } = operands[0].type;
+  return mask.includes(-1) ? undefined : operands.filter((_, side) => mask.some((index) => index >= lanes === (side === 1)));
+}
+
 function signBitsWithin(node: Node, depth: number): number {
   const { op, type, attribute } = node;
   const width = type.bits;
   if (op === Op.constant) {
     const value = node.data as bigint;
     return width - bitLength(value < 0n ? ~value : value);
+  }
+  if (op === Op.vectorConstant) {
+    return width - bitLength(constantLanes(node)!.reduce((all, lane) => all | (lane < 0n ? ~lane : lane), 0n));
   }
   if (op === Op.sextLoad || op === Op.assertSext || op === Op.sextInReg) return Math.max(width - attribute + 1, 1);
   if (isTest(op) && type.lanes !== 0) return width;
@@ -144,6 +157,8 @@ function signBitsFromOperands(node: Node, depth: number, width: number): number 
     case Op.sext:
     case Op.trunc:
       return signBitsWithin(operands[0], depth) + width - operands[0].type.bits;
+    case Op.shuffle:
+      return Math.min(...shuffledFrom(node)?.map((source) => signBitsWithin(source, depth)) ?? [1]);
     case Op.ashr:
       return Math.min(signBitsWithin(operands[0], depth) + Math.max(constantCount(node), 0), width);
     case Op.shl:

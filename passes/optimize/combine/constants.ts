@@ -43,6 +43,7 @@ export function constantFrom(lanes: readonly bigint[], type: ValueType, context:
 /** Computes a node whose operands are all constants, or moves a constant first operand to the right. */
 export function foldOrReorder(node: Node, context: Context): Node | undefined {
   const { op, type, operands } = node;
+  if (OPS[op].folds) return operands.every(isConstant) ? foldCustom(node, context) : undefined;
   if (!isConstant(operands[0]) || !OPS[op].isLanewise || op === Op.bitcast) return undefined;
   if (operands.every(isConstant)) return fold(node, context);
   if (op !== Op.setcc && !OPS[op].commutative) return undefined;
@@ -57,10 +58,22 @@ function fold({ op, type, operands, attribute }: Node, context: Context): Node |
   for (let i = 0; i < (type.lanes || 1); i++) {
     // A select's scalar condition serves every lane.
     const lane = evaluateScalar(op, type, operands[0].type, attribute, inputs.map((input) => input[i] ?? input[0]));
-    if (lane === undefined) return undefined;
-    lanes.push(lane);
+    // One lane of poison does not spoil the others.
+    if (lane === undefined && (!type.lanes || OPS[op].mayTrap)) return undefined;
+    lanes.push(lane ?? 0n);
   }
   return constantFrom(lanes, type, context);
+}
+
+function foldCustom({ op, type, operands, attribute }: Node, context: Context): Node | undefined {
+  const inputs = operands.map((operand) => packed(constantLanes(operand)!, operand.type.bits));
+  const bits = OPS[op].evaluate!(inputs, type.bits, attribute);
+  return constantFrom(Array.from({ length: type.lanes }, (_, i) => bits >> BigInt(i * type.bits)), type, context);
+}
+
+/** The first lane is the lowest. */
+function packed(lanes: readonly bigint[], bits: number): bigint {
+  return lanes.reduceRight((high, lane) => high << BigInt(bits) | BigInt.asUintN(bits, lane), 0n);
 }
 
 function foldBitcast({ type, operands: [value] }: Node, context: Context): Node | undefined {
@@ -73,9 +86,8 @@ function foldBitcast({ type, operands: [value] }: Node, context: Context): Node 
   const lanes = constantLanes(value);
   if (lanes === undefined) return undefined;
   const fromLowest = (list: bigint[]): bigint[] => context.lowering.layout.littleEndian ? list : list.reverse();
-  const { bits } = value.type;
-  const packed = fromLowest(lanes).reduceRight((high, lane) => high << BigInt(bits) | BigInt.asUintN(bits, lane), 0n);
-  const pieces = Array.from({ length: type.lanes || 1 }, (_, i) => packed >> BigInt(i * type.bits));
+  const bits = packed(fromLowest(lanes), value.type.bits);
+  const pieces = Array.from({ length: type.lanes || 1 }, (_, i) => bits >> BigInt(i * type.bits));
   return constantFrom(fromLowest(pieces), type, context);
 }
 

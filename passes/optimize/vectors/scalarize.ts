@@ -7,6 +7,7 @@
 
 import { type Access, accessAt, isPlain } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
+import { Flag } from "../../../core/dag/flags.ts";
 import { Family, Op, OPS } from "../../../core/dag/op.ts";
 import { integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { allowsAlignment } from "../../../core/target/legality.ts";
@@ -55,7 +56,8 @@ export function computeOneLane(node: Node, context: VectorContext): Node | undef
     if (operands[0].type.kind !== "integer" || bits.type.bits > 64 || type.kind !== "integer") return undefined;
     return b.resize(b.binary(Op.lshr, bits, place * type.bits), type);
   }
-  if (!isScalarizable(whole, context)) return undefined;
+  // A scalar minimum does not make use of the promise that there is no NaN.
+  if (!isScalarizable(whole, context) || flags & Flag.nnan && (op === Op.minnum || op === Op.maxnum)) return undefined;
   const extracts = operands.reduce((sum, each) => sum + extractsFor(each, DEPTH, context), 0);
   const { family } = OPS[op];
   const isArithmetic = family === Family.integer || family === Family.float;

@@ -81,6 +81,13 @@ export function tidyShuffle(node: Node, { b }: VectorContext): Node | undefined 
   return isTidy ? undefined : shuffled(b, source, undefined, mask.map((index) => index % lanes));
 }
 
+/** Only for a target that can tell when a shuffle is a blend. */
+export function selectByShuffle({ type, operands }: Node, { b, lowering }: VectorContext): Node | undefined {
+  const [condition, yes, no] = operands;
+  if (condition.op !== Op.vectorConstant || !lowering.target.legality.vectors?.shuffleCost) return undefined;
+  return shuffled(b, yes, no, constantLanes(condition)!.map((holds, lane) => holds ? lane : type.lanes + lane));
+}
+
 export function mergeShuffleChain(node: Node, context: VectorContext): Node | undefined {
   const outer = shuffleView(node);
   const [first, second] = node.operands.map((operand) => viewOf(unviewed(operand), context));

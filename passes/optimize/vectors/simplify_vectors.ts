@@ -30,10 +30,11 @@ import { VectorContext, type VectorTransform } from "./context.ts";
 import { type Demand, demandsIn, isEverything } from "./demand.ts";
 import { divideByLanes, testDivisibleLanes } from "./division.ts";
 import { hasVectorRegisters } from "./lane_sets.ts";
+import { recognizeReduction, reduceNumbers } from "./reductions.ts";
 import { vectorRules } from "./rules.ts";
 import { computeOneLane, loadInCastType, simplifyVectorStore } from "./scalarize.ts";
 import { moveAsIntegers, MOVING_FLOATS } from "./short_floats.ts";
-import { mergeShuffleChain, tidyShuffle } from "./shuffles.ts";
+import { mergeShuffleChain, selectByShuffle, tidyShuffle } from "./shuffles.ts";
 import { trimmed } from "./trim.ts";
 
 const MOST_ROUNDS = 3;
@@ -50,6 +51,9 @@ const MOVING_LANES: readonly VectorTransform[] = [
 export const VECTOR_TRANSFORMS: readonly VectorTransform[] = [
   { ops: MOVING_FLOATS, apply: moveAsIntegers },
   ...MOVING_LANES,
+  { ops: [Op.select], apply: selectByShuffle },
+  { ops: [Op.extractElement], apply: recognizeReduction },
+  { ops: [Op.reduce], apply: reduceNumbers },
   { ops: [Op.extractElement], apply: computeOneLane },
   { ops: [Op.bitcast], apply: loadInCastType },
   { ops: [Op.store], apply: simplifyVectorStore },

@@ -121,7 +121,7 @@ function narrowWith(narrow: TypedView, wide: TypedView, [low, high]: readonly Op
       tree(high, [z, source]),
       emit(pure(keeping, [narrow.def, narrow.tied, ...parts]), z, ...inputs),
       when,
-      source === x ? 0 : 1,
+      source === x ? 0 : extra === y ? 2 : 1,
     ),
   ];
 }

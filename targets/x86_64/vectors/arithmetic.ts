@@ -12,12 +12,13 @@ import {
   isSignedCondition,
   swapCondition,
 } from "../../../core/dag/condition.ts";
-import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { knownZeros } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { listOf } from "../../kit/pieces.ts";
-import { LOOK_UP, MULTIPLY_ADD_PAIRS, MULTIPLY_LOW_HALVES, MULTIPLY_SIGNED_HALVES, SUM_DISTANCES } from "./ops.ts";
-import { type Mask, shuffle } from "./shuffles.ts";
+import { FLOATS_TO_INTEGERS, LOOK_UP, MULTIPLY_ADD_PAIRS, MULTIPLY_LOW_HALVES, MULTIPLY_SIGNED_HALVES, SUM_DISTANCES } from "./ops.ts";
+import type { Mask } from "./shuffles/masks.ts";
+import { shuffle } from "./shuffles/shuffles.ts";
 import { inLanesOf, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
 
 /** In 32-bit lanes. */
@@ -79,8 +80,7 @@ function multiplyLongs({ op, operands: [x, y] }: Node, site: Site): Node {
 }
 
 function multiplyQuads(b: DagBuilder, x: Node, y: Node): Node {
-  const upper = (value: Node): Node =>
-    value.op === Op.constant ? b.constant(x.type, constantOf(value)! >> 32n) : b.binary(Op.lshr, value, 32);
+  const upper = (value: Node): Node => b.binary(Op.lshr, value, 32);
   const cross = [[x, y], [y, x]].filter(([wide]) => knownZeros(wide) >> 32n !== 0xffffffffn)
     .map(([wide, other]) => product(b, upper(wide), other));
   if (cross.length === 0) return product(b, x, y);
@@ -95,10 +95,24 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
   const compare = (condition: Condition, left: Node, right: Node): Node =>
     b.node(Op.setcc, left.type, [left, right], condition);
   const flipped = (value: Node, bit: number): Node => {
-    const known = constantOf(value);
+    const known = constantLanes(value);
     const sign = 1n << BigInt(bit);
-    return known === undefined ? b.binary(Op.xor, value, sign) : b.constant(type, known ^ sign);
+    return known ? b.vectorConstant(type, known.map((each) => each ^ sign)) : b.binary(Op.xor, value, sign);
   };
+  const bound = constantOf(y);
+  if (attribute === Condition.eq && bound === 1n && x.op === Op.and && constantOf(x.operands[1]) === 1n) {
+    const top = b.binary(Op.shl, inLanesOf(b, Math.max(bits, 16), x.operands[0]), bits - 1);
+    return b.binary(Op.ashr, viewAs(b, type, top), bits - 1);
+  }
+  if (attribute === Condition.slt && bound === 0n && (bits === 16 || bits === 32)) return b.binary(Op.ashr, x, bits - 1);
+  const bounds = constantLanes(y);
+  // A strict comparison needs no inversion.
+  if (attribute === Condition.sge && bounds?.every((each) => each > -1n << BigInt(bits - 1))) {
+    return compare(Condition.sgt, x, b.vectorConstant(type, bounds.map((each) => each - 1n)));
+  }
+  if (attribute === Condition.sle && bounds?.every((each) => each + 1n < 1n << BigInt(bits - 1))) {
+    return compare(Condition.slt, x, b.vectorConstant(type, bounds.map((each) => each + 1n)));
+  }
   if (attribute === Condition.eq || attribute === Condition.sgt) {
     if (bits < 64 || has(attribute === Condition.eq ? "sse4.1" : "sse4.2")) return "legal";
     if (attribute === Condition.sgt && constantOf(x) === 0n) return b.binary(Op.ashr, y, 63);
@@ -111,7 +125,6 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
     return viewAs(b, type, b.binary(Op.or, permuted(site, greater, [1, 1, 3, 3]), byLow));
   }
   const hasMinimum = bits === 8 || bits < 64 && has("sse4.1");
-  const bound = constantOf(y);
   if (bound !== undefined && (hasMinimum || bits === 16)) {
     if (attribute === Condition.ult && bound !== 0n) return compare(Condition.ule, x, b.constant(type, bound - 1n));
     if (attribute === Condition.ugt && bound !== -1n) return compare(Condition.uge, x, b.constant(type, bound + 1n));
@@ -120,6 +133,9 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
     const [small, large] = attribute === Condition.ule ? [x, y] : [y, x];
     if (hasMinimum) return compare(Condition.eq, b.binary(Op.umin, small, large), small);
     if (bits === 16) return compare(Condition.eq, b.binary(Op.usubSat, small, large), b.constant(type, 0));
+  }
+  if (attribute === Condition.ule && bounds?.includes(-1n) === false) {
+    return compare(Condition.ult, x, b.vectorConstant(type, bounds.map((each) => each + 1n)));
   }
   if (attribute === Condition.ne || holdsWhen(attribute, "equal")) {
     return b.binary(Op.xor, compare(invertCondition(attribute), x, y), -1);
@@ -136,19 +152,60 @@ export function lowerFloatCompare({ type, operands, attribute }: Node, { b }: Si
     : b.binary(Op.or, compare(Condition.funo), compare(Condition.foeq));
 }
 
-const BITS_IN_NIBBLE = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+/** Looks up the low and the high nibble of each byte, in tables of their own. Requires SSSE3. */
+function byNibbles(b: DagBuilder, bytes: Node, low: (nibble: number) => number, high = low): Node[] {
+  return [b.binary(Op.and, bytes, 15), b.binary(Op.lshr, bytes, 4)].map((nibbles, i) =>
+    b.node(LOOK_UP, bytes.type, [repeating(b, bytes.type, listOf(16, i ? high : low)), nibbles])
+  );
+}
 
-/** Looks up each nibble, and adds up the bytes of a lane. Requires SSSE3. */
-export function lowerPopulation({ type, operands: [value] }: Node, { b }: Site): Node {
-  const bytes = inLanesOf(b, 8, value);
-  const table = repeating(b, bytes.type, BITS_IN_NIBBLE);
-  const count = (nibbles: Node): Node => b.node(LOOK_UP, bytes.type, [table, nibbles]);
-  const counts = b.binary(Op.add, count(b.binary(Op.and, bytes, 15)), count(b.binary(Op.lshr, bytes, 4)));
+function onesInBytes(bytes: Node, { b, has }: Site): Node {
+  if (has("ssse3")) return b.node(Op.add, bytes.type, byNibbles(b, bytes, (n) => n - (n >> 1) - (n >> 2) - (n >> 3)));
+  const down = (value: Node, count: number): Node => viewAs(b, bytes.type, b.binary(Op.lshr, inLanesOf(b, 16, value), count));
+  const pairs = b.binary(Op.sub, bytes, b.binary(Op.and, down(bytes, 1), 0x55));
+  const nibbles = b.binary(Op.add, b.binary(Op.and, pairs, 0x33), b.binary(Op.and, down(pairs, 2), 0x33));
+  return b.binary(Op.and, b.binary(Op.add, nibbles, down(nibbles, 4)), 15);
+}
+
+/** Counts in each byte, and adds up the bytes of a lane. */
+export function lowerPopulation({ type, operands: [value] }: Node, site: Site): Node {
+  const { b } = site;
+  const counts = onesInBytes(inLanesOf(b, 8, value), site);
   if (type.bits === 8) return counts;
   if (type.bits === 64) return b.node(SUM_DISTANCES, type, [counts, b.constant(type, 0)]);
   const pairs = inLanesOf(b, 16, counts);
   const words = b.binary(Op.lshr, b.binary(Op.mul, pairs, 0x101), 8);
   return type.bits === 16 ? words : b.node(MULTIPLY_ADD_PAIRS, type, [words, b.constant(words.type, 1)]);
+}
+
+/**
+ * Each byte gets the count that the lane would have if all bytes above it were zero, or the lane's width if it is zero
+ * itself. The least of those is the answer. Requires SSSE3.
+ */
+export function lowerLeadingZeros({ type, operands: [value] }: Node, { b }: Site): Node {
+  const bytes = inLanesOf(b, 8, value);
+  const size = type.bits / 8;
+  const zerosIn = (start: number) => (nibble: number): number => nibble ? start + Math.clz32(nibble) - 28 : type.bits;
+  let counts = b.node(Op.umin, bytes.type, byNibbles(b, bytes, zerosIn(4), zerosIn(0)));
+  if (size > 1) counts = b.binary(Op.add, counts, repeating(b, bytes.type, listOf(size, (i) => (size - 1 - i) * 8)));
+  for (let bits = 8; bits < type.bits; bits *= 2) {
+    // Zeros come in from above, and so clear all but the lowest byte.
+    counts = b.binary(Op.umin, counts, inLanesOf(b, 8, b.binary(Op.lshr, inLanesOf(b, bits * 2, counts), bits)));
+  }
+  return viewAs(b, type, counts);
+}
+
+/** Requires SSSE3. */
+export function lowerBitReverse({ type, operands: [value] }: Node, { b }: Site): Node {
+  const bytes = inLanesOf(b, 8, type.bits > 8 ? b.node(Op.bswap, type, [value]) : value);
+  const mirrored = (n: number): number => (n & 1) << 3 | (n & 2) << 1 | (n & 4) >> 1 | n >> 3;
+  return viewAs(b, type, b.node(Op.or, bytes.type, byNibbles(b, bytes, (n) => mirrored(n) << 4, mirrored)));
+}
+
+/** A float of 2 ** 31 or more converts to just the top bit, and its excess gives the rest. */
+export function lowerToUnsigned({ type, operands: [value] }: Node, { b }: Site): Node {
+  const [small, excess] = [value, b.binary(Op.fsub, value, 0x4f000000)].map((each) => b.node(FLOATS_TO_INTEGERS, type, [each]));
+  return b.binary(Op.or, small, b.binary(Op.and, excess, b.binary(Op.ashr, small, 31)));
 }
 
 export function lowerByteSwap({ type, operands: [value] }: Node, site: Site): Node {

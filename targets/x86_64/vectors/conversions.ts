@@ -13,15 +13,13 @@ import {
   f64,
   i32,
   integer,
-  totalBits,
   type ValueType,
-  vector,
   withElement,
 } from "../../../core/dag/value_type.ts";
 import { hasPieces, listOf, picking, piecewise, window } from "../../kit/pieces.ts";
 import * as sse from "./ops.ts";
 import { pieceOf } from "./pieces.ts";
-import { inLanesOf, isWide, narrow, type Site } from "./types.ts";
+import { inLanesOf, isWide, narrow, type Site, wide } from "./types.ts";
 
 export function convert({ op, type, operands: [value] }: Node, site: Site): Node | undefined {
   const { b, has } = site;
@@ -113,14 +111,24 @@ export function resizeMask(site: Site, mask: Node, type: ValueType): Node | unde
   return pack(site, sse.PACK_SIGNED, bits === 64 ? b.resize(mask, withElement(type, i32)) : mask, type.bits);
 }
 
-export function packMask(site: Site, mask: Node): Node | undefined {
-  const { b } = site;
-  const { lanes, bits } = mask.type;
-  if (!hasPieces(mask.type)) return undefined;
-  const piece = pieceOf(mask.type, site);
-  if (bits === 16 || totalBits(mask.type) > totalBits(piece)) {
-    const narrower = vector(lanes, integer(bits / 2));
-    return packMask(site, resizeMask(site, mask, narrower) ?? b.resize(mask, narrower));
+/** An integer with a bit for the sign of each lane. */
+export function packSigns(site: Site, value: Node): Node | undefined {
+  const { b, has } = site;
+  const { type } = value;
+  const { lanes, bits } = type;
+  if (!hasPieces(type)) return undefined;
+  const piece = bits >= 32 && isWide(type) && has("avx") ? wide(type) : pieceOf(type, site);
+  if (bits === 16 || bits > 8 && lanes > piece.lanes) {
+    // Saturation keeps the sign.
+    const longs = bits === 64 ? inLanesOf(b, 32, value) : undefined;
+    const narrower = longs ? picking(b, longs, longs, listOf(lanes, (i) => i * 2 + 1)) : pack(site, sse.PACK_SIGNED, value, bits / 2);
+    return packSigns(site, narrower);
   }
-  return b.resize(b.node(sse.SIGN_BITS, i32, [window(b, mask, 0, piece.lanes)], bits), integer(lanes));
+  const whole = integer(lanes);
+  const parts = listOf(Math.ceil(lanes / piece.lanes), (i) => {
+    const signs = b.node(sse.SIGN_BITS, i32, [window(b, value, i * piece.lanes, piece.lanes)], bits);
+    const part = b.resize(piece.lanes < 32 ? b.node(Op.assertZext, i32, [signs], piece.lanes) : signs, whole);
+    return i === 0 ? part : b.binary(Op.shl, part, i * piece.lanes);
+  });
+  return parts.reduce((low, high) => b.binary(Op.or, low, high));
 }

@@ -9,9 +9,11 @@ import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
+import { picking } from "../../kit/pieces.ts";
 import { half, join } from "./halves.ts";
 import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, TO_SCALAR } from "./ops.ts";
-import { shuffle } from "./shuffles.ts";
+import { ZERO } from "./shuffles/masks.ts";
+import { shuffle } from "./shuffles/shuffles.ts";
 import { isWide, narrow, type Site, v4f32, v4i32, v8i16, viewAs } from "./types.ts";
 
 function laneNumber(index: Node, { lanes }: ValueType): number | undefined {
@@ -40,6 +42,9 @@ export function lowerExtract({ type, operands: [vector, index] }: Node, site: Si
       b.constant(index.type, lane % step),
     ]);
   }
+  if (!has("sse4.1") && bits < 32 && lane === 0) {
+    return b.resize(b.binary(Op.and, b.node(TO_SCALAR, i32, [vector]), 2 ** bits - 1), type);
+  }
   if (has("sse4.1") && kind === "integer" && (bits === 8 || bits >= 32 && lane !== 0)) return "legal";
   if (bits >= 32) {
     const moved = shuffle(site, vector, vector, maskOf(vector.type, (each) => each === 0 ? lane : -1));
@@ -64,7 +69,10 @@ export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, s
     ]);
     return join(b, type, halves[0], halves[1]);
   }
-  if (insertsDirectly(type, has) && (lane !== 0 || vector.op !== Op.undef)) return "legal";
+  if (scalar.op === Op.undef) return vector;
+  if (constantOf(scalar) === 0n) return viewAs(b, type, shuffle(site, vector, vector, maskOf(type, (i) => i === lane ? ZERO : i)));
+  const isCleared = constantOf(vector) === 0n && type.bits >= 32 && (lane === 0 || type.kind === "float");
+  if (insertsDirectly(type, has) && !isCleared && (lane !== 0 || vector.op !== Op.undef)) return "legal";
   if (type.bits >= 32 || lane === 0 && vector.op === Op.undef) {
     const mask = maskOf(type, (each) => each === lane ? type.lanes : each);
     return viewAs(b, type, shuffle(site, vector, inLaneZero(b, type, scalar), mask));
@@ -87,6 +95,23 @@ function joinBytes(b: DagBuilder, low: Node, high: Node): Node {
   return low.op === Op.undef ? shifted : b.binary(Op.or, shifted, b.binary(Op.and, b.resize(low, i32), 0xff));
 }
 
+function isNumber({ op }: Node): boolean {
+  return op === Op.constant;
+}
+
+function isVariable({ op }: Node): boolean {
+  return op !== Op.constant && op !== Op.undef;
+}
+
+/** Starting from lane 0, or from a constant, cuts the dependence on the register's old value. */
+function byInserting(type: ValueType, scalars: readonly Node[], b: DagBuilder): Node {
+  const isBlank = isVariable(scalars[0]) && !scalars.some(isNumber);
+  return scalars.reduce(
+    (vector, scalar, lane) => isVariable(scalar) ? b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]) : vector,
+    isBlank ? b.leaf(Op.undef, type) : b.vectorConstant(type, scalars.map((scalar) => constantOf(scalar) ?? 0n)),
+  );
+}
+
 export function lowerBuild({ type, operands }: Node, site: Site): Node {
   const { b, has } = site;
   if (isWide(type)) {
@@ -95,15 +120,13 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
     return join(b, type, build(operands.slice(0, step)), build(operands.slice(step)));
   }
   if (operands.every((lane) => lane.op === Op.undef)) return b.leaf(Op.undef, type);
-  if (insertsDirectly(type, has)) {
-    return operands.reduce(
-      (vector, scalar, lane) =>
-        lane === 0 || scalar.op === Op.undef
-          ? vector
-          : b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]),
-      operands[0].op === Op.undef ? b.constant(type, 0) : inLaneZero(b, type, operands[0]),
-    );
+  const variables = operands.filter(isVariable);
+  const distinct = [...new Set(variables)];
+  if (distinct.length * 2 <= variables.length && variables.length > 2 && !operands.some(isNumber)) {
+    const once = b.node(Op.buildVector, type, operands.map((_, lane) => distinct[lane] ?? b.leaf(Op.undef, distinct[0].type)));
+    return picking(b, once, once, operands.map((scalar) => distinct.indexOf(scalar)));
   }
+  if (insertsDirectly(type, has) || variables.length <= 1 && type.bits >= 16) return byInserting(type, operands, b);
   if (type.bits >= 32) return viewAs(b, type, gather(site, type, operands));
   const words = type.bits === 16
     ? operands
@@ -120,6 +143,9 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
 /** A vector that starts with the scalars, made by joining halves. */
 function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
   if (scalars.length === 1) return inLaneZero(site.b, type, scalars[0]);
+  if (scalars.every((scalar) => !isVariable(scalar))) {
+    return site.b.vectorConstant(type, maskOf(type, (lane) => lane).map((lane) => constantOf(scalars[lane % scalars.length]) ?? 0n));
+  }
   const middle = scalars.length / 2;
   const mask = maskOf(type, (lane) => lane < middle ? lane : lane < middle * 2 ? type.lanes + lane - middle : -1);
   return shuffle(site, gather(site, type, scalars.slice(0, middle)), gather(site, type, scalars.slice(middle)), mask);
@@ -128,7 +154,7 @@ function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
 export function lowerSplat({ type, operands: [scalar] }: Node, site: Site): Node {
   const { b, has } = site;
   const piece = narrow(type);
-  if (has("avx2")) return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
+  if (has("avx2") || has("avx") && type.bits >= 32 && scalar.op === Op.load) return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
   if (isWide(type)) {
     const each = b.node(Op.splat, piece, [scalar]);
     return join(b, type, each, each);

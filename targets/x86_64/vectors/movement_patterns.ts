@@ -8,7 +8,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, type Form, form, immediate, tied, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
-import { bitAnd, shiftLeft } from "../../../core/pattern/expressions.ts";
+import { bitAnd, isPlain, shiftLeft } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
@@ -16,7 +16,7 @@ import type { Has } from "../features.ts";
 import { XMM_MOVES } from "../instructions/control.ts";
 import * as shapes from "../instructions/sse.ts";
 import { underAvx } from "../instructions/traits.ts";
-import { a, address, c, k, x, y } from "../patterns/operands.ts";
+import { a, address, c, k, self, vectorMemory, x, y } from "../patterns/operands.ts";
 import { GPR, XMM, YMM } from "../registers.ts";
 import * as sse from "./ops.ts";
 import { isWide, v16i8, v2f64, v2i64, v4f32, v4i32, VECTORS, wide, WIDE_VECTORS } from "./types.ts";
@@ -34,6 +34,23 @@ export function byType(has: Has, names: string, patterns: (type: ValueType, name
   );
 }
 
+/** Until AVX2, only floats have wide logic and shuffles. */
+const FOR_FLOATS: Readonly<Record<string, string>> = {
+  pand: "andps",
+  pandn: "andnps",
+  por: "orps",
+  pxor: "xorps",
+  pshufd: "permilps",
+  punpckldq: "unpcklps",
+  punpckhdq: "unpckhps",
+  punpcklqdq: "unpcklpd",
+  punpckhqdq: "unpckhpd",
+};
+
+export function spelled(name: string, type: ValueType, has: Has): string {
+  return (type.kind === "float" || isWide(type) && !has("avx2")) && FOR_FLOATS[name] || name;
+}
+
 export function movementPatterns(has: Has): Pattern[] {
   return [
     ...moves(has),
@@ -42,7 +59,7 @@ export function movementPatterns(has: Has): Pattern[] {
     ...elements(),
     ...has("sse4.1") ? directElements() : [],
     ...has("avx") ? halves() : [],
-    ...has("avx2") ? broadcasts(has) : [],
+    ...has("avx2") ? broadcasts(has) : has("avx") ? loadedBroadcasts() : [],
   ];
 }
 
@@ -55,11 +72,21 @@ const fromScalar = (scalar: Term): Tree => tree(sse.FROM_SCALAR, [scalar]);
 
 /** The ways in which a vector's first `bits` come straight from the address `a`. */
 function loadedLow(bits: number): Tree[] {
-  if (bits === 128) return VECTORS.map((type) => typed(type, load(address(a))));
+  if (bits === 128) return [load(address(a))];
   const scalars = bits < 32
     ? [zextLoad(bits, address(a))]
     : (bits === 32 ? [i32, f32] : [i64, f64]).map((type) => typed(type, load(address(a))));
   return scalars.flatMap((scalar) => [fromScalar(scalar), bitcast(fromScalar(scalar))]);
+}
+
+/** For an instruction that reads only a vector's first `bits`, and needs no more of one that is loaded. */
+function readingLow(bits: number, of: (source: Term) => Tree, reading: Form): Pattern[] {
+  const whole = pattern(of(named(self, load(address(a)))), emit(reading, a), { when: isPlain(self) });
+  return [...loadedLow(bits).map((source) => pattern(of(source), emit(reading, a))), ...bits < 128 ? [whole] : []];
+}
+
+function clearing(size: RegisterClass): Form {
+  return form("xorps {0:x}, {0:x}", [def(size)], underAvx("vxorps {0:x}, {0:x}, {0:x}"));
 }
 
 function moves(has: Has): Pattern[] {
@@ -68,11 +95,10 @@ function moves(has: Has): Pattern[] {
       const size = sizeOf(type);
       const { load: loading, store: storing } = size === YMM ? shapes.YMM_MOVES : XMM_MOVES;
       const pooled = emit(loading, at({ symbol: c }));
-      const clear = form("xorps {0:x}, {0:x}", [def(size)], underAvx("vxorps {0:x}, {0:x}, {0:x}"));
       const fill = form("pcmpeqd {0}, {0}", [def(size)], underAvx("vpcmpeqd {0}, {0}, {0}"));
       const ones = size === XMM || has("avx2") ? emit(fill) : undefined;
       return [
-        pattern(typed(type, constant(0)), emit(clear)),
+        pattern(typed(type, constant(0)), emit(clearing(size))),
         ...ones ? [pattern(typed(type, constant(-1)), ones)] : [],
         pattern(typed(type, constant(c)), pooled),
         pattern(typed(type, named(c, tree(Op.vectorConstant, []))), pooled),
@@ -86,20 +112,33 @@ function moves(has: Has): Pattern[] {
 }
 
 function permutations(has: Has): Pattern[] {
-  const each = (op: Op, names: string, shape: typeof shapes.shiftByImmediate, ...operands: typeof x[]): Pattern[] =>
-    byType(has, names, (type, name) => [
-      pattern(typed(type, tree(op, operands, k)), emit(shape(name, sizeOf(type)), ...operands, k)),
-    ]);
-  const { unaryWithImmediate, binaryWithImmediate, shiftByImmediate } = shapes;
+  const { binaryWithImmediate, shiftByImmediate } = shapes;
+  /** The last operand may be in memory. */
+  const each = (op: Op, names: string, ...first: typeof x[]): Pattern[] =>
+    byType(has, names, (type, given) => {
+      const name = spelled(given, type, has);
+      const size = sizeOf(type);
+      const inRegisters = (first.length ? binaryWithImmediate : shapes.unaryWithImmediate)(name, size);
+      const fromMemory = first.length
+        ? form(`${name} {5}, {2}, {0}`, [def(size), tied(size), memory(GPR), immediate])
+        : form(`${name} {4}, {1}, {0}`, [def(size), memory(GPR), immediate]);
+      return [
+        pattern(typed(type, tree(op, [...first, y], k)), emit(inRegisters, ...first, y, k)),
+        pattern(typed(type, tree(op, [...first, vectorMemory(a)], k)), emit(fromMemory, ...first, a, k)),
+      ];
+    });
+  const sliding = (op: Op, name: string): Pattern[] =>
+    byType(has, name, (type) => [pattern(typed(type, tree(op, [x], k)), emit(shiftByImmediate(name, sizeOf(type)), x, k))]);
   return [
-    ...each(sse.PERMUTE, "- - pshufd", unaryWithImmediate, x),
-    ...each(sse.PERMUTE_LOW, "- pshuflw", unaryWithImmediate, x),
-    ...each(sse.PERMUTE_HIGH, "- pshufhw", unaryWithImmediate, x),
-    ...each(sse.PERMUTE_QUADS, "- - - permq", unaryWithImmediate, x),
-    ...each(sse.PERMUTE_PAIR, "- - - - shufps", binaryWithImmediate, x, y),
-    ...each(sse.BLEND, `- pblendw ${has("avx2") ? "pblendd" : "blendps"} - blendps`, binaryWithImmediate, x, y),
-    ...each(sse.BYTES_UP, "pslldq", shiftByImmediate, x),
-    ...each(sse.BYTES_DOWN, "psrldq", shiftByImmediate, x),
+    ...each(sse.PERMUTE, "- - pshufd"),
+    ...each(sse.PERMUTE_LOW, "- pshuflw"),
+    ...each(sse.PERMUTE_HIGH, "- pshufhw"),
+    ...has("avx2") ? each(sse.PERMUTE_QUADS, "- - - permq") : [],
+    ...each(sse.PERMUTE_PAIR, "- - - - shufps", x),
+    ...has("sse4.1") ? each(sse.BLEND, `- pblendw ${has("avx2") ? "pblendd" : "blendps"} - blendps`, x) : [],
+    ...sliding(sse.BYTES_UP, "pslldq"),
+    ...sliding(sse.BYTES_DOWN, "psrldq"),
+    pattern(tree(sse.KEEP_LOW, [x]), emit(unary("movq"), x)),
     ...byType(has, "palignr", (type, name) => [
       pattern(typed(type, tree(sse.ALIGN, [x, y], k)), emit(binaryWithImmediate(name, sizeOf(type)), y, x, k)),
     ]),
@@ -126,7 +165,7 @@ function conversions(has: Has): Pattern[] {
     const of = (source: Term): Tree => typed(type, tree(op, [source], attribute));
     return [
       pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
-      ...loadedLow(type.lanes * fromBits).map((source) => pattern(of(source), emit(loader(name, sizeOf(type)), a))),
+      ...readingLow(type.lanes * fromBits, of, loader(name, sizeOf(type))),
     ];
   };
   const extensions = (type: ValueType, letter: string): Pattern[] =>
@@ -176,14 +215,19 @@ function elements(): Pattern[] {
       return [
         pattern(fromScalar(ofType(type, x)), emit(crossing(move, XMM, modifier), x)),
         pattern(fromScalar(typed(type, load(address(a)))), emit(loader(move), a)),
+        pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(type, x)]), emit(crossing(move, XMM, modifier), x)),
+        pattern(tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]), emit(loader(move), a)),
         pattern(low, emit(crossing(move, GPR, modifier), x)),
         pattern(store(low, address(a)), emit(storer(move), x, a)),
       ];
     }),
     ...[f32, f64].flatMap((type) => [
+      pattern(tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]), emit(loader(type === f32 ? "movss" : "movsd"), a)),
       pattern(fromScalar(ofType(type, x)), x),
       pattern(typed(type, tree(sse.TO_SCALAR, [x])), x),
     ]),
+    pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(f32, x)]), emit(shapes.binaryOfRegisters("movss"), emit(clearing(XMM)), x)),
+    pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(f64, x)]), emit(unary("movq"), x)),
     pattern(tree(sse.INSERT_WORD, [x, zextLoad(16, address(a))], k), emit(insertFromMemory("pinsrw"), x, a, k)),
     pattern(tree(sse.INSERT_WORD, [x, y], k), emit(insert("pinsrw", "k"), x, y, k)),
     pattern(tree(sse.EXTRACT_WORD, [x], k), emit(extract("pextrw", "k"), x, k)),
@@ -212,6 +256,12 @@ function directElements(): Pattern[] {
     pattern(truncStore(8, extracted(v16i8), address(a)), emit(extractToMemory("pextrb"), x, a, bitAnd(c, 15))),
     pattern(truncStore(16, tree(sse.EXTRACT_WORD, [x], k), address(a)), emit(extractToMemory("pextrw"), x, a, k)),
     pattern(store(typed(i32, extracted(v4i32)), address(a)), emit(extractToMemory("pextrd"), x, a, bitAnd(c, 3))),
+    pattern(store(typed(i64, extracted(v2i64)), address(a)), emit(extractToMemory("pextrq"), x, a, bitAnd(c, 1))),
+    pattern(
+      store(typed(f32, tree(sse.TO_SCALAR, [tree(sse.PERMUTE, [x], k)])), address(a)),
+      emit(extractToMemory("extractps"), x, a, bitAnd(k, 3)),
+    ),
+    pattern(tree(sse.INSERT_FLOAT, [x, y], k), emit(shapes.binaryWithImmediate("insertps"), x, y, k)),
     pattern(inserting(v4f32, load(address(a))), emit(insertFromMemory("insertps"), x, a, shiftLeft(bitAnd(c, 3), 4))),
     pattern(inserting(v4f32, y), emit(shapes.binaryWithImmediate("insertps"), x, y, shiftLeft(bitAnd(c, 3), 4))),
   ];
@@ -220,13 +270,35 @@ function directElements(): Pattern[] {
 function halves(): Pattern[] {
   const clearingUpper = form("movaps {1}, {0:x}", [def(YMM), use(XMM)]);
   const joining = form("insertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), use(XMM)]);
+  const joiningLoaded = form("insertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), memory(GPR)]);
+  const storingUpper = form("extractf128 $1, {0}, {1}", [use(YMM), memory(GPR)]);
   return [
     pattern(tree(sse.HALF, [x], 0), x),
     pattern(tree(sse.HALF, [x], 1), emit(shapes.unaryWithImmediate("extractf128", XMM, YMM), x, 1)),
+    pattern(store(tree(sse.HALF, [x], 1), address(a)), emit(storingUpper, x, a)),
+    pattern(tree(sse.JOIN, [x, load(address(a))]), emit(joiningLoaded, x, a)),
+    pattern(tree(sse.PERMUTE_HALVES, [x, y], k), emit(shapes.binaryWithImmediate("perm2f128", YMM), x, y, k)),
+    pattern(tree(sse.PERMUTE_DOUBLES, [x, y], k), emit(shapes.binaryWithImmediate("shufpd", YMM), x, y, k)),
+    pattern(tree(sse.REPEAT_HALF, [load(address(a))]), emit(loader("broadcastf128", YMM), a)),
+    pattern(tree(sse.REPEAT_HALF, [x]), emit(joining, x, x)),
     pattern(tree(sse.JOIN, [x, y]), emit(joining, x, y)),
     pattern(tree(sse.JOIN, [x, constant(0)]), emit(clearingUpper, x)),
     pattern(tree(sse.WIDEN, [x]), emit(clearingUpper, x)),
   ];
+}
+
+/** Before AVX2 only memory can be broadcast. A register is permuted, and its half repeated. */
+function loadedBroadcasts(): Pattern[] {
+  const joining = form("insertf128 $1, {1}, {1:t}, {0}", [def(YMM), use(XMM)]);
+  return [...VECTORS, ...WIDE_VECTORS].filter(({ bits }) => bits >= 32).flatMap((type) => {
+    const name = type.bits === 32 ? "broadcastss" : isWide(type) ? "broadcastsd" : "movddup";
+    const of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
+    const permuted = emit(shapes.unaryWithImmediate("pshufd"), x, type.bits === 32 ? 0 : 0x44);
+    return [
+      pattern(of(x), isWide(type) ? emit(joining, permuted) : permuted),
+      ...readingLow(type.bits, of, loader(name, sizeOf(type))),
+    ];
+  });
 }
 
 function broadcasts(has: Has): Pattern[] {
@@ -235,7 +307,7 @@ function broadcasts(has: Has): Pattern[] {
     const of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
     return [
       pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
-      ...loadedLow(type.bits).map((source) => pattern(of(source), emit(loader(name, sizeOf(type)), a))),
+      ...readingLow(type.bits, of, loader(name, sizeOf(type))),
     ];
   });
 }

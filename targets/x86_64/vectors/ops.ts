@@ -5,8 +5,9 @@
  * @module
  */
 
-import { defineOp, type Op } from "../../../core/dag/op.ts";
-import { f16, f32, f64 } from "../../../core/dag/value_type.ts";
+import { evaluateScalar } from "../../../core/dag/evaluate.ts";
+import { defineOp, Op } from "../../../core/dag/op.ts";
+import { f16, f32, f64, integer, type ValueType } from "../../../core/dag/value_type.ts";
 import { convertFloat, floatFromInteger, floatToInteger } from "../../../core/support/float.ts";
 
 /** Reads lane `index` of operand `operand`, unsigned. Lanes are as wide as the result's unless `bits` says otherwise. */
@@ -24,6 +25,7 @@ interface Lane {
 /** Lanes are numbered afresh every `span` bits. The result's type says how many of its 256 bits count. */
 function byLane(name: string, meaning: (lane: Lane) => bigint, span = 128): Op {
   return defineOp(`x86.${name}`, {
+    folds: true,
     evaluate(operands, bits, attribute): bigint {
       let result = 0n;
       for (let start = 0; start < 256; start += span) {
@@ -78,6 +80,23 @@ export const PERMUTE_PAIR = byLane(
   "permutePair",
   ({ read, index, attribute }) => read(index >> 1, chosen(attribute, index)),
 );
+/** A bit of the attribute for each lane chooses within a half: of the first operand for even lanes, else of the second. */
+export const PERMUTE_DOUBLES = acrossHalves(
+  "permuteDoubles",
+  ({ read, index, attribute }) => read(index & 1, index & 2 | attribute >> index & 1),
+);
+/** The first operand's 32-bit lanes that the second numbers. */
+export const PERMUTE_WITHIN = byLane("permuteWithin", ({ read, index }) => read(0, Number(read(1, index)) & 3));
+/** Four bits of the attribute for each half: the number of one of the operands' four, or 8 for zero. */
+export const PERMUTE_HALVES = acrossHalves("permuteHalves", ({ read, index, count, attribute }) => {
+  const control = attribute >> (index * 2 < count ? 0 : 4);
+  return control & 8 ? 0n : read(control >> 1 & 1, (control & 1) * count / 2 + index % (count / 2));
+});
+/** The attribute is that of `insertps`: from the top, the second operand's lane, the place for it, and the lanes to clear. */
+export const INSERT_FLOAT = byLane("insertFloat", ({ read, index, attribute }) => {
+  return attribute >> index & 1 ? 0n : index === chosen(attribute, 2) ? read(1, chosen(attribute, 3)) : read(0, index);
+});
+export const KEEP_LOW = byLane("keepLow", ({ read, index }) => index === 0 ? read(0, 0) : 0n);
 /** The first operand with the second's lane 0. */
 export const MOVE_LOW = byLane("moveLow", ({ read, index }) => read(index === 0 ? 1 : 0, index));
 /** Each operand's lanes, saturated to half their width. */
@@ -116,9 +135,11 @@ export const BROADCAST = acrossHalves("broadcast", ({ read }) => read(0, 0));
 
 /** The attribute numbers the half. */
 export const HALF = defineOp("x86.half", {
+  folds: true,
   evaluate: ([value], _, which) => BigInt.asUintN(128, value >> BigInt(which * 128)),
 });
-export const JOIN = defineOp("x86.join", { evaluate: ([low, high]) => low | high << 128n });
+export const JOIN = defineOp("x86.join", { folds: true, evaluate: ([low, high]) => low | high << 128n });
+export const REPEAT_HALF = defineOp("x86.repeatHalf", { folds: true, evaluate: ([half]) => half | half << 128n });
 /** A wide vector whose low half is the operand. Nothing may look at the other. */
 export const WIDEN = defineOp("x86.widen", { evaluate: ([low]) => low });
 
@@ -153,6 +174,39 @@ export const DOUBLES_TO_INTEGERS = acrossHalves(
   ({ read, index }) => floatToInteger(f64, read(0, index, 64)) ?? 0n,
 );
 
+/** Unlike `fptosi`, it gives the most negative number for one that is out of range. */
+export const FLOATS_TO_INTEGERS = byLane("floatsToIntegers", ({ read, index }) => {
+  const whole = floatToInteger(f32, read(0, index));
+  return whole !== undefined && whole === BigInt.asIntN(32, whole) ? whole : 1n << 31n;
+});
+
+/** Within each half: the results for the first operand's pairs of lanes, and then those for the second's. */
+function horizontal(name: string, integers: Op, floats: Op): [Op, Op] {
+  const on = (op: Op, element: (bits: number) => ValueType): Op =>
+    byLane(`${name}${op === floats ? "Floats" : ""}`, ({ read, index, count, bits }) => {
+      const pair = [0, 1].map((i) => BigInt.asIntN(bits, read(index * 2 < count ? 0 : 1, index * 2 % count + i)));
+      return evaluateScalar(op, element(bits), element(bits), 0, pair)!;
+    });
+  return [on(integers, integer), on(floats, floatOf)];
+}
+
+function floatOf(bits: number): ValueType {
+  return bits === 32 ? f32 : f64;
+}
+
+export const [ADD_NEIGHBOURS, ADD_FLOAT_NEIGHBOURS] = horizontal("addNeighbours", Op.add, Op.fadd);
+export const [SUBTRACT_NEIGHBOURS, SUBTRACT_FLOAT_NEIGHBOURS] = horizontal("subtractNeighbours", Op.sub, Op.fsub);
+/** Subtracts in the even lanes, and adds in the odd ones. */
+export const SUBTRACT_AND_ADD = byLane("subtractAndAdd", ({ read, index, bits }) => {
+  const terms = [0, 1].map((operand) => BigInt.asIntN(bits, read(operand, index)));
+  return evaluateScalar(index & 1 ? Op.fadd : Op.fsub, floatOf(bits), floatOf(bits), 0, terms)!;
+});
+/** Multiplies the first operand's unsigned bytes by the second's signed ones, and adds neighbours, saturating. */
+export const MULTIPLY_ADD_BYTES = byLane("multiplyAddBytes", ({ read, index }) => {
+  const product = (at: number): bigint => read(0, at, 8) * BigInt.asIntN(8, read(1, at, 8));
+  return BigInt(Math.min(Math.max(Number(product(index * 2) + product(index * 2 + 1)), -0x8000), 0x7fff));
+});
+
 /** Unsigned, and rounded up. */
 export const AVERAGE = byLane("average", ({ read, index }) => read(0, index) + read(1, index) + 1n >> 1n);
 /** Multiplies signed 16-bit lanes, and adds neighbouring products. */
@@ -186,6 +240,8 @@ export const SIGN_BITS = defineOp("x86.signBits", {
 });
 /** A vector whose lane 0 is the scalar. Nothing may look at the other lanes. */
 export const FROM_SCALAR = defineOp("x86.fromScalar", { evaluate: ([value]) => value });
+/** A vector whose lane 0 is the scalar, and whose other lanes are zero. */
+export const SCALAR_AND_ZEROS = defineOp("x86.scalarAndZeros", { evaluate: ([value]) => value });
 /** The low bits of a vector. */
 export const TO_SCALAR = defineOp("x86.toScalar", { evaluate: ([value], bits) => BigInt.asUintN(bits, value) });
 /** The attribute numbers the 16-bit lane. */

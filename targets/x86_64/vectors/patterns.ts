@@ -8,21 +8,20 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
-import { def, form, use } from "../../../core/machine/form.ts";
-import { bitAnd } from "../../../core/pattern/expressions.ts";
+import { def, form, tied, use } from "../../../core/machine/form.ts";
+import { alignment, bitAnd, less } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
+import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { and, load, not, select, setcc } from "../../../core/pattern/trees.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
-import { binary, binaryOfRegisters, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
+import { binary, binaryOfRegisters, loader, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { extremes, fusedMultiplyAdds, ROUNDINGS } from "../patterns/float.ts";
-import { a, c, vectorMemory, x, y, z } from "../patterns/operands.ts";
+import { a, address, c, self, vectorMemory, x, y, z } from "../patterns/operands.ts";
 import { XMM, YMM } from "../registers.ts";
-import { byType, movementPatterns, sizeOf } from "./movement_patterns.ts";
+import { byType, movementPatterns, sizeOf, spelled } from "./movement_patterns.ts";
 import * as sse from "./ops.ts";
-import { isWide } from "./types.ts";
 
 /** The instruction for each type of `VECTORS`, with a dash where there is none. */
 const BINARY: readonly (readonly [Op, string])[] = [
@@ -42,9 +41,6 @@ const BINARY: readonly (readonly [Op, string])[] = [
   [Op.mul, "- pmullw pmulld"],
   [Op.mulhs, "- pmulhw"],
   [Op.mulhu, "- pmulhuw"],
-  [Op.shl, "- - psllvd psllvq"],
-  [Op.lshr, "- - psrlvd psrlvq"],
-  [Op.ashr, "- - psravd"],
   [Op.fadd, "- - - - addps addpd"],
   [Op.fsub, "- - - - subps subpd"],
   [Op.fmul, "- - - - mulps mulpd"],
@@ -55,14 +51,30 @@ const BINARY: readonly (readonly [Op, string])[] = [
   [sse.AVERAGE, "pavgb pavgw"],
   [sse.MULTIPLY_ADD_PAIRS, "- - pmaddwd"],
   [sse.MULTIPLY_LOW_HALVES, "- - - pmuludq"],
-  [sse.MULTIPLY_SIGNED_HALVES, "- - - pmuldq"],
   [sse.SUM_DISTANCES, "- - - psadbw"],
   [sse.UNPACK_LOW, "punpcklbw punpcklwd punpckldq punpcklqdq unpcklps unpcklpd"],
   [sse.UNPACK_HIGH, "punpckhbw punpckhwd punpckhdq punpckhqdq unpckhps unpckhpd"],
   [sse.PACK_SIGNED, "packsswb packssdw"],
   [sse.PACK_UNSIGNED, "packuswb packusdw"],
+];
+
+const SINCE_SSSE3: typeof BINARY = [
   [sse.LOOK_UP, "pshufb"],
+  [sse.MULTIPLY_ADD_BYTES, "- pmaddubsw"],
+  [sse.MULTIPLY_SIGNED_HALVES, "- - - pmuldq"],
+  [sse.ADD_NEIGHBOURS, "- phaddw phaddd"],
+  [sse.SUBTRACT_NEIGHBOURS, "- phsubw phsubd"],
+  [sse.ADD_FLOAT_NEIGHBOURS, "- - - - haddps haddpd"],
+  [sse.SUBTRACT_FLOAT_NEIGHBOURS, "- - - - hsubps hsubpd"],
+  [sse.SUBTRACT_AND_ADD, "- - - - addsubps addsubpd"],
+];
+
+const SINCE_AVX: typeof BINARY = [
+  [Op.shl, "- - psllvd psllvq"],
+  [Op.lshr, "- - psrlvd psrlvq"],
+  [Op.ashr, "- - psravd"],
   [sse.PERMUTE_BY, "- - permd"],
+  [sse.PERMUTE_WITHIN, "- - - - permilps"],
 ];
 
 const UNARY: readonly (readonly [Op, string])[] = [
@@ -70,6 +82,7 @@ const UNARY: readonly (readonly [Op, string])[] = [
   [Op.sqrt, "- - - - sqrtps sqrtpd"],
   [Op.sitofp, "- - - - cvtdq2ps"],
   [Op.fptosi, "- - cvttps2dq"],
+  [sse.FLOATS_TO_INTEGERS, "- - cvttps2dq"],
 ];
 
 const SHIFTS: readonly (readonly [Op, string])[] = [
@@ -77,13 +90,6 @@ const SHIFTS: readonly (readonly [Op, string])[] = [
   [sse.SHIFT_RIGHT, "- psrlw psrld psrlq"],
   [sse.SHIFT_SIGNED, "- psraw psrad"],
 ];
-
-/** Until AVX2, only floats have wide logic. */
-const FLOAT_LOGIC: Readonly<Record<string, string>> = { pand: "andps", pandn: "andnps", por: "orps", pxor: "xorps" };
-
-function spelled(name: string, type: ValueType, has: Has): string {
-  return (type.kind === "float" || isWide(type) && !has("avx2")) && FLOAT_LOGIC[name] || name;
-}
 
 function withMemory(type: ValueType, match: (right: Term) => Tree, name: string, commutes: boolean): Pattern[] {
   const { rr, rm } = binary(name, commutes, sizeOf(type));
@@ -101,7 +107,7 @@ export function vectorPatterns(has: Has): Pattern[] {
 
 function arithmetic(has: Has): Pattern[] {
   return [
-    ...BINARY.flatMap(([op, names]) =>
+    ...[...BINARY, ...has("ssse3") ? SINCE_SSSE3 : [], ...has("avx") ? SINCE_AVX : []].flatMap(([op, names]) =>
       byType(
         has,
         names,
@@ -116,8 +122,13 @@ function arithmetic(has: Has): Pattern[] {
     ),
     ...UNARY.flatMap(([op, names]) =>
       byType(has, names, (type, name) => {
-        const source = op === Op.sitofp ? asInteger(type) : op === Op.fptosi ? withElement(type, f32) : type;
-        return [pattern(typed(type, tree(op, [ofType(source, x)])), emit(unary(name, sizeOf(type)), x))];
+        const source = op === Op.sitofp ? asInteger(type) : name.startsWith("cvt") ? withElement(type, f32) : type;
+        return [
+          pattern(typed(type, tree(op, [ofType(source, x)])), emit(unary(name, sizeOf(type)), x)),
+          pattern(typed(type, tree(op, [named(self, typed(source, load(address(a))))])), emit(loader(name, sizeOf(type)), a), {
+            when: has("avx") ? undefined : less(15, alignment(self)),
+          }),
+        ];
       })
     ),
     ...SHIFTS.flatMap(([op, names]) =>
@@ -151,12 +162,13 @@ function comparisons(has: Has): Pattern[] {
     ...integer(Condition.sgt, "pcmpgtb pcmpgtw pcmpgtd pcmpgtq"),
     ...byType(has, "- - - - ps pd", (type, suffix) => [
       ...extremes(type, suffix, sizeOf(type)),
-      ...MASK_PREDICATES.map(([condition, name, exchanged]) =>
-        pattern(
-          setcc(condition, ofType(type, x), y),
-          emit(binary(`cmp${name}${suffix}`, false, sizeOf(type)).rr, ...exchanged ? [y, x] : [x, y]),
-        )
-      ),
+      ...MASK_PREDICATES.flatMap(([condition, name, exchanged]) => {
+        const { rr, rm } = binary(`cmp${name}${suffix}`, false, sizeOf(type));
+        return [
+          pattern(setcc(condition, ofType(type, x), y), emit(rr, ...exchanged ? [y, x] : [x, y])),
+          ...exchanged ? [] : [pattern(setcc(condition, ofType(type, x), vectorMemory(a)), emit(rm, x, a))],
+        ];
+      }),
     ]),
   ];
 }
@@ -169,17 +181,24 @@ function choices(has: Has): Pattern[] {
     const inverse = not(mask);
     const logic = (name: string, left: Output, right: Output): Emit =>
       emit(binary(spelled(name, type, has), name !== "pandn", size).rr, left, right);
-    // SSE4.1 wants the mask in xmm0, which costs about as much as it saves.
-    const blend = form(`${name} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)]);
+    const blend = has("avx")
+      ? form(`${name} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)])
+      : form(`${name} {2}, {0}`, [def(size), tied(size), use(size), use(size, XMM.registers[0])]);
     const choose = (yes: Output, no: Output): Emit =>
-      has("avx") ? emit(blend, no, yes, z) : logic("pxor", logic("pand", logic("pxor", yes, no), z), no);
+      has("sse4.1") ? emit(blend, no, yes, z) : logic("pxor", logic("pand", logic("pxor", yes, no), z), no);
     const on = (match: Tree, output: Emit): Pattern =>
       pattern(typed(type, match), output, { priority: size === YMM ? 1 : 0 });
+    const signs = type.bits === 32
+      ? typed(asInteger(type), tree(sse.SHIFT_SIGNED, [z, constant(31)]))
+      : setcc(Condition.sgt, zero, mask);
     return [
       on(select(mask, x, zero), logic("pand", z, x)),
       on(select(mask, zero, x), logic("pandn", z, x)),
+      on(select(mask, constant(-1), x), logic("por", z, x)),
       on(select(inverse, x, y), choose(y, x)),
       on(select(mask, x, y), choose(x, y)),
+      // A blend looks only at the signs. It has no lanes of 16 bits.
+      ...has("sse4.1") && type.bits !== 16 ? [on(select(signs, x, y), choose(x, y))] : [],
     ];
   });
 }

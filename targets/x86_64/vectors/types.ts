@@ -38,6 +38,8 @@ export const WIDE_VECTORS: readonly ValueType[] = VECTORS.map(wide);
 export interface Site {
   readonly b: DagBuilder;
   readonly has: Has;
+  /** The function may look at the floating-point exceptions, so integer work must raise none. */
+  readonly mindsExceptions?: boolean;
 }
 
 export function wide({ element, bits }: ValueType): ValueType {

@@ -50,7 +50,7 @@ export function laneOf({ b, lowering }: Values, value: Node, lane: number): Node
 }
 
 function reduction(signature: string, op: Op): Intrinsic {
-  return [signature, (values, call, type) => values.b.node(Op.reduce, type, argumentsOf(values, call), op)];
+  return [signature, (values, call, type) => values.b.node(Op.reduce, type, argumentsOf(values, call), op, undefined, call.flags)];
 }
 
 function orderedReduction(op: Op): Intrinsic {

@@ -6,19 +6,13 @@
 
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { f16, f32, i16, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
-import { hasPieces } from "../../../kit/pieces.ts";
+import { f16, f32, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import { narrowing, widening } from "../conversions.ts";
 import * as sse from "../ops.ts";
 import { type Site, v4f32, v8i16 } from "../types.ts";
 
-export function involvesHalves({ type, operands }: Node): boolean {
-  return (type.element === f16 || operands[0].type.element === f16) &&
-    (!type.lanes || hasPieces(withElement(type, i16)));
-}
-
 /** A float has over twice the precision of a half, so arithmetic in it rounds just as well. */
-export function inFloats({ op, type, operands }: Node, site: Site): Node | undefined {
+export function inFloats({ op, type, operands, attribute }: Node, site: Site): Node | undefined {
   const { b } = site;
   const [value] = operands;
   const floats = withElement(type, f32);
@@ -26,14 +20,16 @@ export function inFloats({ op, type, operands }: Node, site: Site): Node | undef
   const viaLaneZero = (native: Op, scalar: Node, from: ValueType, to: ValueType): Node =>
     b.node(sse.TO_SCALAR, to === v4f32 ? f32 : i32, [b.node(native, to, [b.node(sse.FROM_SCALAR, from, [scalar])])]);
   if (op === Op.fpext) {
-    const bits = b.node(Op.bitcast, words, [value]);
+    const bits = value.op === Op.bitcast && value.operands[0].type === words ? value.operands[0] : b.node(Op.bitcast, words, [value]);
     const widened = type.lanes
       ? widening(site, sse.HALVES_TO_FLOATS, floats, bits)
       : viaLaneZero(sse.HALVES_TO_FLOATS, b.resize(bits, i32), v8i16, v4f32);
     return b.resize(widened, type, op);
   }
   if (op !== Op.fptrunc) {
-    return b.node(Op.fptrunc, type, [b.node(op, floats, operands.map((each) => b.node(Op.fpext, floats, [each])))]);
+    const widened = operands.map((each) => each.type.element === f16 ? b.node(Op.fpext, floats, [each]) : each);
+    const result = b.node(op, type.element === f16 ? floats : type, widened, attribute);
+    return type.element === f16 ? b.node(Op.fptrunc, type, [result]) : result;
   }
   if (value.type !== floats) return undefined;
   const bits = type.lanes

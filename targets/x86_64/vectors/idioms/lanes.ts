@@ -1,5 +1,5 @@
 /**
- * Cheaper ways to fill, update and shift lanes.
+ * Cheaper ways to fill, update and pair up lanes.
  *
  * @module
  */
@@ -7,12 +7,11 @@
 import { type Access, accessAt, isPlain } from "../../../../core/dag/access.ts";
 import { constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i32, i64, withElement } from "../../../../core/dag/value_type.ts";
-import { listOf, piecewise, window } from "../../../kit/pieces.ts";
+import { i32, totalBits, withElement } from "../../../../core/dag/value_type.ts";
+import { listOf, picking, piecewise } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
-import { longestPieceOf } from "../pieces.ts";
-import { uniformShift } from "../shifts.ts";
-import { type Site, v2i64 } from "../types.ts";
+import { longestPieceOf, onPieces } from "../pieces.ts";
+import { narrow, type Site } from "../types.ts";
 
 /** Inserts that have a vector to themselves make it at once, which needs fewer shuffles. */
 export function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }: Site): Node | undefined {
@@ -28,9 +27,9 @@ export function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }
 /** Scalars are extended for free as they are loaded, and wider lanes are quicker to fill. */
 export function buildExtended({ op, type, operands: [value] }: Node, { b }: Site): Node | undefined {
   if (value.type.bits > 16 || type.bits !== 32 || type.lanes > 4 || b.usesOf(value) > 1) return undefined;
-  const lanes = value.operands.map((lane) => b.resize(lane, i32, op === Op.sext ? op : Op.zext));
+  const lanes = value.operands.map((lane) => b.resize(lane, i32, op === Op.sext || op === Op.sitofp ? Op.sext : Op.zext));
   const built = b.node(Op.buildVector, withElement(type, i32), lanes);
-  return op === Op.uitofp ? b.node(Op.sitofp, type, [built]) : built;
+  return type.kind === "float" ? b.node(Op.sitofp, type, [built]) : built;
 }
 
 /** An extension can read memory itself, and so needs no shuffle to reach the later lanes. */
@@ -43,7 +42,7 @@ export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): 
   return piecewise(b, type.lanes, piece.lanes, (start) => {
     const offset = start * load.type.bits / 8;
     const address = b.offset(load.operands[0], offset);
-    return b.resize(b.load(withElement(piece, load.type.element), address, accessAt(access, offset)), piece, op);
+    return b.node(op, piece, [b.load(withElement(piece, load.type.element), address, accessAt(access, offset))]);
   });
 }
 
@@ -65,12 +64,46 @@ export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b
   return ifYes ? b.binary(yes.op, no, masked) : b.binary(no.op, yes, masked);
 }
 
-export function shiftAll({ op, type, operands: [value, counts] }: Node, site: Site): Node | undefined {
-  const { b } = site;
-  const native = uniformShift(op, type);
-  const piece = longestPieceOf(type, site);
-  if (native === undefined) return undefined;
-  const count = b.node(sse.FROM_SCALAR, v2i64, [b.resize(counts.operands[0], i64)]);
-  const shifted = (start: number): Node => b.node(native, piece, [window(b, value, start, piece.lanes), count]);
-  return piecewise(b, type.lanes, piece.lanes, shifted);
+/** Adds or subtracts neighbouring lanes, which two shuffles have dealt out. */
+export function ofNeighbours({ op, type, operands }: Node, site: Site): Node | undefined {
+  const { b, has } = site;
+  const [first, second] = operands[0].operands;
+  const [left, right] = operands.map(({ data }) => data as readonly number[]);
+  const isSubtraction = op === Op.sub || op === Op.fsub;
+  const pairs = left.map((index, lane) => {
+    if (index < 0 || right[lane] < 0) return -1;
+    return (index ^ right[lane]) === 1 && !(isSubtraction && index & 1) ? index >> 1 : NaN;
+  });
+  const isWhole = totalBits(first.type) === 256 && has(type.kind === "float" ? "avx" : "avx2");
+  const piece = isWhole ? first.type : narrow(type);
+  const half = 64 / type.bits;
+  const isAlike = operands[1].operands[0] === first && operands[1].operands[1] === second;
+  if (!isAlike || pairs.includes(NaN) || first.type.lanes % piece.lanes !== 0) return undefined;
+  if (new Set(pairs).size < 2 || operands.some((each) => b.usesOf(each) > 1)) return undefined;
+  const native = type.kind === "float"
+    ? isSubtraction ? sse.SUBTRACT_FLOAT_NEIGHBOURS : sse.ADD_FLOAT_NEIGHBOURS
+    : isSubtraction
+    ? sse.SUBTRACT_NEIGHBOURS
+    : sse.ADD_NEIGHBOURS;
+  const part = (start: number): Node | undefined =>
+    pairs.some((pair) => pair * 2 >= start && pair * 2 < start + piece.lanes)
+      ? picking(b, first, second, listOf(piece.lanes, (i) => start + i))
+      : undefined;
+  const results = piecewise(b, first.type.lanes, piece.lanes, (start) => {
+    const [low, high] = [part(start * 2), part(start * 2 + piece.lanes)];
+    return low || high ? b.node(native, piece, [low ?? high!, high ?? low!]) : b.leaf(Op.undef, piece);
+  });
+  // A wide instruction works within each half, which exchanges the middle quarters.
+  const placeOf = (pair: number): number => isWhole && !(pair & half) !== !(pair & half * 2) ? pair ^ half * 3 : pair;
+  return picking(b, results, results, pairs.map((pair) => pair < 0 ? pair : placeOf(pair)));
+}
+
+/** Differences in the even lanes and sums in the odd ones, as in a product of complex numbers. */
+export function alternating({ type, operands, data }: Node, site: Site): Node | undefined {
+  const side = Number(operands[0].op === Op.fadd);
+  const [difference, sum] = side ? operands.toReversed() : operands;
+  if (site.has("avx512f") && totalBits(type) > 256) return undefined;
+  const isAlike = difference.operands.every((term) => sum.operands.includes(term)) && sum.operands.every((term) => difference.operands.includes(term));
+  const alternates = (data as readonly number[]).every((index, lane) => index < 0 || index === lane + (lane & 1 ^ side) * type.lanes);
+  return isAlike && alternates && sum.type === type ? onPieces(site, sse.SUBTRACT_AND_ADD, type, difference.operands) : undefined;
 }

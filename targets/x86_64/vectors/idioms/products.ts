@@ -7,16 +7,29 @@
 import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i16, i32, i64, i8, vector } from "../../../../core/dag/value_type.ts";
-import { allUnextended, interleaved, lanesFitSigned, pairedFactors } from "../../../kit/idioms.ts";
+import { i16, i32, i64, i8, vector, withElement } from "../../../../core/dag/value_type.ts";
+import { allUnextended, interleaved, lanesFitSigned, pairedFactors, unclamped } from "../../../kit/idioms.ts";
 import { listOf, picking, piecewise, window } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
 import { onPieces } from "../pieces.ts";
-import { inLanesOf, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
+import { inLanesOf, type Site, unviewed, v2i64 } from "../types.ts";
 
 export function sumOfProducts(node: Node, site: Site): Node | undefined {
   const pairs = pairedFactors(site.b, node, i16);
   return pairs && onPieces(site, sse.MULTIPLY_ADD_PAIRS, node.type, pairs);
+}
+
+/** Unsigned bytes times signed ones, added in pairs and saturated to 16 bits. Requires SSSE3. */
+export function sumOfByteProducts({ type, operands: [value] }: Node, site: Site): Node | undefined {
+  const sum = unclamped(value, -0x8000n, 0x7fffn);
+  const pairs = sum?.op === Op.add ? pairedFactors(site.b, sum, i8, [false, true]) : undefined;
+  return pairs && onPieces(site, sse.MULTIPLY_ADD_BYTES, type, pairs);
+}
+
+/** Bytes that fill at most half a register are multiplied as words. So are all that are multiplied together. */
+export function productInWords({ op, type, operands, attribute }: Node, { b }: Site): Node {
+  const words = operands.map((each) => b.resize(each, withElement(each.type, i16), Op.anyext));
+  return b.resize(b.node(op, withElement(type, i16), words, attribute), type);
 }
 
 function isZeroLane(vector: Node, lane: number): boolean {
@@ -78,15 +91,27 @@ export function distance({ type, operands: [difference] }: Node, { b }: Site): N
   return undefined;
 }
 
+/** The two vectors between whose lanes `distance` has taken the distances. */
+function distanceBetween({ op, operands: [one, other] }: Node): readonly Node[] | undefined {
+  const isDistance = op === Op.or && one.op === Op.usubSat && other.op === Op.usubSat &&
+    one.operands[0] === other.operands[1] && one.operands[1] === other.operands[0];
+  return isDistance ? one.operands : undefined;
+}
+
 export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
   const bytes = value.op === Op.zext ? value.operands[0] : value;
   const { lanes, element } = bytes.type;
   if (element !== i8 || lanes % 8 !== 0) return undefined;
+  if (type === i8 && lanes % 16 === 0) {
+    const [low, high] = [0, lanes / 2].map((start) => window(b, bytes, start, lanes / 2));
+    return b.node(Op.reduce, type, [b.binary(Op.add, low, high)], Op.add);
+  }
+  const sides = distanceBetween(bytes) ?? [bytes, b.constant(bytes.type, 0)];
   const sums = piecewise(
     b,
     lanes / 8,
     2,
-    (start) => b.node(sse.SUM_DISTANCES, v2i64, [window(b, bytes, start * 8, 16), b.constant(v16i8, 0)]),
+    (start) => b.node(sse.SUM_DISTANCES, v2i64, sides.map((side) => window(b, side, start * 8, 16))),
   );
   return b.resize(b.node(Op.reduce, i64, [sums], Op.add), type);
 }

@@ -4,10 +4,12 @@
  * @module
  */
 
-import { constantOf, type Node } from "../../../../core/dag/dag.ts";
+import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
+import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
+import { integer, withElement } from "../../../../core/dag/value_type.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
-import { averaged, highProduct, inNarrowLanes, saturated } from "../../../kit/idioms.ts";
+import { averaged, highProduct, inNarrowLanes, lanesFitSigned, saturated } from "../../../kit/idioms.ts";
 import { listOf, picking } from "../../../kit/pieces.ts";
 import { keepLowParts, pack } from "../conversions.ts";
 import * as sse from "../ops.ts";
@@ -20,13 +22,23 @@ export function truncation(node: Node, site: Site): Node | undefined {
   const terms = type.bits <= 16 ? averaged(b, node) : undefined;
   if (terms) return onPieces(site, sse.AVERAGE, type, terms);
   return (type.bits === 16 ? highProduct(b, node) : undefined) ?? inNarrowLanes(b, node, 16) ??
-    productOfTruncated(node, site) ?? byPacking(node, site);
+    ofTruncated(node, site) ?? byPacking(node, site);
 }
 
-/** A 64-bit product costs far more than truncating its factors. */
-function productOfTruncated({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
-  if (value.op !== Op.mul || value.type.bits !== 64 || b.usesOf(value) > 1) return undefined;
-  return b.node(Op.mul, type, value.operands.map((factor) => b.resize(factor, type)));
+/** A product of wide lanes costs more than truncating its factors, and a constant is truncated for nothing. */
+function ofTruncated({ type, operands: [value] }: Node, { b, has }: Site): Node | undefined {
+  const { op, operands } = value;
+  const narrower = withElement(type, integer(Math.max(type.bits, op === Op.mul ? 16 : 8)));
+  const isSlow = op === Op.mul && (value.type.bits === 64 || !has("sse4.1"));
+  const isWithConstant = [Op.add, Op.sub, Op.mul, Op.or, Op.xor].includes(op) && isWide(value.type) &&
+    operands.some((each) => constantLanes(each) !== undefined);
+  if (!isSlow && !isWithConstant || narrower === value.type || b.usesOf(value) > 1) return undefined;
+  if (!isSlow && (lanesFitSigned(value, type.bits) || unsignedBits(value) <= type.bits)) return undefined;
+  const truncated = operands.map((each) => {
+    const lanes = constantLanes(each);
+    return lanes ? b.vectorConstant(narrower, lanes) : b.resize(each, narrower);
+  });
+  return b.resize(b.node(op, narrower, truncated), type);
 }
 
 /** Packing saturates, which does no harm to lanes that fit, and may be just what the program asked for. */
@@ -35,7 +47,7 @@ function byPacking(node: Node, site: Site): Node | undefined {
   const { type, operands: [value] } = node;
   const { bits } = type;
   if (has("avx512f") && (value.type.bits > 16 || has("avx512bw")) && isWide(value.type)) return undefined;
-  if (value.type.bits === 64) return bits === 32 ? undefined : b.resize(keepLongs(value, site), type);
+  if (value.type.bits === 64) return bits === 32 ? undefined : fromQuads(node, site);
   const packsUnsigned = bits === 8 || has("sse4.1");
   const unsigned = packsUnsigned ? saturated(value, bits, false) : undefined;
   if (unsigned) return pack(site, sse.PACK_UNSIGNED, unsigned, bits);
@@ -47,7 +59,12 @@ function byPacking(node: Node, site: Site): Node | undefined {
   return isUpper ? pack(site, sse.PACK_SIGNED, b.binary(Op.ashr, value.operands[0], 16), bits) : undefined;
 }
 
-function keepLongs(value: Node, { b }: Site): Node {
+/** There is no pack for 64-bit lanes, so their low halves go first. What is known of them is lost on the way. */
+function fromQuads({ type, operands: [value] }: Node, site: Site): Node {
+  const { b, has } = site;
   const parts = inLanesOf(b, 32, value);
-  return picking(b, parts, parts, listOf(value.type.lanes, (i) => i * 2));
+  const longs = picking(b, parts, parts, listOf(type.lanes, (i) => i * 2));
+  if (lanesFitSigned(value, type.bits)) return pack(site, sse.PACK_SIGNED, longs, type.bits);
+  const packsUnsigned = unsignedBits(value) <= type.bits && (type.bits === 8 || has("sse4.1"));
+  return packsUnsigned ? pack(site, sse.PACK_UNSIGNED, longs, type.bits) : b.resize(longs, type);
 }
