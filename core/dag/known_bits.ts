@@ -131,7 +131,9 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
 function shuffledFrom({ operands, data }: Node): Node[] | undefined {
   const mask = data as readonly number[];
   const { lanes } = operands[0].type;
-  return mask.includes(-1) ? undefined : operands.filter((_, side) => mask.some((index) => index >= lanes === (side === 1)));
+  return mask.includes(-1)
+    ? undefined
+    : operands.filter((_, side) => mask.some((index) => index >= lanes === (side === 1)));
 }
 
 function signBitsWithin(node: Node, depth: number): number {

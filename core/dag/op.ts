@@ -228,8 +228,8 @@ export interface CustomTraits {
   readonly commutative: boolean;
   /** The operation always extends the chain, and is never merged or dropped. */
   readonly effect: boolean;
-  /** The operation gives a vector, and the combiner may `evaluate` it on constants. */
-  readonly folds: boolean;
+  /** The operation gives a vector, and the combiner may `evaluate` it on constants of up to so many bits. */
+  readonly foldsUpTo: number;
   /** The operation has no patterns, and takes those of this one. An effect thus pins a pure operation in its place. */
   readonly selectedAs: Op | undefined;
   /** The meaning of a target's own pure operation: from operands to result, each as its packed unsigned bits. */
@@ -327,7 +327,7 @@ function infoOf(op: Op, name: string, family: Family, traits: Partial<CustomTrai
     family,
     commutative: traits.commutative ?? COMMUTATIVE.includes(op),
     effect: traits.effect ?? (family === Family.effect || family === Family.terminator || op === Op.effectInstruction),
-    folds: traits.folds ?? false,
+    foldsUpTo: traits.foldsUpTo ?? 0,
     selectedAs: traits.selectedAs,
     evaluate: traits.evaluate,
     arity: arityOf(op, family),

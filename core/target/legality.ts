@@ -101,6 +101,8 @@ export interface VectorLowering {
   readonly maskedAccess?: (b: DagBuilder, access: MaskedAccess) => Node | undefined;
   /** Picks the lanewise operations of legal types that must become scalars now, since their lanes' type is not legal. */
   readonly unrollsEarly?: (node: Node) => boolean;
+  /** Set if vectors of floats take subnormal numbers for zero, so that no scalar operation may become one on vectors. */
+  readonly flushesSubnormals?: boolean;
   /**
    * What a shuffle of two legal vectors of `type` costs, in any unit. With `isZero` the second is all zeros. A chain of
    * shuffles is merged wherever that costs no more.

@@ -37,6 +37,7 @@ interface Matchers {
 
 const compiled = new WeakMap<PatternSet, Matchers>();
 const NEARBY = 12;
+const OFTEN = 3;
 
 function matchersFor(set: PatternSet): Matchers {
   let matchers = compiled.get(set);
@@ -81,6 +82,7 @@ class Selector implements UseCounts {
   #chain: Node | undefined;
   /** The effect that the branch being selected may cover. */
   #effect: Node | undefined;
+  #constantReads: { readonly block: number; readonly reads: ReadonlyMap<Node, readonly Node[]> } | undefined;
   #index = 0;
   #position: Position = 0;
 
@@ -170,12 +172,25 @@ class Selector implements UseCounts {
     return variant.entry.recompute === true && (!sinks || inputs.length + variant.fragments.length <= 1);
   }
 
-  /** Whether a constant is better loaded before the loop than read from the pool within it. */
+  /** Whether a constant is better loaded once, before any loop, than read from the pool at each use. */
   #keepsInRegister(constant: Node): boolean {
     const index = this.#block;
     const block = this.dag.blocks[index];
+    if (constant.type.lanes > 0 && this.dag.flow.loopDepth[index] === 0) return this.#isOftenRead(constant);
     if (this.dag.flow.loop[index] !== index || !isTightLoop(block, index)) return false;
     return this.dag.uses[constant.id] > 1 && constant.type.lanes > 0 || holdsAllFloats(block, index);
+  }
+
+  /** Whether loading a vector constant once is shorter than naming its address at each use in this block. */
+  #isOftenRead(constant: Node): boolean {
+    if (this.dag.uses[constant.id] < OFTEN) return false;
+    if (this.#constantReads?.block !== this.#block) {
+      const reads = this.dag.blocks[this.#block].nodes.flatMap(({ operands }) => operands).filter(({ op }) =>
+        isLeaf(op)
+      );
+      this.#constantReads = { block: this.#block, reads: Map.groupBy(reads, (leaf) => leaf) };
+    }
+    return (this.#constantReads.reads.get(constant)?.length ?? 0) >= OFTEN;
   }
 
   /** Whether the node is so close that machine CSE will merge a second division with it. */

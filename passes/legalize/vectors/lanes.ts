@@ -9,6 +9,8 @@ import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i1, type ValueType } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { booleanOfAnyType, Expander } from "../expand/expander.ts";
+import { Temporary } from "../expand/temporary.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */
@@ -30,8 +32,19 @@ function chooseIf({ b }: Vectors, number: Node, expected: number, chosen: () => 
   return b.node(Op.select, other.type, [matches, chosen(), other]);
 }
 
+/** For a variable index into several registers, each of which would otherwise go through memory by itself. */
+function throughMemory(v: Vectors, value: Node, index: Node): Temporary | undefined {
+  const { type } = value;
+  const piece = v.pieceType(type);
+  const isWhole = piece.lanes > 0 && type.lanes > piece.lanes && type.lanes % piece.lanes === 0 && type.bits % 8 === 0;
+  if (index.op === Op.constant || !isWhole) return undefined;
+  return Temporary.holding(value, new Expander(v.b, v.lowering, booleanOfAnyType));
+}
+
 export function extractElement({ type, operands: [value, index] }: Node, v: Vectors): Node {
   const pieces = v.piecesOf(value);
+  const copy = throughMemory(v, value, index);
+  if (copy) return v.b.resize(copy.read(value.type.element, copy.laneOffset(index)), type);
   const { piece, lane } = locate(v, pieces, index);
   const extractFrom = (source: Node): Node =>
     v.b.resize(source.type.lanes ? v.b.node(Op.extractElement, value.type.element, [source, lane]) : source, type);
@@ -41,6 +54,11 @@ export function extractElement({ type, operands: [value, index] }: Node, v: Vect
 
 export function insertElement({ type, operands: [value, scalar, index] }: Node, v: Vectors): Node {
   const pieces = v.piecesOf(value);
+  const copy = throughMemory(v, value, index);
+  if (copy) {
+    copy.write(scalar, copy.laneOffset(index));
+    return copy.read(type);
+  }
   const { piece, lane } = locate(v, pieces, index);
   const insertIn = (old: Node): Node =>
     old.type.lanes ? v.b.node(Op.insertElement, old.type, [old, scalar, lane]) : scalar;

@@ -49,7 +49,7 @@ function repertoireFor(ownRules: readonly Rule[], stage: Stage, isMetered: boole
   ];
   const repertoire = listOf<Transform["apply"][] | undefined>(OPS.length);
   for (const { ops, apply } of transforms) for (const op of ops) pushAt(repertoire, op, apply);
-  for (let op = 0; op < OPS.length; op++) if (OPS[op].isLanewise || OPS[op].folds) repertoire[op] ??= [];
+  for (let op = 0; op < OPS.length; op++) if (OPS[op].isLanewise || OPS[op].foldsUpTo > 0) repertoire[op] ??= [];
   return repertoire;
 }
 

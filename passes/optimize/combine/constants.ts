@@ -8,7 +8,7 @@ import { swapCondition } from "../../../core/dag/condition.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/dag/value_type.ts";
+import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import { exactReciprocal, floatFromInteger } from "../../../core/support/float.ts";
 import type { Context, Transform } from "./context.ts";
@@ -43,7 +43,7 @@ export function constantFrom(lanes: readonly bigint[], type: ValueType, context:
 /** Computes a node whose operands are all constants, or moves a constant first operand to the right. */
 export function foldOrReorder(node: Node, context: Context): Node | undefined {
   const { op, type, operands } = node;
-  if (OPS[op].folds) return operands.every(isConstant) ? foldCustom(node, context) : undefined;
+  if (OPS[op].foldsUpTo > 0) return operands.every(isConstant) ? foldCustom(node, context) : undefined;
   if (!isConstant(operands[0]) || !OPS[op].isLanewise || op === Op.bitcast) return undefined;
   if (operands.every(isConstant)) return fold(node, context);
   if (op !== Op.setcc && !OPS[op].commutative) return undefined;
@@ -66,6 +66,7 @@ function fold({ op, type, operands, attribute }: Node, context: Context): Node |
 }
 
 function foldCustom({ op, type, operands, attribute }: Node, context: Context): Node | undefined {
+  if (Math.max(totalBits(type), totalBits(operands[0].type)) > OPS[op].foldsUpTo) return undefined;
   const inputs = operands.map((operand) => packed(constantLanes(operand)!, operand.type.bits));
   const bits = OPS[op].evaluate!(inputs, type.bits, attribute);
   return constantFrom(Array.from({ length: type.lanes }, (_, i) => bits >> BigInt(i * type.bits)), type, context);

@@ -77,6 +77,7 @@ function asOperation(type: ValueType, scalars: Scalars, context: VectorContext):
   if (defined.length < 2 || !REGROUPED.includes(op) || !hasOperation(lowering.target.legality, op, type)) {
     return undefined;
   }
+  if (type.kind === "float" && lowering.target.legality.vectors?.flushesSubnormals) return undefined;
   if (defined.some((scalar) => scalar.op !== op || context.usesOf(scalar) > 1)) return undefined;
   const sides = [0, 1].map((side) =>
     scalars.map((scalar) => {

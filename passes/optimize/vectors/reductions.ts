@@ -26,7 +26,8 @@ export function recognizeReduction(node: Node, { b }: VectorContext): Node | und
     value = operands[1 - side];
   }
   const count = lanes.length;
-  const isWhole = count >= 4 && count <= value.type.lanes && lanes.toSorted((x, y) => x - y).every((lane, i) => lane === i);
+  const isWhole = count >= 4 && count <= value.type.lanes &&
+    lanes.toSorted((x, y) => x - y).every((lane, i) => lane === i);
   return isWhole ? b.node(Op.reduce, node.type, [sliced(b, value, 0, count)], op) : undefined;
 }
 
@@ -36,7 +37,9 @@ export function reduceNumbers({ type, operands, attribute, flags }: Node, contex
   let [value] = operands;
   const piece = pieceFor(lowering.target.legality, value.type);
   const isExtreme = attribute === Op.minnum || attribute === Op.maxnum;
-  if (!isExtreme || !(flags & Flag.nnan) || !piece || lowering.target.legality.vectors?.shuffleCost === undefined) return undefined;
+  if (!isExtreme || !(flags & Flag.nnan) || !piece || lowering.target.legality.vectors?.shuffleCost === undefined) {
+    return undefined;
+  }
   for (let count = value.type.lanes; count > 1; count = count + 1 >> 1) {
     // With an odd number of lanes, the middle one meets itself.
     const mask = Array.from({ length: value.type.lanes }, (_, i) => i < count + 1 >> 1 ? i + (count >> 1) : ANY);

@@ -96,5 +96,7 @@ function withEvenConstants(node: Node, { lanes }: Demand, { b }: Context): Node 
     const isEven = first !== undefined && isSafe && others.every((each) => each === first);
     return isEven ? b.constant(operand.type, first) : operand;
   });
-  return evened.every((each, i) => each === operands[i]) ? undefined : b.node(op, type, evened, attribute, undefined, type.kind === "float" ? node.flags : 0);
+  return evened.every((each, i) => each === operands[i])
+    ? undefined
+    : b.node(op, type, evened, attribute, undefined, type.kind === "float" ? node.flags : 0);
 }

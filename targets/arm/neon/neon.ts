@@ -78,6 +78,7 @@ const VECTOR_LOWERING: Omit<VectorLowering, "idioms"> = {
   convert,
   resizeMask: (b, mask, type) => b.resize(mask, type, Op.sext),
   packMask,
+  flushesSubnormals: true,
   unrollsEarly: ({ op, type, operands }) =>
     (hasLongLanes(type) || hasLongLanes(operands[0].type)) && !WITHIN_LONG_LANES.has(op) &&
     (op !== Op.mul || type.lanes === 1),

@@ -14,7 +14,7 @@ import { isLeaf, Op } from "../../../core/dag/op.ts";
 import { asInteger, f32, f64, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { listOf, picking } from "../../kit/pieces.ts";
 import * as sse from "../vectors/ops.ts";
-import { ANY, type Mask, narrowed, selector, widened } from "../vectors/shuffles.ts";
+import { ANY, type Mask, narrowed, selector, widened, ZERO } from "../vectors/shuffles/masks.ts";
 import { inLanesOf, repeating, type Site, unviewed, viewAs, withLaneBits } from "../vectors/types.ts";
 import { constantMask } from "./masks.ts";
 import { PERMUTE_ONE } from "./movement_rows.ts";
@@ -125,8 +125,9 @@ function truncation({ b, has }: Site, { first, second, mask }: Shuffle, type: Va
 /** The mask over the widest lanes that can express it, down to `least` of them. */
 function coarsest({ first, second, mask }: Shuffle, least: number): Mask {
   const zeros = first !== second && constantOf(second) === 0n;
-  for (let wider; mask.length > least && (wider = widened(mask, zeros));) mask = wider;
-  return mask;
+  let coarse: Mask = mask.map((index) => zeros && index >= mask.length ? ZERO : index);
+  for (let wider; coarse.length > least && (wider = widened(coarse));) coarse = wider;
+  return coarse.map((index, lane) => index === ZERO ? coarse.length + lane : index);
 }
 
 /** The type whose lanes the mask counts. A mask register can then still apply, if that is the source's own. */

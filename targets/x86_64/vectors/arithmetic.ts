@@ -16,7 +16,14 @@ import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { knownZeros } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { listOf } from "../../kit/pieces.ts";
-import { FLOATS_TO_INTEGERS, LOOK_UP, MULTIPLY_ADD_PAIRS, MULTIPLY_LOW_HALVES, MULTIPLY_SIGNED_HALVES, SUM_DISTANCES } from "./ops.ts";
+import {
+  FLOATS_TO_INTEGERS,
+  LOOK_UP,
+  MULTIPLY_ADD_PAIRS,
+  MULTIPLY_LOW_HALVES,
+  MULTIPLY_SIGNED_HALVES,
+  SUM_DISTANCES,
+} from "./ops.ts";
 import type { Mask } from "./shuffles/masks.ts";
 import { shuffle } from "./shuffles/shuffles.ts";
 import { inLanesOf, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
@@ -104,7 +111,9 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
     const top = b.binary(Op.shl, inLanesOf(b, Math.max(bits, 16), x.operands[0]), bits - 1);
     return b.binary(Op.ashr, viewAs(b, type, top), bits - 1);
   }
-  if (attribute === Condition.slt && bound === 0n && (bits === 16 || bits === 32)) return b.binary(Op.ashr, x, bits - 1);
+  if (attribute === Condition.slt && bound === 0n && (bits === 16 || bits === 32)) {
+    return b.binary(Op.ashr, x, bits - 1);
+  }
   const bounds = constantLanes(y);
   // A strict comparison needs no inversion.
   if (attribute === Condition.sge && bounds?.every((each) => each > -1n << BigInt(bits - 1))) {
@@ -161,7 +170,8 @@ function byNibbles(b: DagBuilder, bytes: Node, low: (nibble: number) => number, 
 
 function onesInBytes(bytes: Node, { b, has }: Site): Node {
   if (has("ssse3")) return b.node(Op.add, bytes.type, byNibbles(b, bytes, (n) => n - (n >> 1) - (n >> 2) - (n >> 3)));
-  const down = (value: Node, count: number): Node => viewAs(b, bytes.type, b.binary(Op.lshr, inLanesOf(b, 16, value), count));
+  const down = (value: Node, count: number): Node =>
+    viewAs(b, bytes.type, b.binary(Op.lshr, inLanesOf(b, 16, value), count));
   const pairs = b.binary(Op.sub, bytes, b.binary(Op.and, down(bytes, 1), 0x55));
   const nibbles = b.binary(Op.add, b.binary(Op.and, pairs, 0x33), b.binary(Op.and, down(pairs, 2), 0x33));
   return b.binary(Op.and, b.binary(Op.add, nibbles, down(nibbles, 4)), 15);
@@ -204,7 +214,9 @@ export function lowerBitReverse({ type, operands: [value] }: Node, { b }: Site):
 
 /** A float of 2 ** 31 or more converts to just the top bit, and its excess gives the rest. */
 export function lowerToUnsigned({ type, operands: [value] }: Node, { b }: Site): Node {
-  const [small, excess] = [value, b.binary(Op.fsub, value, 0x4f000000)].map((each) => b.node(FLOATS_TO_INTEGERS, type, [each]));
+  const [small, excess] = [value, b.binary(Op.fsub, value, 0x4f000000)].map((each) =>
+    b.node(FLOATS_TO_INTEGERS, type, [each])
+  );
   return b.binary(Op.or, small, b.binary(Op.and, excess, b.binary(Op.ashr, small, 31)));
 }
 

@@ -8,14 +8,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import {
-  f32,
-  f64,
-  i32,
-  integer,
-  type ValueType,
-  withElement,
-} from "../../../core/dag/value_type.ts";
+import { f32, f64, i32, integer, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { hasPieces, listOf, picking, piecewise, window } from "../../kit/pieces.ts";
 import * as sse from "./ops.ts";
 import { pieceOf } from "./pieces.ts";
@@ -121,7 +114,9 @@ export function packSigns(site: Site, value: Node): Node | undefined {
   if (bits === 16 || bits > 8 && lanes > piece.lanes) {
     // Saturation keeps the sign.
     const longs = bits === 64 ? inLanesOf(b, 32, value) : undefined;
-    const narrower = longs ? picking(b, longs, longs, listOf(lanes, (i) => i * 2 + 1)) : pack(site, sse.PACK_SIGNED, value, bits / 2);
+    const narrower = longs
+      ? picking(b, longs, longs, listOf(lanes, (i) => i * 2 + 1))
+      : pack(site, sse.PACK_SIGNED, value, bits / 2);
     return packSigns(site, narrower);
   }
   const whole = integer(lanes);

@@ -70,7 +70,18 @@ export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, s
     return join(b, type, halves[0], halves[1]);
   }
   if (scalar.op === Op.undef) return vector;
-  if (constantOf(scalar) === 0n) return viewAs(b, type, shuffle(site, vector, vector, maskOf(type, (i) => i === lane ? ZERO : i)));
+  if (constantOf(scalar) === 0n) {
+    return viewAs(
+      b,
+      type,
+      shuffle(
+        site,
+        vector,
+        vector,
+        maskOf(type, (i) => i === lane ? ZERO : i),
+      ),
+    );
+  }
   const isCleared = constantOf(vector) === 0n && type.bits >= 32 && (lane === 0 || type.kind === "float");
   if (insertsDirectly(type, has) && !isCleared && (lane !== 0 || vector.op !== Op.undef)) return "legal";
   if (type.bits >= 32 || lane === 0 && vector.op === Op.undef) {
@@ -107,7 +118,8 @@ function isVariable({ op }: Node): boolean {
 function byInserting(type: ValueType, scalars: readonly Node[], b: DagBuilder): Node {
   const isBlank = isVariable(scalars[0]) && !scalars.some(isNumber);
   return scalars.reduce(
-    (vector, scalar, lane) => isVariable(scalar) ? b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]) : vector,
+    (vector, scalar, lane) =>
+      isVariable(scalar) ? b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]) : vector,
     isBlank ? b.leaf(Op.undef, type) : b.vectorConstant(type, scalars.map((scalar) => constantOf(scalar) ?? 0n)),
   );
 }
@@ -123,7 +135,11 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
   const variables = operands.filter(isVariable);
   const distinct = [...new Set(variables)];
   if (distinct.length * 2 <= variables.length && variables.length > 2 && !operands.some(isNumber)) {
-    const once = b.node(Op.buildVector, type, operands.map((_, lane) => distinct[lane] ?? b.leaf(Op.undef, distinct[0].type)));
+    const once = b.node(
+      Op.buildVector,
+      type,
+      operands.map((_, lane) => distinct[lane] ?? b.leaf(Op.undef, distinct[0].type)),
+    );
     return picking(b, once, once, operands.map((scalar) => distinct.indexOf(scalar)));
   }
   if (insertsDirectly(type, has) || variables.length <= 1 && type.bits >= 16) return byInserting(type, operands, b);
@@ -144,7 +160,10 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
 function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
   if (scalars.length === 1) return inLaneZero(site.b, type, scalars[0]);
   if (scalars.every((scalar) => !isVariable(scalar))) {
-    return site.b.vectorConstant(type, maskOf(type, (lane) => lane).map((lane) => constantOf(scalars[lane % scalars.length]) ?? 0n));
+    return site.b.vectorConstant(
+      type,
+      maskOf(type, (lane) => lane).map((lane) => constantOf(scalars[lane % scalars.length]) ?? 0n),
+    );
   }
   const middle = scalars.length / 2;
   const mask = maskOf(type, (lane) => lane < middle ? lane : lane < middle * 2 ? type.lanes + lane - middle : -1);
@@ -154,7 +173,9 @@ function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
 export function lowerSplat({ type, operands: [scalar] }: Node, site: Site): Node {
   const { b, has } = site;
   const piece = narrow(type);
-  if (has("avx2") || has("avx") && type.bits >= 32 && scalar.op === Op.load) return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
+  if (has("avx2") || has("avx") && type.bits >= 32 && scalar.op === Op.load) {
+    return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
+  }
   if (isWide(type)) {
     const each = b.node(Op.splat, piece, [scalar]);
     return join(b, type, each, each);

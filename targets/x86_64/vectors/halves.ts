@@ -48,7 +48,8 @@ export function lowerByHalves({ op, type, operands, attribute }: Node, { b }: Si
 
 /** Without AVX2, logic between two steps on halves had better stay on halves. */
 export function isBetweenHalves({ operands }: Node): boolean {
-  return operands.every((each) => each.type.lanes && (isJoined(each) || each.op === Op.constant)) && operands.some(isJoined);
+  return operands.every((each) => each.type.lanes && (isJoined(each) || each.op === Op.constant)) &&
+    operands.some(isJoined);
 }
 
 export function lowerWideReduce({ op, type, operands: [value], attribute }: Node, { b }: Site): Node {

@@ -42,6 +42,7 @@ export function vectorLowering(has: Has): VectorLowering {
     convert: (node, b) => VECTOR_LOWERINGS.get().convert(node, { b, has }),
     resizeMask: (b, mask, type) => VECTOR_LOWERINGS.get().resizeMask({ b, has }, mask, type),
     packMask: (b, mask) => VECTOR_LOWERINGS.get().packSigns({ b, has }, mask),
+    maskedAccess: has("avx") ? (b, access) => VECTOR_LOWERINGS.get().lowerMaskedAccess(access, { b, has }) : undefined,
     shuffleCost: (type, mask, isZero) => VECTOR_LOWERINGS.get().shuffleCost(has, type, mask, isZero),
   };
 }

@@ -14,5 +14,6 @@ export * from "./idioms/lanes.ts";
 export * from "./idioms/products.ts";
 export * from "./idioms/shifts.ts";
 export * from "./idioms/truncations.ts";
+export * from "./masked.ts";
 export * from "./shifts.ts";
 export * from "./shuffles/shuffles.ts";

@@ -128,7 +128,11 @@ function permutations(has: Has): Pattern[] {
       ];
     });
   const sliding = (op: Op, name: string): Pattern[] =>
-    byType(has, name, (type) => [pattern(typed(type, tree(op, [x], k)), emit(shiftByImmediate(name, sizeOf(type)), x, k))]);
+    byType(
+      has,
+      name,
+      (type) => [pattern(typed(type, tree(op, [x], k)), emit(shiftByImmediate(name, sizeOf(type)), x, k))],
+    );
   return [
     ...each(sse.PERMUTE, "- - pshufd"),
     ...each(sse.PERMUTE_LOW, "- pshuflw"),
@@ -222,11 +226,17 @@ function elements(): Pattern[] {
       ];
     }),
     ...[f32, f64].flatMap((type) => [
-      pattern(tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]), emit(loader(type === f32 ? "movss" : "movsd"), a)),
+      pattern(
+        tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]),
+        emit(loader(type === f32 ? "movss" : "movsd"), a),
+      ),
       pattern(fromScalar(ofType(type, x)), x),
       pattern(typed(type, tree(sse.TO_SCALAR, [x])), x),
     ]),
-    pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(f32, x)]), emit(shapes.binaryOfRegisters("movss"), emit(clearing(XMM)), x)),
+    pattern(
+      tree(sse.SCALAR_AND_ZEROS, [ofType(f32, x)]),
+      emit(shapes.binaryOfRegisters("movss"), emit(clearing(XMM)), x),
+    ),
     pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(f64, x)]), emit(unary("movq"), x)),
     pattern(tree(sse.INSERT_WORD, [x, zextLoad(16, address(a))], k), emit(insertFromMemory("pinsrw"), x, a, k)),
     pattern(tree(sse.INSERT_WORD, [x, y], k), emit(insert("pinsrw", "k"), x, y, k)),

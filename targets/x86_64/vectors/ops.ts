@@ -25,7 +25,7 @@ interface Lane {
 /** Lanes are numbered afresh every `span` bits. The result's type says how many of its 256 bits count. */
 function byLane(name: string, meaning: (lane: Lane) => bigint, span = 128): Op {
   return defineOp(`x86.${name}`, {
-    folds: true,
+    foldsUpTo: 256,
     evaluate(operands, bits, attribute): bigint {
       let result = 0n;
       for (let start = 0; start < 256; start += span) {
@@ -135,11 +135,11 @@ export const BROADCAST = acrossHalves("broadcast", ({ read }) => read(0, 0));
 
 /** The attribute numbers the half. */
 export const HALF = defineOp("x86.half", {
-  folds: true,
+  foldsUpTo: 256,
   evaluate: ([value], _, which) => BigInt.asUintN(128, value >> BigInt(which * 128)),
 });
-export const JOIN = defineOp("x86.join", { folds: true, evaluate: ([low, high]) => low | high << 128n });
-export const REPEAT_HALF = defineOp("x86.repeatHalf", { folds: true, evaluate: ([half]) => half | half << 128n });
+export const JOIN = defineOp("x86.join", { foldsUpTo: 256, evaluate: ([low, high]) => low | high << 128n });
+export const REPEAT_HALF = defineOp("x86.repeatHalf", { foldsUpTo: 256, evaluate: ([half]) => half | half << 128n });
 /** A wide vector whose low half is the operand. Nothing may look at the other. */
 export const WIDEN = defineOp("x86.widen", { evaluate: ([low]) => low });
 

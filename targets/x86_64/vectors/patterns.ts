@@ -125,9 +125,13 @@ function arithmetic(has: Has): Pattern[] {
         const source = op === Op.sitofp ? asInteger(type) : name.startsWith("cvt") ? withElement(type, f32) : type;
         return [
           pattern(typed(type, tree(op, [ofType(source, x)])), emit(unary(name, sizeOf(type)), x)),
-          pattern(typed(type, tree(op, [named(self, typed(source, load(address(a))))])), emit(loader(name, sizeOf(type)), a), {
-            when: has("avx") ? undefined : less(15, alignment(self)),
-          }),
+          pattern(
+            typed(type, tree(op, [named(self, typed(source, load(address(a))))])),
+            emit(loader(name, sizeOf(type)), a),
+            {
+              when: has("avx") ? undefined : less(15, alignment(self)),
+            },
+          ),
         ];
       })
     ),

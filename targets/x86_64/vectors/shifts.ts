@@ -30,7 +30,9 @@ export function lowerShift(node: Node, site: Site): Node | "legal" {
   if (lanes?.every((count) => count === lanes[0])) return viewAs(b, type, byConstant(node, lanes[0], site));
   if (has("avx2") && (bits === 32 || bits === 64 && op !== Op.ashr)) return "legal";
   if (lanes) return viewAs(b, type, byConstants(node, lanes, site));
-  if (op === Op.ashr && bits === 64) return withSignsSpread(b, value, counts, b.binary(Op.lshr, b.constant(type, 1n << 63n), counts));
+  if (op === Op.ashr && bits === 64) {
+    return withSignsSpread(b, value, counts, b.binary(Op.lshr, b.constant(type, 1n << 63n), counts));
+  }
   if (bits === 16 && has("avx2")) return viewAs(b, type, inLongLanes(node, site));
   if (op === Op.shl && (bits === 16 || bits === 32) && !site.mindsExceptions) {
     return b.binary(Op.mul, value, viewAs(b, type, powersOfTwo(counts, site)));
@@ -86,7 +88,9 @@ function byConstants(node: Node, counts: readonly number[], site: Site): Node {
   if (bits === 32) return laneByLane(node, site);
   if (op === Op.ashr) return withSignsSpread(b, value, given, each((count) => 1n << BigInt(bits - 1 - count)));
   const shifted = b.binary(Op.mulhu, value, each((count) => 2 ** (bits - count)));
-  return counts.includes(0) ? b.binary(Op.or, shifted, b.binary(Op.and, value, each((count) => count ? 0 : -1))) : shifted;
+  return counts.includes(0)
+    ? b.binary(Op.or, shifted, b.binary(Op.and, value, each((count) => count ? 0 : -1)))
+    : shifted;
 }
 
 /** Each count becomes a float's exponent. Converting 2 ** 31 gives the right bits, but raises an exception. */

@@ -4,21 +4,19 @@
  * @module
  */
 
-import { type Access, accessAt, plainAccess } from "../../../../core/dag/access.ts";
+import { plainAccess } from "../../../../core/dag/access.ts";
 import { Condition } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { ifElse } from "../../../../core/dag/structured.ts";
 import type { ValueType } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import type { Value } from "../../../../core/ir/value.ts";
 import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
-import { refuse } from "../../../../core/support/refusal.ts";
 import { GENERIC } from "../../../../core/target/address_space.ts";
-import { scale } from "../address.ts";
+import { RARE_INTRINSICS } from "../../../parts.ts";
 import { compare, select } from "../operations.ts";
-import { accessThrough, addressInSpace, loadFrom, storeTo } from "../pointers.ts";
+import { accessThrough, addressInSpace } from "../pointers.ts";
 import type { Values } from "../values.ts";
 import { argument, argumentsOf, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
@@ -50,7 +48,10 @@ export function laneOf({ b, lowering }: Values, value: Node, lane: number): Node
 }
 
 function reduction(signature: string, op: Op): Intrinsic {
-  return [signature, (values, call, type) => values.b.node(Op.reduce, type, argumentsOf(values, call), op, undefined, call.flags)];
+  return [
+    signature,
+    (values, call, type) => values.b.node(Op.reduce, type, argumentsOf(values, call), op, undefined, call.flags),
+  ];
 }
 
 function orderedReduction(op: Op): Intrinsic {
@@ -113,25 +114,11 @@ function maskedStore(signature: string, isPacked: boolean): Intrinsic {
 }
 
 export function loadMasked(values: Values, masked: Masked): Node {
-  const { b } = values;
-  const { value: otherwise, value: { type } } = masked;
-  const laneAt = ({ isOn, address, access }: MaskedLane, lane: number): Node =>
-    ifElse(
-      b,
-      isOn,
-      () => [loadFrom(values, type.element, address, access)],
-      () => [laneOf(values, otherwise, lane)],
-    )[0];
-  return byTarget(values, masked, false) ?? b.node(Op.buildVector, type, maskedLanes(values, masked).map(laneAt));
+  return byTarget(values, masked, false) ?? RARE_INTRINSICS.get().loadByLanes(values, masked);
 }
 
 export function storeMasked(values: Values, masked: Masked): readonly Node[] {
-  if (byTarget(values, masked, true)) return NOTHING;
-  maskedLanes(values, masked).forEach(({ isOn, address, access }, lane) => {
-    const store =
-      (): readonly Node[] => (storeTo(values, laneOf(values, masked.value, lane), address, access), NOTHING);
-    ifElse(values.b, isOn, store, () => NOTHING);
-  });
+  if (!byTarget(values, masked, true)) RARE_INTRINSICS.get().storeByLanes(values, masked);
   return NOTHING;
 }
 
@@ -147,25 +134,4 @@ function byTarget(
   if (address.type.element !== values.lowering.pointer) return undefined;
   const layout = isPacked ? "packed" : address.type.lanes ? "scattered" : "run";
   return lower(values.b, { isStore, layout, address, align, mask, value });
-}
-
-interface MaskedLane {
-  readonly isOn: Node;
-  readonly address: Node;
-  readonly access: Access;
-}
-
-function maskedLanes(values: Values, masked: Masked): MaskedLane[] {
-  const { b } = values;
-  const { pointer, align, mask, value: { type }, isPacked } = masked;
-  const bytes = type.bits / 8;
-  if (!type.lanes || type.bits % 8) refuse(`Cannot compile a masked access to ${type.name}: not supported`, b.position);
-  const access = accessAt(accessThrough(values, pointer, plainAccess(align)), bytes);
-  let base = masked.address;
-  return Array.from({ length: type.lanes }, (_, lane) => {
-    const isOn = laneOf(values, mask, lane);
-    const address = isPacked || base.type.lanes ? laneOf(values, base, lane) : b.offset(base, lane * bytes);
-    if (isPacked) base = b.binary(Op.add, base, scale(b, b.resize(isOn, base.type), bytes));
-    return { isOn, address, access };
-  });
 }

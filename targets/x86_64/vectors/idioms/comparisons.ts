@@ -4,7 +4,13 @@
  * @module
  */
 
-import { Condition, invertCondition, isEquality, isFloatCondition, isSignedCondition } from "../../../../core/dag/condition.ts";
+import {
+  Condition,
+  invertCondition,
+  isEquality,
+  isFloatCondition,
+  isSignedCondition,
+} from "../../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
@@ -23,7 +29,10 @@ const SIGNED = new Map([
 /** Small numbers need neither the 64-bit comparisons, which SSE2 lacks, nor the unsigned ones. */
 export function compareSmall({ type, operands, attribute }: Node, { b, has }: Site): Node | undefined {
   const from = operands[0].type;
-  if (from.bits === 64 && !has("sse4.2") && constantOf(operands[1]) !== 0n && operands.every((each) => lanesFitSigned(each, 32))) {
+  if (
+    from.bits === 64 && !has("sse4.2") && constantOf(operands[1]) !== 0n &&
+    operands.every((each) => lanesFitSigned(each, 32))
+  ) {
     return b.node(Op.setcc, type, operands.map((each) => b.resize(each, withElement(from, i32))), attribute);
   }
   if (isEquality(attribute) || isSignedCondition(attribute)) return undefined;
@@ -44,12 +53,16 @@ export function packComparison({ type, operands: [test] }: Node, site: Site): No
   const whole = integer(test.type.lanes);
   if (isFloatCondition(attribute) || b.usesOf(test) > 1) return undefined;
   if (attribute === Condition.ne || attribute === Condition.sgt && constantOf(y) === -1n) {
-    const [bound, condition] = attribute === Condition.ne ? [y, invertCondition(attribute)] : [b.constant(x.type, 0), Condition.slt];
+    const [bound, condition] = attribute === Condition.ne
+      ? [y, invertCondition(attribute)]
+      : [b.constant(x.type, 0), Condition.slt];
     const inverse = b.node(Op.bitcast, whole, [b.node(Op.setcc, test.type, [x, bound], condition)]);
     return b.reinterpret(b.binary(Op.xor, inverse, -1), type);
   }
   const isSign = attribute === Condition.slt && constantOf(y) === 0n;
-  const signs = isSign || test.type.lanes > 16 ? packSigns(site, isSign ? x : b.resize(test, x.type, Op.sext)) : undefined;
+  const signs = isSign || test.type.lanes > 16
+    ? packSigns(site, isSign ? x : b.resize(test, x.type, Op.sext))
+    : undefined;
   return signs && b.reinterpret(signs, type);
 }
 

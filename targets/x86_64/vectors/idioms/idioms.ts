@@ -26,7 +26,8 @@ const ON_HALVES = [
 const SHIFTS = [Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr, Op.fshl, Op.fshr];
 
 function involvesHalves({ type, operands }: Node): boolean {
-  return (type.element === f16 || operands[0].type.element === f16) && (!type.lanes || hasPieces(withElement(type, i16)));
+  return (type.element === f16 || operands[0].type.element === f16) &&
+    (!type.lanes || hasPieces(withElement(type, i16)));
 }
 
 function both({ type, operands }: Node): boolean {
@@ -55,13 +56,18 @@ export function idioms(has: Has): Idiom[][] {
   return [
     given(has("f16c"), { ...idiom(ON_HALVES, involvesHalves, (x) => x.inFloats), takesScalars: true }),
     [
-      { ...idiom([Op.abs, Op.mul], (node) => node.type.bits === 32 && both(node), (x) => x.partialSums), keepsOnlySum: true },
+      {
+        ...idiom([Op.abs, Op.mul], (node) => node.type.bits === 32 && both(node), (x) => x.partialSums),
+        keepsOnlySum: true,
+      },
       ...given(
         has("ssse3"),
         idiom([Op.trunc], (node) => node.type.bits === 16 && both(node), (x) => x.sumOfByteProducts),
         idiom(
           [Op.add, Op.sub, Op.fadd, Op.fsub],
-          (node) => allOperandsAre(Op.shuffle, node) && both(node) && (node.type.kind === "float" || [16, 32].includes(node.type.bits)),
+          (node) =>
+            allOperandsAre(Op.shuffle, node) && both(node) &&
+            (node.type.kind === "float" || [16, 32].includes(node.type.bits)),
           (x) => x.ofNeighbours,
         ),
         idiom(
@@ -73,25 +79,35 @@ export function idioms(has: Has): Idiom[][] {
       ...given(
         !has("avx512f"),
         idiom([Op.bitcast], (node) => !node.type.lanes && readsComparison(node), (x) => x.packComparison),
-        idiom([Op.reduce], (node) => [Op.and, Op.or].includes(node.attribute) && readsComparison(node), (x) => x.reduceComparison),
+        idiom(
+          [Op.reduce],
+          (node) => [Op.and, Op.or].includes(node.attribute) && readsComparison(node),
+          (x) => x.reduceComparison,
+        ),
       ),
     ],
     [
       idiom([Op.trunc], both, (x) => x.truncation),
-      idiom([Op.add], (node) => node.type.bits === 32 && both(node) && allOperandsAre(Op.mul, node), (x) => x.sumOfProducts),
+      idiom(
+        [Op.add],
+        (node) => node.type.bits === 32 && both(node) && allOperandsAre(Op.mul, node),
+        (x) => x.sumOfProducts,
+      ),
       idiom([Op.mul], ({ type }) => type.element === i8 && type.lanes > 1 && type.lanes <= 8, (x) => x.productInWords),
       idiom([Op.insertElement], ({ type }) => hasPieces(type) && type.lanes <= 32, (x) => x.asBuild),
       idiom([Op.zext, Op.sext], (node) => node.operands[0].op === Op.buildVector && both(node), (x) => x.buildExtended),
       idiom(
         [Op.uitofp, Op.sitofp],
         (node) => both(node) && (node.operands[0].type.bits === 64 || node.operands[0].op === Op.buildVector),
-        (x) => (node, site) => node.operands[0].type.bits === 64 ? x.convertSmall(node, site) : x.buildExtended(node, site),
+        (x) => (node, site) =>
+          node.operands[0].type.bits === 64 ? x.convertSmall(node, site) : x.buildExtended(node, site),
       ),
       idiom([Op.select], (node) => node.operands[0].type.lanes > 0 && hasPieces(node.type), (x) => x.maskedUpdate),
       idiom([Op.abs], (node) => both(node) && node.operands[0].op === Op.sub, (x) => x.distance),
       idiom(
         [Op.reduce],
-        ({ type, attribute, operands }) => hasPieces(operands[0].type) && (attribute === Op.add || attribute === Op.mul && type === i8),
+        ({ type, attribute, operands }) =>
+          hasPieces(operands[0].type) && (attribute === Op.add || attribute === Op.mul && type === i8),
         (x) => (node, site) => node.attribute === Op.add ? x.sumOfBytes(node, site) : x.productInWords(node, site),
       ),
       idiom([Op.minnum, Op.maxnum], (node) => (node.flags & Flag.nnan) !== 0 && both(node), (x) => x.extremeOfNumbers),
@@ -100,6 +116,10 @@ export function idioms(has: Has): Idiom[][] {
     ],
     // Each of these would hide what the rounds before it look for.
     [idiom([Op.mul], (node) => node.type.bits >= 32 && both(node), (x) => x.narrowProduct)],
-    [idiom(has("sse4.1") ? [Op.zext, Op.sext, Op.fpext] : [Op.fpext], (node) => node.operands[0].op === Op.load && both(node), (x) => x.loadInPieces)],
+    [idiom(
+      has("sse4.1") ? [Op.zext, Op.sext, Op.fpext] : [Op.fpext],
+      (node) => node.operands[0].op === Op.load && both(node),
+      (x) => x.loadInPieces,
+    )],
   ].filter((round) => round.length > 0);
 }

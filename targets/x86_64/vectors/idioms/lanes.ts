@@ -27,7 +27,9 @@ export function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }
 /** Scalars are extended for free as they are loaded, and wider lanes are quicker to fill. */
 export function buildExtended({ op, type, operands: [value] }: Node, { b }: Site): Node | undefined {
   if (value.type.bits > 16 || type.bits !== 32 || type.lanes > 4 || b.usesOf(value) > 1) return undefined;
-  const lanes = value.operands.map((lane) => b.resize(lane, i32, op === Op.sext || op === Op.sitofp ? Op.sext : Op.zext));
+  const lanes = value.operands.map((lane) =>
+    b.resize(lane, i32, op === Op.sext || op === Op.sitofp ? Op.sext : Op.zext)
+  );
   const built = b.node(Op.buildVector, withElement(type, i32), lanes);
   return type.kind === "float" ? b.node(Op.sitofp, type, [built]) : built;
 }
@@ -103,7 +105,12 @@ export function alternating({ type, operands, data }: Node, site: Site): Node | 
   const side = Number(operands[0].op === Op.fadd);
   const [difference, sum] = side ? operands.toReversed() : operands;
   if (site.has("avx512f") && totalBits(type) > 256) return undefined;
-  const isAlike = difference.operands.every((term) => sum.operands.includes(term)) && sum.operands.every((term) => difference.operands.includes(term));
-  const alternates = (data as readonly number[]).every((index, lane) => index < 0 || index === lane + (lane & 1 ^ side) * type.lanes);
-  return isAlike && alternates && sum.type === type ? onPieces(site, sse.SUBTRACT_AND_ADD, type, difference.operands) : undefined;
+  const isAlike = difference.operands.every((term) => sum.operands.includes(term)) &&
+    sum.operands.every((term) => difference.operands.includes(term));
+  const alternates = (data as readonly number[]).every((index, lane) =>
+    index < 0 || index === lane + (lane & 1 ^ side) * type.lanes
+  );
+  return isAlike && alternates && sum.type === type
+    ? onPieces(site, sse.SUBTRACT_AND_ADD, type, difference.operands)
+    : undefined;
 }

@@ -41,7 +41,12 @@ export function shiftAll(node: Node, site: Site): Node | undefined {
     const inVector = type.bits === 64
       ? b.node(sse.FROM_SCALAR, v2i64, [count])
       : b.node(sse.SCALAR_AND_ZEROS, v2i64, [b.resize(count, i32)]);
-    return piecewise(b, type.lanes, piece.lanes, (start) => b.node(native, piece, [window(b, value, start, piece.lanes), inVector]));
+    return piecewise(
+      b,
+      type.lanes,
+      piece.lanes,
+      (start) => b.node(native, piece, [window(b, value, start, piece.lanes), inVector]),
+    );
   }
   const everywhere = (scalar: Node): Node => b.node(Op.splat, type, [scalar]);
   if (op === Op.ashr) {
@@ -67,5 +72,9 @@ function funnel({ op, type, operands }: Node, { b }: Site): Node {
   const rests = known
     ? b.vectorConstant(type, known.map((count) => (isOneStep ? -count : ~count) & last))
     : b.binary(Op.and, isOneStep ? b.binary(Op.sub, b.constant(type, 0), counts) : b.binary(Op.xor, counts, -1), last);
-  return b.binary(Op.or, b.binary(toward, near, amounts), b.binary(away, isOneStep ? far : b.binary(away, far, 1), rests));
+  return b.binary(
+    Op.or,
+    b.binary(toward, near, amounts),
+    b.binary(away, isOneStep ? far : b.binary(away, far, 1), rests),
+  );
 }

@@ -71,7 +71,9 @@ function inputOf(r: Repertoire, indices: Mask, count: number): Plan | undefined 
 
 function unpacking(r: Repertoire, mask: Mask): Plan | undefined {
   const count = mask.length;
-  const start = [0, count / 2].find((first) => mask.every((index, i) => index < 0 || index % count === first + (i >> 1)));
+  const start = [0, count / 2].find((first) =>
+    mask.every((index, i) => index < 0 || index % count === first + (i >> 1))
+  );
   const [even, odd] = [0, 1].map((parity) => inputOf(r, mask.filter((_, lane) => lane % 2 === parity), count));
   if (start === undefined || !even || !odd) return undefined;
   return step(start === 0 ? sse.UNPACK_LOW : sse.UNPACK_HIGH, lanesOf(r, 128 / count), [even, odd]);
@@ -86,6 +88,8 @@ function shifting(r: Repertoire, mask: Mask): Plan | undefined {
     const stays = (lane: number): boolean => lane % span + distance >= 0 && lane % span + distance < span;
     if (!matches(mask, (lane) => stays(lane) ? lane + distance : ZERO)) continue;
     const count = Math.abs(distance) * bits;
+    // Without AVX it may need a copy, which `pshufd` does not.
+    if (mask.length <= 4 && r.level < Level.avx && !mask.includes(ZERO)) return undefined;
     return span === mask.length
       ? step(distance > 0 ? sse.BYTES_DOWN : sse.BYTES_UP, lanesOf(r, 8), [FIRST], count / 8)
       : shift(distance > 0 ? sse.SHIFT_RIGHT : sse.SHIFT_LEFT, lanesOf(r, span * bits), FIRST, count);
@@ -112,7 +116,9 @@ export function cleared(type: ValueType, mask: Mask, value: Plan): Plan {
 function clearing(r: Repertoire, mask: Mask): Plan | undefined {
   if (!mask.every((index, lane) => index < 0 || index === lane)) return undefined;
   const keepsLow = !r.isWide && mask.length === 2 && mask[0] === 0;
-  return keepsLow ? step(sse.KEEP_LOW, lanesOf(r, 64), [FIRST], 0, COST.logic) : cleared(lanesOf(r, 128 / mask.length), mask, FIRST);
+  return keepsLow
+    ? step(sse.KEEP_LOW, lanesOf(r, 64), [FIRST], 0, COST.logic)
+    : cleared(lanesOf(r, 128 / mask.length), mask, FIRST);
 }
 
 function blend(r: Repertoire, mask: Mask): Plan | undefined {

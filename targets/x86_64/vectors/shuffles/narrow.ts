@@ -12,7 +12,20 @@ import { Op } from "../../../../core/dag/op.ts";
 import { listOf } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
 import { cleared, lanesOf, Level, oneInstruction, type Repertoire, zeros } from "./instructions.ts";
-import { ANY, commuted, distinct, inPlace, type Mask, matches, narrowed, partFrom, reads, remaining, widest, ZERO } from "./masks.ts";
+import {
+  ANY,
+  commuted,
+  distinct,
+  inPlace,
+  type Mask,
+  matches,
+  narrowed,
+  partFrom,
+  reads,
+  remaining,
+  widest,
+  ZERO,
+} from "./masks.ts";
 import { after, cheapest, constant, COST, FIRST, logic, type Plan, SECOND, shift, SOURCES, step } from "./plans.ts";
 import { permuteWords } from "./words.ts";
 
@@ -56,7 +69,9 @@ function surePlans(r: Repertoire, mask: Mask): (Plan | undefined)[] {
     const unzeroed = mask.map((index) => index === ZERO ? ANY : index);
     return [cleared(type, mask, sure(r, unzeroed)), isAlone ? undefined : joined()];
   }
-  if (isAlone) return count === 8 ? [permuteWords(r, mask) ?? bySides(r, mask)] : [throughWords(r, mask), packed(r, mask)];
+  if (isAlone) {
+    return count === 8 ? [permuteWords(r, mask) ?? bySides(r, mask)] : [throughWords(r, mask), packed(r, mask)];
+  }
   const isInPlace = matches(mask, (lane) => inPlace(mask)[lane]);
   return [
     count <= 4 ? twoPairs(r, mask) : packed(r, mask),
@@ -73,7 +88,13 @@ function blended(r: Repertoire, mask: Mask): Plan {
 function chosenByMask(r: Repertoire, mask: Mask): Plan {
   const type = lanesOf(r, 128 / mask.length);
   const takesFirst = constant(type, mask.map((index) => index < mask.length ? -1 : 0));
-  return step(Op.select, type, [takesFirst, FIRST, SECOND], 0, r.level >= Level.sse41 ? COST.logic * 2 : COST.logic * 3);
+  return step(
+    Op.select,
+    type,
+    [takesFirst, FIRST, SECOND],
+    0,
+    r.level >= Level.sse41 ? COST.logic * 2 : COST.logic * 3,
+  );
 }
 
 /** The two halves of the only source are put in order apart. */
@@ -86,11 +107,16 @@ function bySides(r: Repertoire, mask: Mask): Plan {
 function twoPairs(r: Repertoire, given: Mask): Plan {
   const mask = narrowed(given, 4);
   const gathered = [mask.slice(0, 2), mask.slice(2)].map(([one, two]): [Plan, Mask] => {
-    if (one === ANY || two === ANY || one >> 2 === two >> 2) return [SOURCES[Number(Math.max(one, two) >= 4)], [one, two]];
+    if (one === ANY || two === ANY || one >> 2 === two >> 2) {
+      return [SOURCES[Number(Math.max(one, two) >= 4)], [one, two]];
+    }
     if ((one ^ two) & 2) return [sure(r, [one, ANY, two, ANY]), [0, 2]];
     // An unpack serves several such halves, as in a transposition.
     const start = one & 2;
-    return [sure(r, [start, start + 4, start + 1, start + 5]), [one, two].map((index) => (index & 1) * 2 + (index >> 2))];
+    return [
+      sure(r, [start, start + 4, start + 1, start + 5]),
+      [one, two].map((index) => (index & 1) * 2 + (index >> 2)),
+    ];
   });
   const last = gathered.flatMap(([, pair], side) => pair.map((index) => index === ANY ? ANY : (index & 3) + side * 4));
   return after(sure(r, last), gathered[0][0], gathered[1][0]);
@@ -100,7 +126,9 @@ function twoPairs(r: Repertoire, given: Mask): Plan {
 function throughWords(r: Repertoire, mask: Mask): Plan {
   const bytes = lanesOf(r, 8);
   const extended = [sse.UNPACK_LOW, sse.UNPACK_HIGH].map((op) => step(op, bytes, [FIRST, zeros(r)]));
-  const [low, high] = [mask.slice(0, 8), mask.slice(8)].map((half) => reads(half, 0) || reads(half, 1) ? planNarrow(r, half) : undefined);
+  const [low, high] = [mask.slice(0, 8), mask.slice(8)].map((half) =>
+    reads(half, 0) || reads(half, 1) ? planNarrow(r, half) : undefined
+  );
   const placed = step(sse.PACK_UNSIGNED, bytes, [low ?? high!, high ?? low!]);
   const used = extended.filter((_, side) => mask.some((index) => index >> 3 === side));
   return after(placed, used[0], used.at(-1));
@@ -116,7 +144,9 @@ function packed(r: Repertoire, mask: Mask): Plan | undefined {
   const doubled = lanesOf(r, bits * 2);
   const isUnsigned = bits === 8 || r.level >= Level.sse41;
   const extended = (source: Plan): Plan => {
-    if (!isUnsigned) return shift(sse.SHIFT_SIGNED, doubled, parity ? source : shift(sse.SHIFT_LEFT, doubled, source, 16), 16);
+    if (!isUnsigned) {
+      return shift(sse.SHIFT_SIGNED, doubled, parity ? source : shift(sse.SHIFT_LEFT, doubled, source, 16), 16);
+    }
     return parity ? shift(sse.SHIFT_RIGHT, doubled, source, bits) : cleared(lanesOf(r, bits), [0, ZERO], source);
   };
   const first = extended(FIRST);
@@ -147,7 +177,10 @@ function unpackMask(count: number, unit: number, start: number): Mask {
 
 /** The blend that has every lane needed, if no two of them share a place. */
 function keepingPlaces(mask: Mask): Mask {
-  return listOf(mask.length, (lane) => mask.includes(lane) ? lane : mask.includes(lane + mask.length) ? lane + mask.length : ANY);
+  return listOf(
+    mask.length,
+    (lane) => mask.includes(lane) ? lane : mask.includes(lane + mask.length) ? lane + mask.length : ANY,
+  );
 }
 
 /** The `shufps` that has the first two 32-bit lanes that are needed of each source. */
@@ -181,7 +214,9 @@ function afterPermuting(r: Repertoire, mask: Mask, last: Mask): Plan | undefined
 /** The lanes that move as far as the first does are taken for one source, and the others for another. */
 function byTwoDistances(r: Repertoire, mask: Mask): Plan | undefined {
   const first = mask.findIndex((index) => index >= 0);
-  const apart = mask.map((index, lane) => index < 0 || index - lane === mask[first] - first ? index : index + mask.length);
+  const apart = mask.map((index, lane) =>
+    index < 0 || index - lane === mask[first] - first ? index : index + mask.length
+  );
   return reads(apart, 1) ? after(sure(r, apart), FIRST) : undefined;
 }
 

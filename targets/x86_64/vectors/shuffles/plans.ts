@@ -16,14 +16,22 @@ import { repeating, viewAs } from "../types.ts";
 /** In tenths of a shuffle. */
 export const COST = { shuffle: 10, logic: 8, zero: 3, constant: 4, crossing: 12 } as const;
 
-export type Plan = { readonly cost: number } & (
-  | { readonly kind: "source"; readonly side: number }
-  /** Its lanes start again when they run out. */
-  | { readonly kind: "constant"; readonly type: ValueType; readonly lanes: readonly number[] }
-  | { readonly kind: "step"; readonly op: Op; readonly type: ValueType; readonly attribute: number; readonly inputs: readonly Plan[] }
-  /** A plan whose sources are the results of others. */
-  | { readonly kind: "composed"; readonly last: Plan; readonly first: Plan; readonly second: Plan }
-);
+export type Plan =
+  & { readonly cost: number }
+  & (
+    | { readonly kind: "source"; readonly side: number }
+    /** Its lanes start again when they run out. */
+    | { readonly kind: "constant"; readonly type: ValueType; readonly lanes: readonly number[] }
+    | {
+      readonly kind: "step";
+      readonly op: Op;
+      readonly type: ValueType;
+      readonly attribute: number;
+      readonly inputs: readonly Plan[];
+    }
+    /** A plan whose sources are the results of others. */
+    | { readonly kind: "composed"; readonly last: Plan; readonly first: Plan; readonly second: Plan }
+  );
 
 export const FIRST: Plan = { kind: "source", side: 0, cost: 0 };
 export const SECOND: Plan = { kind: "source", side: 1, cost: 0 };
@@ -34,7 +42,13 @@ export function constant(type: ValueType, lanes: readonly number[]): Plan {
   return { kind: "constant", type, lanes, cost };
 }
 
-export function step(op: Op, type: ValueType, inputs: readonly Plan[], attribute = 0, own: number = COST.shuffle): Plan {
+export function step(
+  op: Op,
+  type: ValueType,
+  inputs: readonly Plan[],
+  attribute = 0,
+  own: number = COST.shuffle,
+): Plan {
   const cost = [...new Set(inputs)].reduce((sum, input) => sum + input.cost, own);
   return { kind: "step", op, type, attribute, inputs, cost };
 }

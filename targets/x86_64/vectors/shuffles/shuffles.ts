@@ -27,7 +27,11 @@ function levelOf(has: Has): Level {
 function resolved(mask: Mask, lanes: number, bits: number, first: Node, second: Node): Mask {
   const constants = [first, second].map((source) => {
     const known = constantLanes(unviewed(source));
-    return known?.length === lanes && unviewed(source).type.bits === bits ? known : known?.some(Boolean) === false ? listOf(lanes, () => 0n) : undefined;
+    return known?.length === lanes && unviewed(source).type.bits === bits
+      ? known
+      : known?.some(Boolean) === false
+      ? listOf(lanes, () => 0n)
+      : undefined;
   });
   return mask.map((index) => {
     if (index < 0) return index;
@@ -40,7 +44,9 @@ function resolved(mask: Mask, lanes: number, bits: number, first: Node, second: 
 /** A shuffle within 128 bits, which wide sources get in both halves. The result may have any vector type. */
 export function shuffle({ b, has }: Site, first: Node, second: Node, given: Mask): Node {
   const mask = resolved(given, given.length, 128 / given.length, first, second);
-  const lone = mask.slice(1).includes(ZERO) && mask[0] % mask.length === 0 ? unviewed(mask[0] ? second : first) : undefined;
+  const lone = mask.slice(1).includes(ZERO) && mask[0] % mask.length === 0
+    ? unviewed(mask[0] ? second : first)
+    : undefined;
   if (lone?.op === FROM_SCALAR && mask.slice(1).every((index) => index < 0)) {
     const { bits } = lone.operands[0].type;
     if (bits * mask.length === 128) return b.node(SCALAR_AND_ZEROS, lone.type, lone.operands);
@@ -56,7 +62,12 @@ export function lowerShuffle({ type, operands: [first, second], data }: Node, si
   if (isWide(first.type)) {
     return viewAs(b, type, build(b, planFor(has, first.type, mask, [first, second].map(isJoined)), first, second));
   }
-  const both = join(b, wide(type), first, mask.some((index) => index >= first.type.lanes) ? second : b.leaf(Op.undef, first.type));
+  const both = join(
+    b,
+    wide(type),
+    first,
+    mask.some((index) => index >= first.type.lanes) ? second : b.leaf(Op.undef, first.type),
+  );
   return viewAs(b, type, build(b, planFor(has, both.type, mask, [true, true]), both, both));
 }
 
@@ -68,7 +79,10 @@ function planFor(has: Has, type: ValueType, mask: Mask, isApart: readonly boolea
   const joins = isApart.filter((apart, side) => apart && mask.some((index) => Math.floor(index / lanes) === side));
   return cheapest([
     byHalves(level, mask, lanes / 2, isApart.map((apart) => apart ? 0 : COST.crossing)),
-    { ...mask.length === lanes ? whole : halfOf(whole, 0), cost: whole.cost + joins.length * (level === Level.avx2 ? COST.zero : COST.crossing) },
+    {
+      ...mask.length === lanes ? whole : halfOf(whole, 0),
+      cost: whole.cost + joins.length * (level === Level.avx2 ? COST.zero : COST.crossing),
+    },
   ])!;
 }
 
@@ -78,5 +92,7 @@ export function shuffleCost(has: Has, type: ValueType, given: Mask, isZero: bool
   const mask = given.map((index) => isZero && index >= type.lanes ? ZERO : index);
   if (isWide(type)) return planFor(has, type, mask, [false, false]).cost;
   const level = levelOf(has);
-  return (mask.length === type.lanes ? planNarrow({ level, isWide: false }, mask) : planFor(has, wide(type), mask, [true, true])).cost;
+  return (mask.length === type.lanes
+    ? planNarrow({ level, isWide: false }, mask)
+    : planFor(has, wide(type), mask, [true, true])).cost;
 }

@@ -13,7 +13,21 @@ import { f32, f64, integer, type ValueType, vector } from "../../../../core/dag/
 import { listOf } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
 import { blending, cleared, extensionOf, Level, zeros } from "./instructions.ts";
-import { ANY, commuted, distinct, inPlace, type Mask, matches, narrowed, partFrom, reads, remaining, selector, widest, ZERO } from "./masks.ts";
+import {
+  ANY,
+  commuted,
+  distinct,
+  inPlace,
+  type Mask,
+  matches,
+  narrowed,
+  partFrom,
+  reads,
+  remaining,
+  selector,
+  widest,
+  ZERO,
+} from "./masks.ts";
 import { planNarrow, remembered } from "./narrow.ts";
 import { after, cheapest, constant, COST, FIRST, logic, type Plan, SECOND, SOURCES, step } from "./plans.ts";
 
@@ -54,7 +68,9 @@ function ofHalves(mask: Mask): Plan {
   const type = typeFor(8);
   const part = (index: number): Plan => halfOf(SOURCES[index >> 1], index & 1);
   if (high === ANY) return step(sse.JOIN, type, [part(low)], 0, low & 1 ? COST.crossing : COST.logic);
-  if (high === ZERO && low % 2 === 0) return step(sse.JOIN, type, [part(low), constant(vector(4, integer(32)), [0])], 0, COST.zero);
+  if (high === ZERO && low % 2 === 0) {
+    return step(sse.JOIN, type, [part(low), constant(vector(4, integer(32)), [0])], 0, COST.zero);
+  }
   if (low >= 0 && low % 2 === 0 && high % 2 === 1) return blending(type, narrowed(mask, 8), 8);
   if (low !== ZERO && (low === ANY || low % 2 === 0) && high >= 0 && high % 2 === 0) {
     return step(sse.JOIN, type, [part(low === ANY ? high : low), part(high)], 0, COST.crossing);
@@ -80,7 +96,9 @@ function withinHalves(level: Level, given: Mask): Plan | undefined {
     plans.push(cleared(typeFor(count), mask, unzeroed));
   } else if (isInPlace) plans.push(count <= 8 ? blending(typeFor(8), narrowed(mask, 8), 8) : chosenByMask(mask));
   else if (!isAlone) {
-    const [first, second] = [0, 1].map((side) => after(withinHalves(level, widest(partFrom(mask, side)))!, SOURCES[side]));
+    const [first, second] = [0, 1].map((side) =>
+      after(withinHalves(level, widest(partFrom(mask, side)))!, SOURCES[side])
+    );
     plans.push(after(withinHalves(level, widest(inPlace(mask)))!, first, second));
   } else if (count === 8) plans.push(step(sse.PERMUTE_WITHIN, vector(8, f32), [FIRST, constant(typeFor(8), mask)]));
   if (level === Level.avx2) {
@@ -118,7 +136,9 @@ function ofDoubles(mask: Mask): Plan | undefined {
 }
 
 function quartersOf(order: Mask, source: Plan): Plan {
-  return matches(order, (lane) => lane) ? source : step(sse.PERMUTE_QUADS, typeFor(4), [source], selector(order), COST.crossing);
+  return matches(order, (lane) => lane)
+    ? source
+    : step(sse.PERMUTE_QUADS, typeFor(4), [source], selector(order), COST.crossing);
 }
 
 function acrossHalves(mask: Mask): Plan | undefined {
@@ -141,7 +161,10 @@ function byQuarters(mask: Mask): (Plan | undefined)[] {
   const moved = gathered.map((order, side) => reads(mask, side) ? quartersOf(order!, SOURCES[side]) : SOURCES[side]);
   const rests = gathered.map((order, side) => remainingInHalves(partFrom(mask, side), narrowed(order!, count)));
   const rest = mask.map((index, lane) => index < 0 ? index : rests[Number(index >= count)][lane] + (index & count));
-  return [before && quartersOf(MIDDLE_EXCHANGED, before), after(withinHalves(Level.avx2, widest(rest))!, moved[0], moved[1])];
+  return [
+    before && quartersOf(MIDDLE_EXCHANGED, before),
+    after(withinHalves(Level.avx2, widest(rest))!, moved[0], moved[1]),
+  ];
 }
 
 /** For each half of the result, the two parts that it draws on, of a source cut into `parts`; unless it needs more. */
@@ -156,7 +179,9 @@ function gatheredFor(mask: Mask, parts: number): Mask | undefined {
 function remainingInHalves(mask: Mask, done: Mask): Mask {
   const span = mask.length / 2;
   return [0, span].flatMap((start) =>
-    remaining(mask.slice(start, start + span), done.slice(start, start + span))!.map((index) => index < 0 ? index : start + index)
+    remaining(mask.slice(start, start + span), done.slice(start, start + span))!.map((index) =>
+      index < 0 ? index : start + index
+    )
   );
 }
 
@@ -199,13 +224,20 @@ export function byHalves(level: Level, mask: Mask, span: number, extractions: re
     const isEarly = homes.map((home) => numbers.indexOf(home) < (numbers.length > 2 ? 2 : 1));
     if (numbers.length <= 2) {
       const [first, second] = numbers.map((number) => halfOf(SOURCES[number >> 1], number & 1));
-      const own = planNarrow(r, indices.map((index, lane) => index < 0 ? index : index % span + (isEarly[lane] ? 0 : span)));
+      const own = planNarrow(
+        r,
+        indices.map((index, lane) => index < 0 ? index : index % span + (isEarly[lane] ? 0 : span)),
+      );
       return first ? after(own, first, second) : own;
     }
-    const [early, late] = [true, false].map((side) => gather(indices.map((index, i) => index >= 0 && isEarly[i] === side ? index : ANY)));
+    const [early, late] = [true, false].map((side) =>
+      gather(indices.map((index, i) => index >= 0 && isEarly[i] === side ? index : ANY))
+    );
     return after(planNarrow(r, indices.map((index, i) => index < 0 ? index : isEarly[i] ? i : span + i)), early, late);
   };
-  const [low, high] = listOf(2, (i) => mask.slice(i * span, (i + 1) * span)).map((half) => half.some((index) => index !== ANY) ? half : undefined);
+  const [low, high] = listOf(2, (i) => mask.slice(i * span, (i + 1) * span)).map((half) =>
+    half.some((index) => index !== ANY) ? half : undefined
+  );
   const isRepeated = low && high && String(low) === String(high);
   const first = gather(low ?? high ?? mask.slice(0, span));
   const inputs = !high ? [first] : [first, isRepeated || !low ? first : gather(high)];

@@ -72,7 +72,9 @@ function fromPaired(r: Repertoire, mask: Mask, paired: Mask): Plan | undefined {
     if (pairs.length > 2) return undefined;
     if (pairs.every((pair) => pair >> 1 === which)) return [which * 2, which * 2 + 1];
     const [one, two = one] = pairs;
-    const startsWell = half.slice(0, 2).every((word) => word === ANY || paired.slice(one * 2, one * 2 + 2).includes(word));
+    const startsWell = half.slice(0, 2).every((word) =>
+      word === ANY || paired.slice(one * 2, one * 2 + 2).includes(word)
+    );
     return startsWell ? [one, two] : [two, one];
   });
   if (homes.includes(undefined)) return undefined;

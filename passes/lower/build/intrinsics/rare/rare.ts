@@ -15,6 +15,8 @@ import { runtimeIntrinsics } from "./runtimes.ts";
 import { shuffleIntrinsics } from "./shuffles.ts";
 import { stateIntrinsics } from "./state.ts";
 
+export { loadByLanes, storeByLanes } from "./masked_lanes.ts";
+
 type Table = ReadonlyMap<string, Intrinsic>;
 
 let table: Table | undefined;

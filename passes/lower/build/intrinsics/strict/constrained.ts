@@ -14,7 +14,7 @@
 import { Condition } from "../../../../../core/dag/condition.ts";
 import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../../../core/dag/op.ts";
-import { f32, f64, i64, type ValueType, vector } from "../../../../../core/dag/value_type.ts";
+import { asInteger, f32, f64, i64, type ValueType, vector } from "../../../../../core/dag/value_type.ts";
 import type { Body, Call } from "../../../../../core/ir/instruction.ts";
 import { redraft } from "../../../../../core/ir/drafts.ts";
 import type { Value } from "../../../../../core/ir/value.ts";
@@ -212,6 +212,15 @@ function buildWhole(
   const whole = operation.whole?.(s, operands, call);
   if (whole) return whole;
   const from = operands[0].type;
+  const even = evenConversion(s, op, from, type);
+  if (even) {
+    // As for a scalar, the signed conversion of the float's own width serves all narrower integers.
+    const source = even === Op.sitofp
+      ? s.b.resize(operands[0], asInteger(type), op === even ? Op.sext : Op.zext)
+      : operands[0];
+    const to = even === Op.sitofp ? type : asInteger(from);
+    return s.b.resize(buildWhole(values, s, operations()[Op[even]], [source], to, call), type);
+  }
   const fits = (lanes: number): boolean =>
     from.bits === type.bits && hasInstruction(s, op!, vector(lanes, type.element), vector(lanes, from.element));
   let lanes = op === undefined ? 1 : type.lanes;
@@ -224,6 +233,20 @@ function buildWhole(
   const pieceAt = (i: number): Node =>
     instruction(s, op!, vector(lanes, type.element), operands.map((each) => slice(s.b, each, i * lanes, lanes)));
   return concatenate(s.b, Array.from({ length: type.lanes / lanes }, (_, i) => pieceAt(i)));
+}
+
+/** For a conversion between floats and narrower integers: the signed one at the floats' width, if that is an instruction. */
+function evenConversion(s: Strict, op: Op | undefined, from: ValueType, to: ValueType): Op | undefined {
+  const isToFloat = op === Op.sitofp || op === Op.uitofp;
+  const [floats, integers] = isToFloat ? [to, from] : [from, to];
+  if (!isToFloat && op !== Op.fptosi && op !== Op.fptoui || integers.bits >= floats.bits || floats.bits !== 32) {
+    return undefined;
+  }
+  const piece = vector(4, floats.element);
+  const [even, result, source] = isToFloat
+    ? [Op.sitofp, piece, asInteger(piece)]
+    : [Op.fptosi, asInteger(piece), piece];
+  return floats.lanes % 4 === 0 && hasInstruction(s, even, result, source) ? even : undefined;
 }
 
 const indifference = new WeakMap<Body, boolean>();
