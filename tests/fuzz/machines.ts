@@ -25,6 +25,8 @@ interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi"
   uses?: ProgramFeatures;
   /** That of the programs' entry points. */
   convention?: string;
+  /** What every batch has, in place of one that some have. */
+  hardening?: Hardening;
 }
 
 /** Requests that change no result. */
@@ -126,7 +128,7 @@ const USUAL = ["float", "double", "float", "double"] as const;
 const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
 /** The C library that programs are linked with takes floats in VFP registers. */
 const BASE_STANDARD: ProgramFeatures = { library: false };
-/** NEON takes a subnormal `float` for zero. */
+/** NEON takes a subnormal `float` for zero, so only strict functions, which leave floats to VFP, have those. */
 const WITHOUT_SINGLES: ProgramFeatures = { floats: ["double", "half"] };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 const EVERY_FLOAT: ProgramFeatures = { floats: [...USUAL, "half", "fp128"] };
@@ -180,6 +182,9 @@ export const MACHINES: Record<string, Machine> = {
   }, {
     features: ["+neon"],
     uses: WITHOUT_SINGLES,
+  }, {
+    features: ["+neon", "+vfp4"],
+    hardening: { attributes: "strictfp" },
   }, {
     cpu: "cortex-a53",
     floatAbi: "softfp",
@@ -291,7 +296,7 @@ const PROGRAM_OR_NOT: FileType[] = ["exe", "obj"];
 /** Successive turns go through every processor at -O2, then at -O0, then at -O3. The dice choose the rest. */
 export function setupFor(machine: string, turn: number, dice: Dice): Setup {
   const { triple, processors, fileTypes, uses, isNative, hardenings } = MACHINES[machine];
-  const { uses: changes, convention, ...processor } = processors[turn % processors.length];
+  const { uses: changes, convention, hardening: own, ...processor } = processors[turn % processors.length];
   const round = Math.floor(turn / processors.length);
   const fileType = fileTypes[(turn + Math.floor(round / 3)) % fileTypes.length];
   // Soft floats need a runtime of the tests' own.
@@ -310,7 +315,7 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
     ...CODE_MODELS[machine] && dice.oneIn(4) && dice.pick(CODE_MODELS[machine]),
   };
   const isCollected = isNative && turn % 5 === 3;
-  const hardening = hardenings && dice.oneIn(3) ? dice.pick(hardenings) : undefined;
+  const hardening = own ?? (hardenings && dice.oneIn(3) ? dice.pick(hardenings) : undefined);
   // The conventions whose callees pop their arguments count on the ABI's alignment.
   const isRealigned = hardening?.flags?.["override-stack-alignment"] !== undefined;
   const conventions = uses.conventions?.filter((name) => !isRealigned || !name.endsWith("tailcc"));

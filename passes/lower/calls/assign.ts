@@ -133,7 +133,9 @@ class Assigner {
         if (rule.asIntegers) {
           if (part.lanes) return this.#placeMember(member, inWords(cut, this.lowering.pointer), whole, value);
           const words = this.#cut(asInteger(part));
-          if (words.count > 1) return this.#placeMember(member, { ...words, count: words.count * cut.count }, whole, value);
+          if (words.count > 1) {
+            return this.#placeMember(member, { ...words, count: words.count * cut.count }, whole, value);
+          }
           part = words.type;
           rule = this.#ruleFor(part, situation, value);
         }
