@@ -45,6 +45,8 @@ export type Verb =
   | "zip"
   /** The even (0) or odd (1) lanes of two vectors in a row. */
   | "unzip"
+  /** Half the exact sum of two vectors. Bit 0 of the attribute says that they are signed, and bit 1 that it is rounded up. */
+  | "average"
   /** A scalar plus each lane of a vector in turn, rounding each time. */
   | "orderedSum"
   /** A scalar: how many of a mask's lanes come before the first true one, or all of them. */
@@ -83,7 +85,7 @@ export interface Transfer {
   /** Only if the target `takesLengths`: the bytes from each lane to the next, if they do not follow each other. */
   readonly stride?: Node;
   readonly access: Access;
-  /** A hint: all that is done with the loaded lanes is to sign-extend them. */
+  /** A hint: the loaded lanes will be sign-extended. */
   readonly isSigned?: boolean;
 }
 

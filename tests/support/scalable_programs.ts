@@ -261,6 +261,12 @@ class Writer {
           other(),
           this.select(this.get(lanes, "i1", depth), other(), constant(0)),
         ),
+      () => {
+        const pair = [other(), other()], condition = dice.pick(["sgt", "sle", "ult", "uge", "eq"]);
+        const mask = this.make(lanes, "i1", `icmp ${condition} ${this.typed(pair[0])}, ${this.bare(pair[1])}`);
+        if (dice.oneIn(2)) pair.reverse();
+        return this.select(mask, pair[0], pair[1]);
+      },
       () => this.binary("and", other(), this.binary("xor", other(), constant(-1))),
       () => {
         const count = dice.oneIn(2) ? constant(dice.below(bits)) : this.binary("and", other(), constant(bits - 1));

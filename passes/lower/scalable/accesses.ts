@@ -6,6 +6,7 @@
  */
 
 import { type Access, accessAt, plainAccess } from "../../../core/dag/access.ts";
+import { isSignedCondition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Flag } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
@@ -21,6 +22,7 @@ import { localAddress } from "../build/memory.ts";
 import { accessedAddress } from "../build/pointers.ts";
 import { isUndefined } from "../build/values.ts";
 import { layoutTypeOf, spreadOf } from "./addresses.ts";
+import { isAbsorbed } from "./idioms.ts";
 import {
   gather,
   loadFields,
@@ -113,22 +115,21 @@ function isShuffled(count: number): boolean {
   return (count & count - 1) === 0;
 }
 
-/** The type that all the users extend the value to, and whether they do so with its sign. */
+const SIGNED_USERS = ["sext", "sitofp", "ashr", "sdiv", "srem", "smin", "smax", "abs"];
+
+function readsSign(user: Instruction): boolean {
+  return user.opcode === "icmp" ? isSignedCondition(user.indices[0]) : SIGNED_USERS.includes(stemOf(user) ?? user.opcode);
+}
+
+/** The lanes in a part of the type that all the users extend the value to, and whether some user wants its sign. */
 function extensionOf(values: ScalableValues, { result }: Instruction): { lanes?: number; isSigned?: boolean } {
   const users = values.usersOf(result);
   const [first] = users;
+  const isSigned = users.some(readsSign);
   const isAlike = ({ opcode, type }: Instruction): boolean => opcode === first.opcode && type === first.type;
-  if (!first || !["sext", "zext", "sitofp", "uitofp", "fpext"].includes(first.opcode) || !users.every(isAlike)) {
-    return {};
-  }
-  const feedsDotProduct = (user: Instruction): boolean =>
-    values.usersOf(user.result).some((next) =>
-      next.opcode === "mul"
-        ? feedsDotProduct(next) && user.opcode !== "mul"
-        : stemOf(next) === "vector.partial.reduce.add"
-    );
-  if (feedsDotProduct(first)) return {};
-  return { lanes: values.s.partOf(values.typeOf(first)).leastLanes, isSigned: first.opcode[0] === "s" };
+  const isExtended = ["sext", "zext", "sitofp", "uitofp", "fpext"].includes(first?.opcode) && users.every(isAlike);
+  if (!isExtended || isAbsorbed(values, first)) return { isSigned };
+  return { lanes: values.s.partOf(values.typeOf(first)).leastLanes, isSigned };
 }
 
 /** The lanes that the mask turns off take `otherwise`. */

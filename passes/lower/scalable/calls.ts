@@ -17,6 +17,17 @@ import { leastBytes } from "./parts.ts";
 /** Says which arguments go by address. */
 export type AddressRule = (all: readonly Passed<ValueType>[], lowering: Lowering) => readonly boolean[];
 
+/** Whether each of an argument's members counts as an argument of its own. */
+export type ApartRule = (argument: Passed<ValueType>) => boolean;
+
+function typesOf(argument: Passed<Node>): Passed<ValueType> {
+  return { ...argument, members: argument.members.map(({ type }) => type) };
+}
+
+function apart<Member>(argument: Passed<Member>): Passed<Member>[] {
+  return argument.members.map((member) => passed([member]));
+}
+
 function bytesOf(members: readonly ValueType[]): number {
   return members.reduce((sum, member) => sum + leastBytes(member), 0);
 }
@@ -27,39 +38,42 @@ function placeOf(s: Builder, copy: Node, members: readonly ValueType[], index: n
   return { address: s.advance(copy, bytesOf(members.slice(0, index))), mask: undefined, access };
 }
 
-function withCopies(b: DagBuilder, site: CallSite, rule: AddressRule, lowering: Lowering): CallSite {
-  const types = site.arguments.map(({ members }) => members.map(({ type }) => type));
-  const isCopied = rule(site.arguments.map((argument, i) => ({ ...argument, members: types[i] })), lowering);
-  if (!isCopied.includes(true)) return site;
-  const s = new Builder(b, lowering);
-  const all = site.arguments.map((argument, i) => {
-    if (!isCopied[i]) return argument;
-    const copy = s.temporary(bytesOf(types[i]));
-    argument.members.forEach((part, k) => storeVector(s, [part], placeOf(s, copy, types[i], k)));
-    return passed([copy]);
-  });
-  return { ...site, arguments: all, tail: false };
-}
-
 /** The ABI's entry and calls, with the arguments that the rule picks passed by address. */
-export function passingByAddress(abi: Abi, rule: AddressRule): Pick<Abi, "lowerEntry" | "lowerCall"> {
+export function passingByAddress(abi: Abi, rule: AddressRule, goesApart: ApartRule = () => false): Pick<Abi, "lowerEntry" | "lowerCall"> {
+  function withCopies(b: DagBuilder, site: CallSite, lowering: Lowering): CallSite {
+    const isApart = site.arguments.map((argument) => goesApart(typesOf(argument)));
+    const pieces = site.arguments.map((argument, i) => isApart[i] ? apart(argument) : [argument]);
+    const isCopied = rule(pieces.flat().map(typesOf), lowering);
+    if (!isCopied.includes(true)) return site;
+    const s = new Builder(b, lowering);
+    const all = pieces.flat().map((argument, i) => {
+      if (!isCopied[i]) return argument;
+      const { members } = typesOf(argument);
+      const copy = s.temporary(bytesOf(members));
+      argument.members.forEach((part, k) => storeVector(s, [part], placeOf(s, copy, members, k)));
+      return passed([copy]);
+    });
+    return { ...site, arguments: all, namedCount: site.namedCount && pieces.slice(0, site.namedCount).flat().length, tail: false };
+  }
+
   return {
-    lowerCall: (b, site, lowering) => abi.lowerCall(b, withCopies(b, site, rule, lowering), lowering),
+    lowerCall: (b, site, lowering) => abi.lowerCall(b, withCopies(b, site, lowering), lowering),
     lowerEntry(b, parameters, result, lowering, forwardsVarargs): FunctionEntry {
       const s = new Builder(b, lowering);
-      const isCopied = rule(parameters, lowering);
-      const received = parameters.map((parameter, i) => isCopied[i] ? passed([lowering.pointer]) : parameter);
+      const pieces = parameters.map((parameter) => goesApart(parameter) ? apart(parameter) : [parameter]);
+      const all = pieces.flat();
+      const isCopied = rule(all, lowering);
+      const received = all.map((parameter, i) => isCopied[i] ? passed([lowering.pointer]) : parameter);
       const entry = abi.lowerEntry(b, received, result, lowering, forwardsVarargs);
+      const values = entry.parameters.map((nodes, i) => {
+        const { members } = all[i];
+        return isCopied[i] ? members.flatMap((type, k) => loadVector(s, type, placeOf(s, nodes[0], members, k))) : nodes;
+      });
       return {
         ...entry,
-        parameters: entry.parameters.map((nodes, i) => {
-          const { members } = parameters[i];
-          return isCopied[i]
-            ? members.flatMap((type, k) => loadVector(s, type, placeOf(s, nodes[0], members, k)))
-            : nodes;
-        }),
+        parameters: pieces.map(({ length }) => values.splice(0, length).flat()),
         lowerTailCall(site): readonly Node[] | undefined {
-          const own = withCopies(b, site, rule, lowering);
+          const own = withCopies(b, site, lowering);
           return own.tail && entry.lowerTailCall ? entry.lowerTailCall(own) : abi.lowerCall(b, own, lowering);
         },
       };

@@ -197,6 +197,10 @@ function expandAcrossLanes(
       const count = s.splat(scalable(type.leastLanes, pointer), b.binary(Op.usubSat, second, first));
       return s.lanewise(Op.setcc, i1, [numbers, count], Condition.ult)[0];
     }
+    case "average": {
+      const half = binary(s, attribute & 1 ? Op.ashr : Op.lshr, binary(s, Op.xor, first, second), 1);
+      return binary(s, attribute & 2 ? Op.sub : Op.add, binary(s, attribute & 2 ? Op.or : Op.and, first, second), half);
+    }
     case Op.insertElement:
       return insertByMask(s, [first], second, third)[0];
     case Op.extractElement:

@@ -87,7 +87,7 @@ function threeWay(greater: Condition, less: Condition): ScalableIntrinsic {
 function integerIntrinsics(): Table {
   return {
     ...namesakes("int int int", "smin smax umin umax"),
-    ...namesakes("int int i1", "abs ctlz cttz", 1),
+    ...namesakes("int int i1 | int int", "abs ctlz cttz", 1),
     ...namesakes("int int", "ctpop bitreverse bswap"),
     ...namesakes("int int int int", "fshl fshr"),
     "sadd.sat": direct("int int int", Op.saddSat),

@@ -73,6 +73,9 @@ export function buildOperation(values: ScalableValues, operation: Operation): re
     case "shufflevector":
       return s.splat(type, firstLane(values, operands[0]));
     case "bitcast":
+      if (values.spreads.has(operands[0]) && "result" in operation) {
+        values.spreads.set(operation.result as Value, values.spreads.get(operands[0])!);
+      }
       return bitcast(s, of(0), type);
     case "ptrtoint":
     case "inttoptr":

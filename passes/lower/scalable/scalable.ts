@@ -22,6 +22,7 @@ import type { Terminators } from "../build/terminators.ts";
 import type { Values } from "../build/values.ts";
 import { buildAlloca, buildLoad, buildStore } from "./accesses.ts";
 import { Builder } from "./builder.ts";
+import { buildIdiom } from "./idioms.ts";
 import { buildIntrinsic } from "./intrinsics.ts";
 import { buildOperation } from "./operations.ts";
 import { partTypes } from "./parts.ts";
@@ -67,9 +68,7 @@ function checkPassed(type: Type, position: Position): void {
 /** The call, by the convention that its scalable vectors ask for. */
 function withOwnConvention(call: Call): Call {
   const { operands, signature, position } = call;
-  if (operands[0].kind === "asm") {
-    refuse("Cannot compile inline assembly with a scalable operand: not supported", position);
-  }
+  if (operands[0].kind === "asm") return call;
   if (operands.slice(1 + signature.type.parameters.length).some(({ type }) => holdsScalable(type))) {
     refuse("Cannot pass a scalable vector as a variadic argument", position);
   }
@@ -81,7 +80,7 @@ function withOwnConvention(call: Call): Call {
 
 /** A multiple of `vscale` is often one instruction. */
 function buildMultiple(values: ScalableValues, instruction: Instruction): readonly Node[] | undefined {
-  const { s, b, lowering: { pointer } } = values;
+  const { s, b } = values;
   const { opcode, operands: [left, right] } = instruction;
   if (instruction.type.kind !== "integer") return undefined;
   if (stemOf(instruction) === "vscale" && instruction.operands.length === 1) {
@@ -90,15 +89,16 @@ function buildMultiple(values: ScalableValues, instruction: Instruction): readon
   if (opcode !== "mul" && opcode !== "shl" || left.kind !== "local" || right.kind !== "scalar") return undefined;
   const node = values.node(left);
   const whole = node.op === Op.trunc ? node.operands[0] : node;
-  if (s.factorOf(whole) === undefined) return undefined;
-  const factor = s.factorOf(b.binary(Op[opcode], whole, b.constant(pointer, right.value)));
-  return factor === undefined ? undefined : [b.resize(s.scaled(factor), node.type)];
+  const factor = (s.factorOf(whole) ?? NaN) * (opcode === "shl" ? 2 ** Number(right.value) : Number(right.value));
+  return Number.isSafeInteger(factor) ? [b.resize(s.scaled(factor), node.type)] : undefined;
 }
 
 /** The result's nodes, or `undefined` to build the instruction in the usual way. */
 function buildOwn(values: ScalableValues, instruction: Instruction, block: number): readonly Node[] | undefined {
   if (!involvesScalable(instruction)) return buildMultiple(values, instruction);
   const { opcode, operands, position } = instruction;
+  const idiom = buildIdiom(values, instruction);
+  if (idiom) return idiom;
   switch (opcode) {
     case "alloca":
       return [buildAlloca(values, instruction, block === 0)];

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { Condition, holdsWhen, isSignedCondition } from "../../../core/dag/condition.ts";
+import { Condition, holdsWhen, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { i1 } from "../../../core/dag/value_type.ts";
@@ -21,6 +21,9 @@ export const AS_LOGIC: ReadonlyMap<unknown, Op> = new Map([
   [Op.smin, Op.or], [Op.uaddSat, Op.or], [Op.saddSat, Op.or],
 ]);
 
+/** On one bit, these give their first operand or poison. */
+const KEEP_ONE_BIT: readonly unknown[] = [Op.abs, Op.ctpop, Op.bitreverse, Op.shl, Op.lshr, Op.ashr, Op.udiv, Op.sdiv];
+
 /** The operations whose result is their first operand if the second is zero. */
 const ZERO_IS_NEUTRAL: readonly unknown[] = [Op.add, Op.sub, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr];
 
@@ -33,8 +36,10 @@ export function simplify(s: Builder, operation: ScalableOperation): Node | undef
   if (verb === Op.bitcast && s.constantOf(first) === 0n) return s.constant(type, 0);
   if (verb === Op.select) {
     const condition = s.constantOf(first);
-    return second === third ? second : condition === undefined ? undefined : condition ? second : third;
+    return second === third ? second : condition === undefined ? extreme(s, operation) : condition ? second : third;
   }
+  const source = verb === Op.trunc ? s.meaningOf(first) : undefined;
+  if ((source?.verb === Op.zext || source?.verb === Op.sext) && source.operands[0].type === type) return source.operands[0];
   if (OPS[verb].commutative && s.scalarOf(first) && !s.scalarOf(second)) {
     return s.make(verb, type, [second, first], attribute, flags);
   }
@@ -78,6 +83,17 @@ function divideByConstant(s: Builder, op: Op, dividend: Node, value: bigint): No
     : of(Op.add, floored, of(Op.lshr, dividend, bits - 1));
 }
 
+/** A select that keeps the lesser or the greater of the two integers that it compares. */
+function extreme(s: Builder, { type, operands: [mask, yes, no] }: ScalableOperation): Node | undefined {
+  const test = s.meaningOf(mask);
+  if (test?.verb !== Op.setcc || type.element.kind !== "integer" || type.element === i1) return undefined;
+  const [left, right] = test.operands;
+  if (isEquality(test.attribute) || !(left === yes && right === no || left === no && right === yes)) return undefined;
+  const isLeast = holdsWhen(test.attribute, "less") === (left === yes);
+  const [least, most] = isSignedCondition(test.attribute) ? [Op.smin, Op.smax] : [Op.umin, Op.umax];
+  return s.attempt(isLeast ? least : most, type, test.operands);
+}
+
 function recut(s: Builder, { verb, type, operands: [first, second], attribute }: ScalableOperation): Node | undefined {
   const scalar = s.scalarOf(first);
   if (scalar && (verb === "half" || first === second)) return s.make(Op.splat, type, [scalar]);
@@ -92,6 +108,9 @@ function onMasks(s: Builder, { verb, type, operands, attribute }: ScalableOperat
   const [first, second] = operands;
   const not = (mask: Node): Node => s.make(Op.xor, type, [mask, s.constant(type, 1)]);
   if (AS_LOGIC.has(verb)) return s.make(AS_LOGIC.get(verb)!, type, operands);
+  if (KEEP_ONE_BIT.includes(verb)) return first;
+  if (verb === Op.ctlz || verb === Op.cttz) return not(first);
+  if (verb === Op.usubSat || verb === Op.ssubSat) return s.make(Op.and, type, [first, not(second)]);
   if (verb !== Op.setcc) return undefined;
   const [greater, less] = (["greater", "less"] as const).map((outcome) => holdsWhen(attribute, outcome));
   const isStrict = !holdsWhen(attribute, "equal");

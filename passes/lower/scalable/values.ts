@@ -35,6 +35,8 @@ export class ScalableValues extends Values {
   readonly spreads: Map<Value, Spread> = new Map();
   /** The fields of each vector that was loaded only to be deinterleaved. Such a vector has no nodes. */
   readonly fields: Map<Value, readonly Parts[]> = new Map();
+  /** The instruction that gives each scalable vector, even before it is built. */
+  readonly sources: Map<Value, Instruction> = new Map();
   readonly #users: Map<Value, Instruction[]> = new Map();
   readonly #postponed: Map<Value, () => Parts> = new Map();
 
@@ -42,6 +44,7 @@ export class ScalableValues extends Values {
     super(b, lowering, entry, body);
     this.s = new Builder(b, lowering);
     for (const instruction of body.blocks.flatMap(({ instructions }) => instructions)) {
+      if (instruction.result?.type.kind === "scalable") this.sources.set(instruction.result, instruction);
       for (const operand of instruction.operands) {
         if (operand.kind !== "local" || operand.type.kind !== "scalable") continue;
         if (!this.#users.has(operand)) this.#users.set(operand, []);
@@ -71,11 +74,12 @@ export class ScalableValues extends Values {
     this.#postponed.set(local, build);
   }
 
+  /** Only a scalable vector of one part has a node. */
   override node(value: Value): Node {
-    if (holdsScalable(value.type)) {
-      refuse(`Cannot compile ${printType(value.type)} here: not supported`, this.b.position);
-    }
-    return super.node(value);
+    if (!holdsScalable(value.type)) return super.node(value);
+    const [part, ...others] = this.members(value);
+    if (others.length > 0) refuse(`Cannot compile ${printType(value.type)} here: it needs several registers`, this.b.position);
+    return part;
   }
 
   override members(value: Value): readonly Node[] {

@@ -203,15 +203,18 @@ class Finder implements UsePositions {
 
   /** The tied use, if it is simple to exchange for the operand that it commutes with. */
   private openTieOf({ form, operands }: Instruction, constraints: readonly Constraint[]): Constraint | undefined {
-    if (constraints.length !== 3) return undefined;
+    // A predicate may come before the two.
+    const first = constraints.length === 4 && constraints[2].index === form.commutes![0] ? 2 : 1;
+    if (constraints.length !== first + 2) return undefined;
     const def = constraints[0];
-    const a = constraints[1];
-    const b = constraints[2];
+    const a = constraints[first];
+    const b = constraints[first + 1];
+    if (first === 2 && constraints[1].class.bank === def.class.bank) return undefined;
     if (def.tie < 0 || def.fixed !== NO_REGISTER || a.fixed !== b.fixed || a.class !== b.class) return undefined;
     if (!commute(form, a.index, b.index) || operands[a.index] === operands[b.index]) return undefined;
     for (let i = 0; i < constraints.length; i++) {
       const value = this.valueOf(operands[constraints[i].index] as Register);
-      if (value === undefined || value.remat !== undefined) return undefined;
+      if (value === undefined || value.remat !== undefined && (i === 0 || i >= first)) return undefined;
     }
     return def.tie === a.index ? a : b;
   }

@@ -98,11 +98,17 @@ function byAddress(all: readonly Passed<ValueType>[], lowering: Lowering): boole
   });
 }
 
+/** The parts of a long mask go one by one, and so do a struct's fields. */
+function goesApart({ members, type }: Passed<ValueType>): boolean {
+  if (members.length < 2 || members.some(({ kind }) => kind !== "scalable")) return false;
+  return type?.kind === "struct" ? type.fields.length === members.length : type?.kind === "scalable" && members[0].element === i1;
+}
+
 export function scalableAbi(usual: Abi): Abi {
   const own = registerAbi(CONVENTION);
   return {
     ...usual,
-    ...passingByAddress(own, byAddress),
+    ...passingByAddress(own, byAddress, goesApart),
     registersOf: own.registersOf,
     jumpInsteadOf: own.jumpInsteadOf,
   };

@@ -166,7 +166,7 @@ export function merging(
 export function destructive(s: ScalableBuilder, how: Predicated, governor: Node, left: Node, right: Node): Node {
   const { mnemonic, reversed } = how;
   if (reversed === mnemonic) {
-    return merging(s, { ...how, traits: { commutes: [2, 3] } }, governor, left, right);
+    return merging(s, { ...how, traits: { ...how.traits, commutes: [2, 3] } }, governor, left, right);
   }
   return reversed && !dies(s, left) && dies(s, right)
     ? merging(s, { ...how, mnemonic: reversed }, governor, right, left)

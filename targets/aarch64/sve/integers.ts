@@ -136,7 +136,7 @@ function fusedSum(s: ScalableBuilder, sum: Node, term: Node, subtracts: boolean)
   const product = fusable(s, term, Op.mul);
   if (product) return accumulate(s, sum, product, subtracts);
   const choice = fusable(s, term, Op.select);
-  if (choice && s.constantOf(choice[2]) === 0n && s.constantOf(choice[1]) === undefined) {
+  if (choice && s.constantOf(choice[2]) === 0n) {
     return merging(s, { mnemonic: subtracts ? "sub" : "add", letter: t }, choice[0], sum, choice[1]);
   }
   if (subtracts || !isPacked(sum.type)) return undefined;
@@ -166,14 +166,19 @@ function difference(s: ScalableBuilder, x: Node, y: Node): Node | undefined {
   return undefined;
 }
 
-export function distance(s: ScalableBuilder, type: ValueType, operands: readonly Node[], isSigned: boolean): Node {
+function distance(s: ScalableBuilder, type: ValueType, operands: readonly Node[], isSigned: boolean): Node {
   const mnemonic = isSigned ? "sabd" : "uabd";
   const [x, y] = operands.map((each) => packed(s, each, isSigned));
-  return retyped(
-    s.b,
-    destructive(s, { mnemonic, reversed: mnemonic, letter: containerLetter(type) }, allTrue(s), x, y),
-    type,
-  );
+  const wide = destructive(s, { mnemonic, reversed: mnemonic, letter: containerLetter(type) }, allTrue(s), x, y);
+  return retyped(s.b, markExtended(wide, type.element.bits, false), type);
+}
+
+export function lowerAverage(s: ScalableBuilder, { type, operands, attribute }: ScalableOperation): Node | undefined {
+  if (!has(s, "sve2")) return undefined;
+  const mnemonic = ["uhadd", "shadd", "urhadd", "srhadd"][attribute];
+  const [x, y] = operands.map((each) => packed(s, each, (attribute & 1) !== 0));
+  const how = { mnemonic, reversed: mnemonic, letter: containerLetter(type), traits: SVE2 };
+  return retyped(s.b, destructive(s, how, allTrue(s), x, y), type);
 }
 
 function lowerSum(s: ScalableBuilder, x: Node, y: Node, subtracts: boolean): Node {

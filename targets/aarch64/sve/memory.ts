@@ -8,13 +8,13 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node, type OwnPatterns } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1, none, type ValueType } from "../../../core/dag/value_type.ts";
+import { i1, i64, none, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import { emit, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, tree, variables } from "../../../core/pattern/term.ts";
 import { add, shl } from "../../../core/pattern/trees.ts";
 import type { IndexedTransfer, ScalableBuilder, ScalableVectors, Transfer } from "../../../core/target/scalable.ts";
-import { execute } from "../../kit/instruction.ts";
+import { compute, execute } from "../../kit/instruction.ts";
 import { perform, resultOf } from "../../kit/legal.ts";
 import { vRegisters } from "../registers.ts";
 import { markExtended } from "./conversions.ts";
@@ -60,6 +60,20 @@ function asIndexed({ op, operands }: Node, bytes: number): readonly Node[] | und
   return side < 0 ? undefined : [operands[1 - side], operands[side].operands[0]];
 }
 
+/**
+ * An unrolled loop's second access is at a base, plus its counter, plus one vector. If the base takes the vector, that sum
+ * leaves the loop.
+ */
+function withInvariantBase(s: ScalableBuilder, address: Node, { leastLanes, element }: ValueType): Node {
+  const { b } = s;
+  const bytes = element.bits / 8;
+  const [first, steps] = inSteps(s, address, leastLanes * bytes, 2);
+  const [start, counter] = steps === 1 && bytes >= 1 ? asIndexed(first, bytes) ?? [] : [];
+  if (counter?.op !== Op.parameter || counter.block !== b.block || start.block === b.block) return address;
+  const moved = compute(b, formOf(`addpl X0, X1, #${leastLanes * bytes / PREDICATE_BYTES}`, { isPure: true }), i64, start);
+  return b.binary(Op.add, moved, b.binary(Op.shl, counter, Math.log2(bytes)));
+}
+
 function indexedBy(index: number, bytes: number): string {
   return `[X${index}, X${index + 1}${bytes === 1 ? "" : `, lsl #${Math.log2(bytes)}`}]`;
 }
@@ -87,8 +101,9 @@ function patternsFor(head: string, bytes: number, isStore: boolean): OwnPatterns
 /** `stored` is given for a store. */
 function transferContiguous(s: ScalableBuilder, transfer: Transfer, stored?: Node): Node | undefined {
   const { b, lowering } = s;
-  const { type, address, mask } = transfer;
+  const { type, mask } = transfer;
   const bytes = type.element.bits / 8;
+  const address = withInvariantBase(s, transfer.address, type);
   const first = stored ? [stored] : [];
   const result = stored ? none : type;
   const traits = stored ? STORES : {};

@@ -9,18 +9,18 @@ import { Family, Op, OPS } from "../../../core/dag/op.ts";
 import { i1 } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import type { Output, Pattern } from "../../../core/pattern/pattern.ts";
-import type { AssemblyRules } from "../../../core/target/inline_assembly.ts";
 import type { ScalableBuilder, ScalableOperation } from "../../../core/target/scalable.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
 import { scalableAbi, withScalableState } from "./abi.ts";
 import { lowerConversion } from "./conversions.ts";
 import { lowerFloat } from "./floats.ts";
 import { scalableMovesFor, SCALED_FRAME } from "./frame.ts";
-import { lowerInteger, step } from "./integers.ts";
+import { withScalableOperands } from "./inline_assembly.ts";
+import { lowerAverage, lowerInteger, step } from "./integers.ts";
 import * as lanes from "./lanes.ts";
 import { lowerComparison, lowerMaskLogic, lowerSelect } from "./masks.ts";
 import { ACCESSES } from "./memory.ts";
-import { DATA_TYPES, MASK_TYPES, PREDICATE, predicateNumber, pRegisters, SCALABLE } from "./registers.ts";
+import { DATA_TYPES, MASK_TYPES, PREDICATE, predicateNumber, SCALABLE } from "./registers.ts";
 
 function lowerLanewise(s: ScalableBuilder, operation: ScalableOperation, op: Op): Node | undefined {
   if (op === Op.select) return lowerSelect(s, operation);
@@ -55,6 +55,8 @@ function lower(s: ScalableBuilder, operation: ScalableOperation): Node | undefin
       return lanes.lowerPermutation(s, operation);
     case "splice":
       return lanes.lowerSplice(s, type, operands, attribute);
+    case "average":
+      return lowerAverage(s, operation);
     case "orderedSum":
       return lanes.lowerOrderedSum(s, type, operands);
     case "leadingFalse":
@@ -94,13 +96,6 @@ function losingScalables(pattern: Pattern): Pattern {
   return pattern.outputs.some(isCall) ? { ...pattern, outputs: pattern.outputs.map(widened) } : pattern;
 }
 
-function clobberingPredicates(usual: AssemblyRules): AssemblyRules {
-  return {
-    ...usual,
-    clobbered: (name) => pRegisters(0, 15)[Number(/^pn?(\d+)$/.exec(name)?.[1])] ?? usual.clobbered(name),
-  };
-}
-
 function derive(usual: NativeTarget): NativeTarget {
   const { legality, machine, selection } = usual;
   const classes = new Map(legality.classes);
@@ -112,7 +107,7 @@ function derive(usual: NativeTarget): NativeTarget {
     legality: { ...legality, classes },
     abi: scalableAbi(usual.abi),
     selection: { ...selection, patterns: [...selection.patterns.map(losingScalables), ...lanes.vscalePatterns()] },
-    inlineAssembly: clobberingPredicates(usual.inlineAssembly!),
+    inlineAssembly: withScalableOperands(usual.inlineAssembly!),
     machine: {
       ...machine,
       registers: { ...machine.registers, movesFor: scalableMovesFor },

@@ -8,7 +8,7 @@ import type { Node } from "../../../../core/dag/dag.ts";
 import { integer, none, type ValueType } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
-import { isAggregate, type Type } from "../../../../core/ir/type.ts";
+import { holdsScalable, isAggregate, type Type } from "../../../../core/ir/type.ts";
 import type { BlockAddress } from "../../../../core/ir/value.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { membersOf } from "../members.ts";
@@ -57,7 +57,7 @@ const LABEL = { alternatives: [["i"]], isOutput: false, isEarly: false, address:
 
 export function readConstraints(values: Values, call: Call, text: string, labels?: Labels): Constraints {
   const { layout, pointer } = values.lowering;
-  const results = membersOf(call.type, layout).types;
+  const results = holdsScalable(call.type) ? (call.type.kind === "struct" ? call.type.fields : [call.type]).map((each) => layout.valueType(each)) : membersOf(call.type, layout).types;
   const operands: AssemblyOperand[] = [];
   const clobbers = new Set<string>();
   const mismatch = (): never => refuse(`The constraints "${text}" do not match the operands`, call.position);

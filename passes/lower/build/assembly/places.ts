@@ -78,7 +78,7 @@ function placeAll(
     const place = placeOne(operand, allowed, ties.includes(i), situation);
     const isImplied = meanings.some((each, k) => !each && (!isBlank || codes[i][k][0] === "{")) ||
       allowed.some((each) => each.kind === "stacked" || each.kind === "register" && (each.among || each.setBy));
-    if (!isImplied && !named.has(i) && !named.has(ties.indexOf(i))) {
+    if (!isImplied && operand.type.kind !== "scalable" && !named.has(i) && !named.has(ties.indexOf(i))) {
       return place && (place.kind === "register" || operand.address) && taken++ < FREELY_GIVEN ? place : NOWHERE;
     }
     return place;
@@ -94,6 +94,10 @@ function placeOne(
   const { type, value, address, isOutput } = operand;
   const memory = allowed.some(({ kind }) => kind === "memory") ? { kind: "memory" } as const : undefined;
   if (address && !isTied && memory) return memory;
+  if (type.kind === "scalable") {
+    const bank = legality.classes.get(type)?.bank;
+    return inRegister(type, allowed.filter((each): each is InRegister => each.kind === "register" && each.bank === bank), legality);
+  }
   // Only the assembly's own text can reach a separate space.
   if (operand.space !== undefined) return undefined;
   if (value?.type === word && allowed.some(({ kind }) => kind === "address")) return { kind: "address" };
