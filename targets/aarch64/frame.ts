@@ -112,6 +112,8 @@ function transferSaved(frame: Frame, storing: boolean): Instruction[] {
   const transfers = frame.saveBytes > MOST_STEPPED ? addOffset(STACK_POINTER, STACK_POINTER, step) : [];
   for (let i = 0; i < registers.length;) {
     const view = viewFor(registers[i], frame);
+    // These are saved here only for the unwinder. Loading one would clear the rest of its z register.
+    if (view === D && !storing && frame.registers.scaledSaves) break;
     const forms = transfersOf(view);
     const paired = i + 1 < registers.length && viewFor(registers[i + 1], frame) === view;
     const place = transfers.length > 0 ? { offset: offsets[i] } : { offset: step, mode: storing ? "pre" : "post" };

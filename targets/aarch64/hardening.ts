@@ -150,7 +150,7 @@ function clearable(features: Features): Clearable[] {
 /** The processors that have SVE. clang names the feature itself. */
 const WITH_SVE = /^(a64fx|neoverse-(v\d|n[23]|512tvb)|cortex-(a[57][1-9]\d|x[2-9]))/;
 
-/** `pfalse` on each of SVE's predicates, as words since an assembler may lack SVE. Only inline assembly uses those. */
+/** `pfalse` on each of SVE's predicates, as words since an assembler may lack SVE. */
 const PREDICATES: ClearableUnit = {
   isUsedBy: (form) => form.isInlineAssembly === true,
   clear: Array.from({ length: 16 }, (_, i) => make(form(`.inst 0x${(0x2518e400 + i).toString(16)}`, []))),

@@ -9,7 +9,7 @@ import { type Instruction, makeAt } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { allFeatures, builtFromFeatures, type Features } from "../../core/target/features.ts";
-import type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
+import type { Abi, Lowering, NativeLowering, NativeTarget, Target } from "../../core/target/target.ts";
 import { ELF, elfWithProtections } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
@@ -84,7 +84,7 @@ export const AARCH64_SYSTEMS: SystemDifferences = {
 function withScalables(lowering: Lowering): Target | undefined {
   const features = allFeatures(lowering);
   const isUsable = features.has("sve") && features.has("neon") && lowering.target.format!.family === "elf";
-  return isUsable ? SVE.get().withSve(lowering.target as NativeTarget) : undefined;
+  return isUsable ? SVE.get().withSve(lowering as NativeLowering) : undefined;
 }
 
 /** Without the table, no function has had an intrinsic from it. */

@@ -10,7 +10,7 @@ import type { Position } from "../../support/refusal.ts";
 import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Computation } from "../instruction.ts";
 import { comparisonType } from "../results.ts";
-import { scalarOf, type Type } from "../type.ts";
+import { leastType, scalarOf, type Type } from "../type.ts";
 import type { BinaryOpcode, CastOpcode, Value } from "../value.ts";
 import { memberAt } from "./fields.ts";
 
@@ -64,7 +64,11 @@ export function computation(
 }
 
 export function binaryOpcode(number: number, type: Type): BinaryOpcode {
-  return memberAt(scalarOf(type).kind === "float" ? FLOAT_OPCODES : INTEGER_OPCODES, number, "binary operation");
+  return memberAt(
+    scalarOf(leastType(type)).kind === "float" ? FLOAT_OPCODES : INTEGER_OPCODES,
+    number,
+    "binary operation",
+  );
 }
 
 export function castOpcode(number: number): CastOpcode {

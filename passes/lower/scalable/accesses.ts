@@ -118,7 +118,9 @@ function isShuffled(count: number): boolean {
 const SIGNED_USERS = ["sext", "sitofp", "ashr", "sdiv", "srem", "smin", "smax", "abs"];
 
 function readsSign(user: Instruction): boolean {
-  return user.opcode === "icmp" ? isSignedCondition(user.indices[0]) : SIGNED_USERS.includes(stemOf(user) ?? user.opcode);
+  return user.opcode === "icmp"
+    ? isSignedCondition(user.indices[0])
+    : SIGNED_USERS.includes(stemOf(user) ?? user.opcode);
 }
 
 /** The lanes in a part of the type that all the users extend the value to, and whether some user wants its sign. */

@@ -17,8 +17,13 @@ import { leastBytes } from "./parts.ts";
 /** Says which arguments go by address. */
 export type AddressRule = (all: readonly Passed<ValueType>[], lowering: Lowering) => readonly boolean[];
 
-/** Whether each of an argument's members counts as an argument of its own. */
-export type ApartRule = (argument: Passed<ValueType>) => boolean;
+/** A convention's oddities. */
+export interface AddressOptions {
+  /** Whether each of an argument's members counts as an argument of its own. */
+  readonly goesApart?: (argument: Passed<ValueType>) => boolean;
+  /** The wider integers that a part's copy has, if it is not stored as it is. */
+  readonly storedAs?: (part: ValueType) => ValueType;
+}
 
 function typesOf(argument: Passed<Node>): Passed<ValueType> {
   return { ...argument, members: argument.members.map(({ type }) => type) };
@@ -39,21 +44,34 @@ function placeOf(s: Builder, copy: Node, members: readonly ValueType[], index: n
 }
 
 /** The ABI's entry and calls, with the arguments that the rule picks passed by address. */
-export function passingByAddress(abi: Abi, rule: AddressRule, goesApart: ApartRule = () => false): Pick<Abi, "lowerEntry" | "lowerCall"> {
+export function passingByAddress(
+  abi: Abi,
+  picks: AddressRule,
+  options: AddressOptions = {},
+): Pick<Abi, "lowerEntry" | "lowerCall"> {
+  const { goesApart = () => false, storedAs = (part) => part } = options;
+
   function withCopies(b: DagBuilder, site: CallSite, lowering: Lowering): CallSite {
     const isApart = site.arguments.map((argument) => goesApart(typesOf(argument)));
     const pieces = site.arguments.map((argument, i) => isApart[i] ? apart(argument) : [argument]);
-    const isCopied = rule(pieces.flat().map(typesOf), lowering);
+    const isCopied = picks(pieces.flat().map(typesOf), lowering);
     if (!isCopied.includes(true)) return site;
     const s = new Builder(b, lowering);
     const all = pieces.flat().map((argument, i) => {
       if (!isCopied[i]) return argument;
-      const { members } = typesOf(argument);
+      const members = typesOf(argument).members.map(storedAs);
       const copy = s.temporary(bytesOf(members));
-      argument.members.forEach((part, k) => storeVector(s, [part], placeOf(s, copy, members, k)));
+      argument.members.forEach((part, k) =>
+        storeVector(s, s.resize([part], members[k].element), placeOf(s, copy, members, k))
+      );
       return passed([copy]);
     });
-    return { ...site, arguments: all, namedCount: site.namedCount && pieces.slice(0, site.namedCount).flat().length, tail: false };
+    return {
+      ...site,
+      arguments: all,
+      namedCount: site.namedCount && pieces.slice(0, site.namedCount).flat().length,
+      tail: false,
+    };
   }
 
   return {
@@ -62,12 +80,15 @@ export function passingByAddress(abi: Abi, rule: AddressRule, goesApart: ApartRu
       const s = new Builder(b, lowering);
       const pieces = parameters.map((parameter) => goesApart(parameter) ? apart(parameter) : [parameter]);
       const all = pieces.flat();
-      const isCopied = rule(all, lowering);
+      const isCopied = picks(all, lowering);
       const received = all.map((parameter, i) => isCopied[i] ? passed([lowering.pointer]) : parameter);
       const entry = abi.lowerEntry(b, received, result, lowering, forwardsVarargs);
       const values = entry.parameters.map((nodes, i) => {
-        const { members } = all[i];
-        return isCopied[i] ? members.flatMap((type, k) => loadVector(s, type, placeOf(s, nodes[0], members, k))) : nodes;
+        if (!isCopied[i]) return nodes;
+        const stored = all[i].members.map(storedAs);
+        return all[i].members.flatMap(({ element }, k) =>
+          s.resize(loadVector(s, stored[k], placeOf(s, nodes[0], stored, k)), element)
+        );
       });
       return {
         ...entry,

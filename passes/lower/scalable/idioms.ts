@@ -62,7 +62,9 @@ function idiomAt(values: ScalableValues, instruction: Instruction): Idiom | unde
   const isProduct = isSplatOf(count, bits) && values.typeOf(shifted).element.bits >= 2 * bits;
   const pair = isProduct
     ? pairOf(values, operandsOf(values, shifted, "mul"))
-    : isSplatOf(count, 1) ? pairOf(values, terms.filter((_, i) => i !== one)) : undefined;
+    : isSplatOf(count, 1)
+    ? pairOf(values, terms.filter((_, i) => i !== one))
+    : undefined;
   if (pair?.sources[0].type !== type) return undefined;
   return { ...pair, kind: isProduct ? "highProduct" : one < 0 ? "average" : "roundedAverage" };
 }

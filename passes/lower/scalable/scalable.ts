@@ -14,7 +14,7 @@ import { printType } from "../../../core/ir/print/type.ts";
 import { involvesScalable } from "../../../core/ir/scalable.ts";
 import { holdsScalable, type Type } from "../../../core/ir/type.ts";
 import type { Operation } from "../../../core/ir/value.ts";
-import { type Position, refuse } from "../../../core/support/refusal.ts";
+import { attempt, NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { calleeOf } from "../build/calls.ts";
 import { buildInstruction } from "../build/instruction.ts";
@@ -122,8 +122,7 @@ function buildOwn(values: ScalableValues, instruction: Instruction, block: numbe
   }
 }
 
-/** Stands for `buildInstruction`. Requires: the values are `ScalableValues`. */
-export function buildAnyInstruction(
+function buildEither(
   values: Values,
   terminators: Terminators,
   instruction: Instruction,
@@ -139,3 +138,12 @@ export function buildAnyInstruction(
   if (instruction.result) values.define(instruction.result, built, instruction);
   return true;
 }
+
+/** Stands for `buildInstruction`. Requires: the values are `ScalableValues`. */
+export const buildAnyInstruction: typeof buildInstruction = (values, terminators, instruction, block, isTail) => {
+  const outcome = attempt(() => buildEither(values, terminators, instruction, block, isTail));
+  if (outcome._tag === "Right") return outcome.right;
+  // Layouts and conventions refuse without knowing for which instruction.
+  const { message, position, notes } = outcome.left;
+  refuse(message, position === NO_POSITION ? instruction.position : position, notes);
+};

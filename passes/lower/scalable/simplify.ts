@@ -39,7 +39,9 @@ export function simplify(s: Builder, operation: ScalableOperation): Node | undef
     return second === third ? second : condition === undefined ? extreme(s, operation) : condition ? second : third;
   }
   const source = verb === Op.trunc ? s.meaningOf(first) : undefined;
-  if ((source?.verb === Op.zext || source?.verb === Op.sext) && source.operands[0].type === type) return source.operands[0];
+  if ((source?.verb === Op.zext || source?.verb === Op.sext) && source.operands[0].type === type) {
+    return source.operands[0];
+  }
   if (OPS[verb].commutative && s.scalarOf(first) && !s.scalarOf(second)) {
     return s.make(verb, type, [second, first], attribute, flags);
   }

@@ -78,7 +78,9 @@ export class ScalableValues extends Values {
   override node(value: Value): Node {
     if (!holdsScalable(value.type)) return super.node(value);
     const [part, ...others] = this.members(value);
-    if (others.length > 0) refuse(`Cannot compile ${printType(value.type)} here: it needs several registers`, this.b.position);
+    if (others.length > 0) {
+      refuse(`Cannot compile ${printType(value.type)} here: it needs several registers`, this.b.position);
+    }
     return part;
   }
 

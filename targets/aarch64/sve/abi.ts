@@ -18,7 +18,7 @@ import { registerAbi } from "../../../passes/lower/calls/register_abi.ts";
 import { passingByAddress } from "../../../passes/lower/scalable/calls.ts";
 import { AAPCS64, RARE_CONVENTIONS } from "../abi.ts";
 import { vRegisters, xRegisters } from "../registers.ts";
-import { DATA_TYPES, MASK_TYPES, PREDICATE, pRegisters, SCALABLE } from "./registers.ts";
+import { DATA_TYPES, MASK_TYPES, packedLike, PREDICATE, pRegisters, SCALABLE } from "./registers.ts";
 
 const VECTOR_ARGUMENTS = vRegisters(0, 7);
 const PREDICATE_ARGUMENTS = pRegisters(0, 3);
@@ -101,14 +101,21 @@ function byAddress(all: readonly Passed<ValueType>[], lowering: Lowering): boole
 /** The parts of a long mask go one by one, and so do a struct's fields. */
 function goesApart({ members, type }: Passed<ValueType>): boolean {
   if (members.length < 2 || members.some(({ kind }) => kind !== "scalable")) return false;
-  return type?.kind === "struct" ? type.fields.length === members.length : type?.kind === "scalable" && members[0].element === i1;
+  return type?.kind === "struct"
+    ? type.fields.length === members.length
+    : type?.kind === "scalable" && members[0].element === i1;
+}
+
+/** A narrow integer's copy fills its container, though a narrow float's does not. */
+function storedAs(part: ValueType): ValueType {
+  return part.element.kind === "integer" && part.element !== i1 ? packedLike(part) : part;
 }
 
 export function scalableAbi(usual: Abi): Abi {
   const own = registerAbi(CONVENTION);
   return {
     ...usual,
-    ...passingByAddress(own, byAddress, goesApart),
+    ...passingByAddress(own, byAddress, { goesApart, storedAs }),
     registersOf: own.registersOf,
     jumpInsteadOf: own.jumpInsteadOf,
   };

@@ -45,7 +45,7 @@ const CAPITALS: Readonly<Record<string, readonly [RegisterClass, modifier: strin
 const OPERAND = /\b([A-Z])(\d)\b/g;
 
 export interface SveTraits extends Traits {
-  /** The feature that it needs besides SVE. */
+  /** The feature that it needs besides SVE. The directive that asks for it must bring SVE too. */
   readonly needs?: string;
   /** The registers that the first operands must be in. */
   readonly fixed?: readonly number[];
@@ -78,8 +78,7 @@ function declare(
     const [registers, modifier] = CAPITALS[capital ?? capitals[0]];
     return spelledAs(modifier, capital ? (index < results ? def : use)(registers, fixed[index]) : tied(registers));
   });
-  const directives = (needs.startsWith("sve") ? [needs] : ["sve", needs]).map((each) => extensionFor(each)!.directive);
-  return form(template, specs, { ...traits, extension: { directive: directives.join("\n\t") } });
+  return form(template, specs, { ...traits, extension: extensionFor(needs) });
 }
 
 /** The result of an instruction that does nothing else. */

@@ -70,7 +70,12 @@ function withInvariantBase(s: ScalableBuilder, address: Node, { leastLanes, elem
   const [first, steps] = inSteps(s, address, leastLanes * bytes, 2);
   const [start, counter] = steps === 1 && bytes >= 1 ? asIndexed(first, bytes) ?? [] : [];
   if (counter?.op !== Op.parameter || counter.block !== b.block || start.block === b.block) return address;
-  const moved = compute(b, formOf(`addpl X0, X1, #${leastLanes * bytes / PREDICATE_BYTES}`, { isPure: true }), i64, start);
+  const moved = compute(
+    b,
+    formOf(`addpl X0, X1, #${leastLanes * bytes / PREDICATE_BYTES}`, { isPure: true }),
+    i64,
+    start,
+  );
   return b.binary(Op.add, moved, b.binary(Op.shl, counter, Math.log2(bytes)));
 }
 

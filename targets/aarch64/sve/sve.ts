@@ -9,8 +9,9 @@ import { Family, Op, OPS } from "../../../core/dag/op.ts";
 import { i1 } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import type { Output, Pattern } from "../../../core/pattern/pattern.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import type { ScalableBuilder, ScalableOperation } from "../../../core/target/scalable.ts";
-import type { NativeTarget } from "../../../core/target/target.ts";
+import type { NativeLowering, NativeTarget } from "../../../core/target/target.ts";
 import { scalableAbi, withScalableState } from "./abi.ts";
 import { lowerConversion } from "./conversions.ts";
 import { lowerFloat } from "./floats.ts";
@@ -119,7 +120,14 @@ function derive(usual: NativeTarget): NativeTarget {
 
 const derived = new WeakMap<NativeTarget, NativeTarget>();
 
-export function withSve(usual: NativeTarget): NativeTarget {
+export function withSve({ target: usual, function: { signature, position } }: NativeLowering): NativeTarget {
+  const cleared = signature.attributes.get("zero-call-used-regs") ?? "skip";
+  if (cleared !== "skip" && !cleared.includes("gpr")) {
+    refuse(
+      `Cannot compile "zero-call-used-regs"="${cleared}" in a function with scalable vectors: not supported`,
+      position,
+    );
+  }
   if (usual.scalable) return usual;
   if (!derived.has(usual)) derived.set(usual, derive(usual));
   return derived.get(usual)!;

@@ -57,7 +57,9 @@ const LABEL = { alternatives: [["i"]], isOutput: false, isEarly: false, address:
 
 export function readConstraints(values: Values, call: Call, text: string, labels?: Labels): Constraints {
   const { layout, pointer } = values.lowering;
-  const results = holdsScalable(call.type) ? (call.type.kind === "struct" ? call.type.fields : [call.type]).map((each) => layout.valueType(each)) : membersOf(call.type, layout).types;
+  const results = holdsScalable(call.type)
+    ? (call.type.kind === "struct" ? call.type.fields : [call.type]).map((each) => layout.valueType(each))
+    : membersOf(call.type, layout).types;
   const operands: AssemblyOperand[] = [];
   const clobbers = new Set<string>();
   const mismatch = (): never => refuse(`The constraints "${text}" do not match the operands`, call.position);

@@ -96,7 +96,11 @@ function placeOne(
   if (address && !isTied && memory) return memory;
   if (type.kind === "scalable") {
     const bank = legality.classes.get(type)?.bank;
-    return inRegister(type, allowed.filter((each): each is InRegister => each.kind === "register" && each.bank === bank), legality);
+    return inRegister(
+      type,
+      allowed.filter((each): each is InRegister => each.kind === "register" && each.bank === bank),
+      legality,
+    );
   }
   // Only the assembly's own text can reach a separate space.
   if (operand.space !== undefined) return undefined;
