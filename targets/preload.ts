@@ -17,6 +17,8 @@ import * as aarch64ShortVectors from "./aarch64/halves/conversions.ts";
 import { SHORT_VECTORS } from "./aarch64/legality.ts";
 import * as aarch64Linking from "./aarch64/encoding/linking.ts";
 import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
+import * as aarch64Idioms from "./aarch64/idioms.ts";
+import { IDIOMS } from "./aarch64/legality.ts";
 import * as aarch64Hardening from "./aarch64/hardening.ts";
 import * as x86_64MachO from "./x86_64/mach_o.ts";
 import * as aarch64MachO from "./aarch64/mach_o.ts";
@@ -126,6 +128,7 @@ aarch64.HALF_ARITHMETIC.supply(aarch64HalfArithmetic);
 SHORT_VECTORS.supply(aarch64ShortVectors);
 aarch64Encoder.DIALECT.supply(aarch64Dialect);
 aarch64.RESTRICTED.supply(aarch64Restricted);
+IDIOMS.supply(aarch64Idioms);
 aarch64.HARDENING.supply(aarch64Hardening);
 aarch64Abi.RARE_CONVENTIONS.supply(aarch64Conventions);
 

@@ -90,11 +90,11 @@ export interface VectorLowering {
    */
   readonly idioms: readonly (readonly Idiom[])[];
   /** Offers a replacement for an operation that works lane by lane. */
-  readonly convert: (node: Node, b: DagBuilder) => Node | undefined;
+  readonly convert?: (node: Node, b: DagBuilder) => Node | undefined;
   /** Gives a mask, whose lanes are all zeros or all ones, with lanes of another width. */
-  readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
+  readonly resizeMask?: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
   /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
-  readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
+  readonly packMask?: (b: DagBuilder, mask: Node) => Node | undefined;
   /** Set if some vectors of `i1` are legal types. */
   readonly predicates?: Predicates;
   /** Builds a masked access, and gives what it loads; for a store, any node. The usual way is a branch for each lane. */

@@ -93,7 +93,7 @@ function featuresOfProcessor(cpu: string): readonly string[] {
 export const PROCESSORS: Omit<Extensions, "extend"> = {
   implies: byName(IMPLIED),
   ofCpu: featuresOfProcessor,
-  used: ["lse2", "fullfp16", ACCUMULATION_ERRATUM, ...RESERVABLE.keys(), ...RESTRICTIONS],
+  used: ["lse2", "dotprod", "fullfp16", ACCUMULATION_ERRATUM, ...RESERVABLE.keys(), ...RESTRICTIONS],
   attributes: ["noimplicitfloat"],
 };
 

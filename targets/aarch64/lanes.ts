@@ -8,7 +8,7 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
 import { i32, i64, integer, vector } from "../../core/dag/value_type.ts";
-import { resizingBuild, resizingShuffle } from "./resize.ts";
+import { joiningNarrowed, resizingBuild, resizingShuffle } from "./resize.ts";
 import { BYTES } from "./views.ts";
 
 /** For a result's lane, its index in the two sources of so many lanes each. */
@@ -115,7 +115,7 @@ function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
 }
 
 export function lowerShuffle(node: Node, b: DagBuilder): Node {
-  return resizingShuffle(node, b) ?? moveLanes(node, b);
+  return resizingShuffle(node, b) ?? joiningNarrowed(node, b) ?? moveLanes(node, b);
 }
 
 function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
@@ -127,8 +127,24 @@ function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilde
     const own = mask.map((from) => from % lanes);
     return b.reinterpret(directMove(b, only, only, own) ?? tableMove(b, [only], own), type);
   }
-  const tables = constantOf(second) === 0n ? [first] : [first, second];
-  return b.reinterpret(directMove(b, first, second, mask) ?? tableMove(b, tables, mask), type);
+  const direct = directMove(b, first, second, mask);
+  if (direct) return b.reinterpret(direct, type);
+  if (constantOf(second) === 0n) return b.reinterpret(tableMove(b, [first], mask), type);
+  return b.reinterpret(fromLowHalves(b, first, second, mask) ?? tableMove(b, [first, second], mask), type);
+}
+
+/** Two vectors of 64 bits fit one register, and a shuffle of one needs no neighbouring registers. */
+function fromLowHalves(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
+  const { type } = first;
+  const half = type.lanes / 2;
+  if (mask.some((from) => from % type.lanes >= half)) return undefined;
+  const longs = vector(2, i64);
+  const joined = b.reinterpret(
+    b.node(PERMUTE, longs, [first, second].map((each) => b.reinterpret(each, longs)), 0),
+    type,
+  );
+  const own = mask.map((from) => from < type.lanes ? from : from - half);
+  return directMove(b, joined, joined, own) ?? tableMove(b, [joined], own);
 }
 
 export function lowerBuildVector(node: Node, b: DagBuilder): Node {

@@ -5,14 +5,21 @@
  */
 
 import { Condition, FLOAT_CONDITIONS } from "../../core/dag/condition.ts";
-import { constantOf } from "../../core/dag/dag.ts";
+import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { f128, f32, f64, i32, i64, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import type { Features } from "../../core/target/features.ts";
-import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
+import {
+  type ActionEntry,
+  actions,
+  type CustomLowering,
+  type Idiom,
+  type Legality,
+  type VectorLowering,
+} from "../../core/target/legality.ts";
 import { halvesByInstruction } from "../kit/halves.ts";
 import { castingInTwoWords, legalWhereMatched, omittingSignalFences } from "../kit/legal.ts";
 import { lowerBuildVector, lowerShuffle } from "./lanes.ts";
@@ -81,6 +88,29 @@ function vectorActions(): ActionEntry[] {
   ];
 }
 
+export const IDIOMS = onDemand(() => import("./idioms.ts"));
+
+/** Each idiom's quick look is here, so that a module without its shape loads nothing. */
+function vectorLowering(features: Features): VectorLowering {
+  const isExtended = ({ op, operands }: Node): boolean =>
+    op === Op.zext || op === Op.sext || op === Op.anyext ||
+    (op === Op.splat || op === Op.shuffle) && isExtended(operands[0]);
+  const isProduct = (node: Node): boolean =>
+    node.op === Op.mul && node.type.lanes > 1 && node.operands.some(isExtended);
+  const isHalved = ({ type, operands: [{ op, operands }] }: Node): boolean =>
+    type.lanes > 1 && (op === Op.lshr || op === Op.ashr) && constantOf(operands[1]) === 1n;
+  const isOfWords = ({ operands: [{ type }] }: Node): boolean => type.lanes > 1 && type.element === i32;
+  const dots: Idiom[] = [
+    { ops: [Op.add], keepsOnlySum: true, suits: isOfWords, apply: (node, b) => IDIOMS.get().addByDots(node, b) },
+    { ops: [Op.reduce], suits: isOfWords, apply: (node, b) => IDIOMS.get().reduceByDots(node, b) },
+  ];
+  const narrowed: Idiom[] = [
+    { ops: [Op.mul], suits: isProduct, apply: (node, b) => IDIOMS.get().narrowProduct(node, b) },
+    { ops: [Op.trunc], suits: isHalved, apply: (node, b) => IDIOMS.get().average(node, b) },
+  ];
+  return { idioms: features.has("dotprod") ? [dots, narrowed] : [narrowed] };
+}
+
 /** The lists here add the operations whose patterns have guards, or leave a type open. */
 export function legality(features: Features, patterns: PatternSet): Legality {
   const held = (types: ValueType[], registers: RegisterClass): [ValueType, RegisterClass][] =>
@@ -88,6 +118,7 @@ export function legality(features: Features, patterns: PatternSet): Legality {
   return {
     classes: new Map([...held(integers, GENERAL), ...held(floats, FLOAT), ...held([f128, ...vectors], VECTOR)]),
     actions: [...legalWhereMatched(patterns), ...integerActions(features), ...floatActions(), ...vectorActions()],
+    vectors: vectorLowering(features),
     atomics: pairAtomics(features),
     halves: features.has("-fp-armv8") ? undefined : halvesByInstruction(floats),
     shortVectors: features.has("-neon")

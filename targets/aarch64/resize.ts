@@ -76,6 +76,16 @@ export function resizingShuffle({ type, operands: [first, second], data }: Node,
   return mask.every((from) => from < lanes) ? low : b.node(NARROW_HIGH, type, [low, b.reinterpret(second, wide)]);
 }
 
+/** Lanes that are narrowed only to become an upper half can be put there at once. */
+export function joiningNarrowed({ type, operands: [low, high], data }: Node, b: DagBuilder): Node | undefined {
+  const half = type.lanes / 2;
+  const isJoin = (data as readonly number[]).every((from, lane) =>
+    from < 0 || from === (lane < half ? lane : lane + half)
+  );
+  const op = high.op === NARROW ? NARROW_HIGH : high.op === FLOAT_NARROW ? FLOAT_NARROW_HIGH : undefined;
+  return isJoin && op !== undefined ? b.node(op, type, [low, high.operands[0]]) : undefined;
+}
+
 /** The vector of which these are the conversions, by `op`, of lanes `start` and the next. */
 function convertedPair(op: Op, pair: readonly Node[], start: number): Node | undefined {
   const [first, second] = pair.map((lane, i) => {

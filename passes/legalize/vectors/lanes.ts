@@ -11,6 +11,7 @@ import { i1, type ValueType } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { booleanOfAnyType, Expander } from "../expand/expander.ts";
 import { Temporary } from "../expand/temporary.ts";
+import { actionFor } from "../actions.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */
@@ -128,12 +129,31 @@ function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefi
   return gather(v, front.map((pick, lane) => pick ?? back[lane]));
 }
 
+export function reducesWhole({ lowering }: Vectors, piece: ValueType, fold: Op): boolean {
+  return actionFor(lowering.target.legality, Op.reduce, piece, piece, fold) === "legal";
+}
+
+/** A whole register with the same sum, or the same extreme. */
+function fillUp(v: Vectors, value: Node, piece: ValueType, fold: Op): Node | undefined {
+  const { lanes } = value.type;
+  if (fold === Op.add) {
+    return v.shuffle(value, v.b.constant(value.type, 0), times(piece.lanes, (i) => i < lanes ? i : lanes + i % lanes));
+  }
+  const isExtreme = [Op.smin, Op.smax, Op.umin, Op.umax].includes(fold);
+  return isExtreme ? v.shuffle(value, value, times(piece.lanes, (i) => i % lanes)) : undefined;
+}
+
 /** Folds halves together until the target can take over. */
 export function reduce({ op, type, operands: [value], attribute: fold }: Node, v: Vectors): Node {
   const { b } = v;
   const { lanes } = value.type;
   const half = nextPowerOfTwo(lanes) / 2;
   if (!v.pieceType(value.type).lanes) return v.lanesOf(value).reduce((x, y) => b.binary(fold, x, y));
+  const piece = v.pieceType(value.type);
+  const filled = lanes > 2 && lanes < piece.lanes && reducesWhole(v, piece, fold)
+    ? fillUp(v, value, piece, fold)
+    : undefined;
+  if (filled) return b.node(op, type, [filled], fold);
   const front = v.slice(value, 0, half);
   const back = v.slice(value, half, lanes - half);
   const reduced = (part: Node): Node => b.node(op, type, [part], fold);

@@ -89,7 +89,7 @@ function lower(node: Node, v: Vectors): Node {
     case Op.reduce:
       return reduce(node, v);
     default:
-      if (OPS[op].isLanewise) return v.own?.convert(node, v.b) ?? lowerConversion(node, v) ?? lanewise(node, v);
+      if (OPS[op].isLanewise) return v.own?.convert?.(node, v.b) ?? lowerConversion(node, v) ?? lanewise(node, v);
       return refuse(`Cannot compile ${OPS[op].name}: the target has no register for its vector`, node.position);
   }
 }

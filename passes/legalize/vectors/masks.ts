@@ -9,10 +9,11 @@ import type { Access } from "../../../core/dag/access.ts";
 import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { isTest, Op } from "../../../core/dag/op.ts";
-import { asInteger, i1, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
+import { asInteger, i1, i32, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { isStandIn, standIn } from "../types/stand_in.ts";
 import { joinIntegers, splitInteger } from "./bitcast.ts";
+import { reducesWhole } from "./lanes.ts";
 import { unroll } from "./lanewise.ts";
 import { isBooleans, times, type Vectors } from "./vectors.ts";
 
@@ -55,7 +56,9 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
     }
     case Op.extractElement:
     case Op.reduce: {
-      if (op === Op.reduce && v.own && (attribute === Op.and || attribute === Op.or)) return testAll(node, v);
+      const tested = op === Op.reduce && (attribute === Op.and || attribute === Op.or) &&
+        (byExtreme(node, v) ?? (v.own?.packMask && testAll(node, v)));
+      if (tested) return tested;
       const mask = v.maskOf(x);
       const lane = b.node(op, mask.type.element, [mask, ...operands.slice(1)], attribute);
       return b.resize(b.resize(lane, i1), type);
@@ -73,6 +76,16 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
         ? standIn(type, [b.node(op, asInteger(x.type), operands, attribute)])
         : unroll(node, v);
   }
+}
+
+/** All lanes of a mask are set if its least is, and some are if its greatest is. */
+function byExtreme({ op, type, operands: [booleans], attribute }: Node, v: Vectors): Node | undefined {
+  const whole = v.maskOf(booleans);
+  const mask = whole.type.bits === 64 ? v.cast(whole, vector(2 * whole.type.lanes, i32)) : whole;
+  const fold = attribute === Op.and ? Op.umin : Op.umax;
+  const piece = v.pieceType(mask.type);
+  if (!piece.lanes || !reducesWhole(v, piece, fold)) return undefined;
+  return v.b.resize(v.b.resize(v.b.node(op, piece.element, [mask], fold), i1), type);
 }
 
 /** A target that packs masks can ask about every lane with one comparison. */
@@ -108,7 +121,7 @@ function pack(v: Vectors, booleans: Node): Node {
     times(Math.ceil(lanes / GROUP_LANES), (i) => {
       const count = Math.min(GROUP_LANES, lanes - i * GROUP_LANES);
       const group = v.slice(booleans, i * GROUP_LANES, count);
-      const packed = v.own?.packMask(b, v.maskOf(group));
+      const packed = v.own?.packMask?.(b, v.maskOf(group));
       if (packed) return packed;
       const bits = laneBits(v, count, v.maskOf(group).type.bits);
       const held = b.binary(Op.and, v.maskOf(group, bits.type.bits), bits);

@@ -137,7 +137,7 @@ export class Vectors implements Representation {
     const type = bits ? withElement(booleans.type, integer(bits)) : mask?.type ?? this.usualMask(booleans.type);
     if (!mask) return b.vectorConstant(type, constantLanes(booleans) ?? [0n]);
     if (mask.type === type) return mask;
-    return this.own?.resizeMask(b, mask, type) ??
+    return this.own?.resizeMask?.(b, mask, type) ??
       (this.widensByShuffles(mask.type, type) ? this.#repeatLanes(mask, type) : b.resize(mask, type, Op.sext));
   }
 

@@ -31,6 +31,7 @@ import { type Demand, demandsIn, isEverything } from "./demand.ts";
 import { divideByLanes, testDivisibleLanes } from "./division.ts";
 import { hasVectorRegisters } from "./lane_sets.ts";
 import { recognizeReduction, reduceNumbers } from "./reductions.ts";
+import { reshapeVectors } from "./reshape/reshape.ts";
 import { vectorRules } from "./rules.ts";
 import { computeOneLane, loadInCastType, simplifyVectorStore } from "./scalarize.ts";
 import { moveAsIntegers, MOVING_FLOATS } from "./short_floats.ts";
@@ -100,6 +101,12 @@ function afterSplitting(): VectorTransform[] {
 /** `fixesSpareLanes` is as in `VectorContext`. */
 export function simplifyVectors(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes = false): Dag {
   if (!hasVectorRegisters(lowering.target.legality)) return dag;
+  const simpler = inRounds(dag, lowering, isSplit, fixesSpareLanes);
+  const reshaped = isSplit ? simpler : reshapeVectors(simpler, lowering);
+  return reshaped === simpler ? simpler : inRounds(reshaped, lowering, isSplit, fixesSpareLanes);
+}
+
+function inRounds(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes: boolean): Dag {
   for (let count = 0; count < MOST_ROUNDS; count++) {
     const nodes = dag.flow.order.flatMap((block) => dag.blocks[block].nodes.filter(concernsVectors));
     if (nodes.some(({ type, operands }) => type.lanes > MOST_LANES || operands[0]?.type.lanes > MOST_LANES)) break;

@@ -5,10 +5,10 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { form, immediate, use } from "../../../core/machine/form.ts";
+import { type Form, form, immediate, use } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { load, sext, sextInReg, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { loadForm, storeForm } from "../instructions.ts";
 import { DUPLICATE, LOOK_UP, LOOK_UP_IN_TWO, PERMUTATIONS, PERMUTE, REVERSE, WINDOW } from "../lanes.ts";
 import { FLOAT, VECTOR, vRegisters } from "../registers.ts";
@@ -45,8 +45,11 @@ function elementMoves(r: TypedView): Pattern[] {
   const insertLane = pure(`mov ${lane(0, "{2}")}, ${lane(3, "{4}")}`, [r.def, r.tied, immediate, r.use, immediate]);
   const insertScalar = pure(`mov ${lane(0, "{2}")}, ${fromScalar(3)}`, [r.def, r.tied, immediate, scalar.use]);
   const extract = pure(`${isFloat ? "mov" : "umov"} {0}, ${lane(1, "{2}")}`, [scalar.def, r.use, immediate]);
+  const signed = (to: TypedView): Form => pure(`smov {0}, ${lane(1, "{2}")}`, [to.def, r.use, immediate]);
   return [
     pattern(extracted, emit(extract, y, n)),
+    ...isFloat || r.bits > 16 ? [] : [pattern(typed(W.type, sextInReg(r.bits, extracted)), emit(signed(W), y, n))],
+    ...isFloat || r.bits !== 32 ? [] : [pattern(typed(X.type, sext(extracted)), emit(signed(X), y, n))],
     pattern(typed(r.type, splat(x)), emit(pure(`dup {0}, ${fromScalar(1)}`, [r.def, scalar.use]), x)),
     pattern(typed(r.type, splat(extracted)), emit(duplicate, y, n)),
     pattern(typed(r.type, tree(DUPLICATE, [y], n)), emit(duplicate, y, n)),
@@ -58,7 +61,12 @@ function elementMoves(r: TypedView): Pattern[] {
 }
 
 function permutations(r: TypedView): Pattern[] {
+  const isFloat = r.type.kind === "float";
+  const dealt = ["uzp1", "uzp2"].map((name) =>
+    tree(PERMUTE, [x, y], PERMUTATIONS.findIndex(([each]) => each === name))
+  );
   return [
+    pattern(typed(r.type, tree(isFloat ? Op.fadd : Op.add, dealt)), emit(binary(isFloat ? "faddp" : "addp", r), x, y)),
     ...PERMUTATIONS.map(([mnemonic], which) =>
       pattern(typed(r.type, tree(PERMUTE, [x, y], which)), emit(binary(mnemonic, r), x, y))
     ),

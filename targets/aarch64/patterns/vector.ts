@@ -7,9 +7,17 @@
 import { Condition, invertCondition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate } from "../../../core/machine/form.ts";
-import { all, equal, plus, within } from "../../../core/pattern/expressions.ts";
+import { all, equal, minus, plus, shiftLeft as power, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Term, type Tree, tree, typed, type Variable } from "../../../core/pattern/term.ts";
+import {
+  constant,
+  type Expression,
+  type Term,
+  type Tree,
+  tree,
+  typed,
+  type Variable,
+} from "../../../core/pattern/term.ts";
 import {
   add,
   and,
@@ -24,6 +32,7 @@ import {
   setcc,
   shl,
   sub,
+  xor,
 } from "../../../core/pattern/trees.ts";
 import {
   binary,
@@ -38,7 +47,7 @@ import {
   VECTORS,
 } from "../views.ts";
 import { SELECT_BITS } from "./select.ts";
-import { held, isCount, isWord, k, n, sized, w, x, y, z } from "./vocabulary.ts";
+import { c, held, isCount, isWord, k, n, sized, w, x, y, z } from "./vocabulary.ts";
 
 // deno-fmt-ignore
 const ANY_LANES = [
@@ -67,6 +76,8 @@ function arithmetic(r: TypedView, index: number): Pattern[] {
     ...BITWISE.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, BYTES), x, y))),
     rule(and(x, not(y)), emit(binary("bic", BYTES), x, y)),
     rule(or(x, not(y)), emit(binary("orn", BYTES), x, y)),
+    rule(or(and(z, x), and(not(z), y)), emit(SELECT_BITS, z, x, y)),
+    rule(xor(and(xor(x, y), z), y), emit(SELECT_BITS, z, x, y)),
     rule(not(x), inverted(x)),
     rule(neg(x), emit(unary("neg", r), x)),
     rule(tree(Op.abs, [x]), emit(unary("abs", r), x)),
@@ -111,6 +122,18 @@ function longProducts(): Pattern[] {
   ];
 }
 
+/** Nor does any choose between them. As operations of their own, though, a clamp's two can become one narrowing. */
+function longExtremes(): Pattern[] {
+  const longs = INTEGER_VECTORS[3];
+  return ([[Op.smax, Op.smin, "cmgt"], [Op.umax, Op.umin, "cmhi"]] as const).flatMap(([most, least, mnemonic]) => {
+    const isGreater = emit(binary(mnemonic, longs), x, y);
+    return [
+      sized(longs)(tree(most, [x, y]), emit(SELECT_BITS, isGreater, x, y)),
+      sized(longs)(tree(least, [x, y]), emit(SELECT_BITS, isGreater, y, x)),
+    ];
+  });
+}
+
 /** A shift to the right by a register is one to the left by its negation. */
 function shifts(r: TypedView): Pattern[] {
   const rule = sized(r);
@@ -126,7 +149,19 @@ function shifts(r: TypedView): Pattern[] {
   ];
   const shiftLeft = pure("shl {0}, {1}, #{2}", [r.def, r.use, immediate]);
   const insertRight = pure("sri {0}, {2}, #{3}", [r.def, r.tied, r.use, immediate]);
+  const insertLeft = pure("sli {0}, {2}, #{3}", [r.def, r.tied, r.use, immediate]);
+  const below = (count: Expression): Expression => minus(power(1, count), 1);
   return [
+    rule(
+      or(and(x, constant(c)), shl(y, constant(k))),
+      emit(insertLeft, x, y, k),
+      all(isRightCount, equal(c, below(k))),
+    ),
+    rule(
+      or(and(x, constant(c)), lshr(y, constant(k))),
+      emit(insertRight, x, y, k),
+      all(isRightCount, equal(minus(-1, c), below(minus(r.bits, k)))),
+    ),
     rule(shl(x, constant(k)), emit(shiftLeft, x, k), isCount(k, r)),
     rule(
       or(shl(x, constant(n)), lshr(y, constant(k))),
@@ -185,6 +220,7 @@ export function vectorPatterns(): Pattern[] {
     ...INTEGER_VECTORS.flatMap(arithmetic),
     ...INTEGER_VECTORS.slice(0, -1).flatMap(narrowArithmetic),
     ...longProducts(),
+    ...longExtremes(),
     ...INTEGER_VECTORS.flatMap(shifts),
     ...[...INTEGER_VECTORS, ...FLOAT_VECTORS].flatMap(comparisons),
     ...[Q, ...VECTORS].map(({ type }) => pattern(typed(type, bitcast(x)), x)),
