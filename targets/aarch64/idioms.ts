@@ -7,7 +7,7 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { i8, integer, type ValueType, withElement } from "../../core/dag/value_type.ts";
+import { i8, type ValueType } from "../../core/dag/value_type.ts";
 import { form } from "../../core/machine/form.ts";
 import { allUnextended, averaged } from "../kit/idioms.ts";
 import { compute } from "../kit/instruction.ts";
@@ -15,40 +15,9 @@ import { hasPieces, listOf, picking, piecewise, window } from "../kit/pieces.ts"
 import { extensionFor } from "./extensions.ts";
 import { binary, BYTES, INTEGER_VECTORS } from "./views.ts";
 
+export { narrowProduct } from "../kit/products.ts";
+
 const WORDS = INTEGER_VECTORS[2];
-
-const isExtension = ({ op }: Node): boolean => op === Op.zext || op === Op.sext;
-
-/** The same value as an extension, if it is a splat or a shuffle of one, or its upper bits may be anything. */
-function exposed(b: DagBuilder, value: Node): Node {
-  const { op, type, operands: [source], data } = value;
-  if (op === Op.anyext) return b.resize(source, type, Op.zext);
-  const isMoved = op === Op.splat ||
-    op === Op.shuffle && (data as readonly number[]).every((lane) => lane < source.type.lanes);
-  if (!isMoved || !isExtension(source)) return value;
-  const [narrow] = source.operands;
-  const moved = withElement(type, narrow.type.element);
-  if (!hasPieces(moved)) return value;
-  return b.resize(b.node(op, moved, op === Op.splat ? [narrow] : [narrow, narrow], 0, data), type, source.op);
-}
-
-/** Multiplies in the narrowest lanes that hold the whole product. */
-export function narrowProduct({ type, operands }: Node, b: DagBuilder): Node | undefined {
-  const factors = operands.map((factor) => exposed(b, factor));
-  for (let bits = 8; 2 * bits <= type.bits; bits *= 2) {
-    for (const extension of [Op.zext, Op.sext]) {
-      const narrow = allUnextended(b, factors, integer(bits), extension === Op.sext);
-      if (!narrow) continue;
-      const [x, y] = narrow.map((factor) => b.resize(factor, withElement(type, integer(2 * bits)), extension));
-      const isAsGiven = x.type === type &&
-        [x, y].every((factor, i) =>
-          factor === operands[i] || operands[i].op === Op.constant || operands[i].op === Op.vectorConstant
-        );
-      return isAsGiven ? undefined : b.resize(b.binary(Op.mul, x, y), type, extension);
-    }
-  }
-  return undefined;
-}
 
 const AVERAGES = new Map(
   INTEGER_VECTORS.slice(0, 3).flatMap((r) =>

@@ -14,6 +14,7 @@ import { FLOAT_MNEMONICS, FLOAT_TESTS } from "../patterns/scalar.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, V128, VECTORS } from "../types.ts";
 import { accessPatterns } from "./accesses.ts";
 import { VECTOR_LOWERING } from "./conversions.ts";
+import { IDIOMS } from "./idioms.ts";
 import {
   lowerBuild,
   lowerByteSwap,
@@ -65,7 +66,7 @@ export function withSimd(target: Target): Target {
       ...legality,
       classes: new Map([...legality.classes, ...VECTORS.map((type) => [type, V128] as const)]),
       actions: [...legality.actions, ...vectorActions()],
-      vectors: { ...VECTOR_LOWERING, idioms: [] },
+      vectors: { ...VECTOR_LOWERING, idioms: IDIOMS },
     },
     selection: { ...selection, patterns: [...selection.patterns, ...vectorPatterns(), ...accessPatterns()] },
     vectorCosts: () => VECTOR_COSTS.get().SIMD128,

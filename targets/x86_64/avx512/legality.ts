@@ -75,12 +75,12 @@ function vectorLowering(usual: VectorLowering, has: Has): VectorLowering {
     predicates,
     maskedAccess: (b, access) => lowerMaskedAccess(access, { b, has }),
     idioms: [idioms, ...usual.idioms],
-    convert: (node, b) => convert(node, { b, has }) ?? usual.convert(node, b),
-    resizeMask: (b, mask, type) => isLong(mask) ? b.resize(mask, type, Op.sext) : usual.resizeMask(b, mask, type),
+    convert: (node, b) => convert(node, { b, has }) ?? usual.convert?.(node, b),
+    resizeMask: (b, mask, type) => isLong(mask) ? b.resize(mask, type, Op.sext) : usual.resizeMask?.(b, mask, type),
     packMask: (b, mask) =>
       fullTypes(has).includes(mask.type) && isLong(mask)
         ? predicates.toBits(b, predicates.fromMask(b, mask))
-        : usual.packMask(b, mask),
+        : usual.packMask?.(b, mask),
   };
 }
 
@@ -114,7 +114,7 @@ function evexActions(usual: Legality, has: Has): ActionEntry[] {
     const { op, type, operands: [value] } = node;
     const converted = convert(node, site);
     if (converted || !isFull(type) && !isFull(value.type)) return converted ?? site.usual(node);
-    return op === Op.trunc ? keepLowParts(node, site) : usual.vectors!.convert(node, site.b);
+    return op === Op.trunc ? keepLowParts(node, site) : usual.vectors!.convert?.(node, site.b);
   };
   const lowerLogic = (node: Node, site: FullSite): Outcome =>
     masks.logicOnMasks(node, site) ?? (hasSize(node.type, has) ? foldLogic(node, site) : undefined) ?? "legal";

@@ -74,6 +74,19 @@ function* bodies() {
           ).join("") + storing(of(to), `mul ${of(to)} %x2, %y2`);
         }
       }
+      for (const to of INTEGERS.filter((each) => bitsOf(each) < bitsOf(from))) {
+        const top = 1n << BigInt(bitsOf(to) - 1);
+        for (const [low, high] of [[-top, top - 1n], [0n, 2n * top - 1n]]) {
+          yield `${loading(from)}%a = call ${of(from)} @llvm.smin(${x}, ${of(from)} splat (${from} ${high}))
+            %b = call ${of(from)} @llvm.smax(${of(from)} %a, ${of(from)} splat (${from} ${low}))
+            ${storing(of(to), `trunc ${of(from)} %b to ${of(to)}`)}`;
+        }
+        yield `${loading(to)}%x1 = zext ${of(to)} %x to ${of(from)}\n%y1 = zext ${of(to)} %y to ${of(from)}
+          %s = add ${of(from)} %x1, %y1\n%t = add ${of(from)} %s, splat (${from} 1)\n%h = lshr ${
+          of(from)
+        } %t, splat (${from} 1)
+          ${storing(of(to), `trunc ${of(from)} %h to ${of(to)}`)}`;
+      }
       for (const to of FLOATS) {
         for (const op of ["sitofp", "uitofp"]) yield loading(from) + storing(of(to), `${op} ${x} to ${of(to)}`);
       }
@@ -96,6 +109,16 @@ function* bodies() {
       yield `${loading(from)}%s = load ${from}, ptr %at\n${storing(of(from), `insertelement ${x}, ${from} %s, i32 1`)}`;
       yield loading(from) + storing(from, `extractelement ${x}, i32 1`);
     }
+    const dealt = (start: number) =>
+      `<${lanes} x i32> <${Array.from({ length: lanes }, (_, i) => `i32 ${2 * i + start}`)}>`;
+    yield loading("i16", 2 * lanes) + [0, 1].map((start) =>
+      ["x", "y"].map((name) =>
+        `%${name}${start} = shufflevector ${of("i16", 2 * lanes)} %${name}, ${of("i16", 2 * lanes)} poison, ${
+          dealt(start)
+        }
+         %${name}${start}w = sext ${of("i16")} %${name}${start} to ${of("i32")}\n`
+      ).join("") + `%p${start} = mul ${of("i32")} %x${start}w, %y${start}w\n`
+    ).join("") + storing(of("i32"), `add ${of("i32")} %p0, %p1`);
     for (const from of FLOATS) {
       const whole = `${loading("i32")}%i = ashr ${of("i32")} %x, %y3\n`.replace(
         "%i =",
@@ -104,7 +127,9 @@ function* bodies() {
       const floats = `${whole}%f = sitofp ${of("i32")} %i to ${of(from)}\n%g = fmul ${
         of(from)
       } %f, splat (${from} 2.5)\n`;
-      const other = FLOATS.find((each) => each !== from)!;
+      const other = FLOATS.find((each) =>
+        each !== from
+      )!;
       yield floats + storing(of(other), `${from === "float" ? "fpext" : "fptrunc"} ${of(from)} %g to ${of(other)}`);
       yield `${floats}%c = fcmp olt ${of(from)} %f, %g\n${
         storing(of(from), `select ${of("i1")} %c, ${of(from)} %f, ${of(from)} %g`)
