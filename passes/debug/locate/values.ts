@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Code } from "../../../core/machine/code.ts";
+import type { Code, Instruction } from "../../../core/machine/code.ts";
 import {
   familyOfClass,
   FIRST_VIRTUAL,
@@ -51,8 +51,8 @@ export class Values {
 
   /** Whether one place can rightly have both: equal constants share a register, and a parameter starts as an argument. */
   mayBeEqual(read: Value, held: Value): boolean {
-    const { blocks, virtuals } = this.scheduled;
-    const isConstant = (value: Value): boolean => virtuals[this.#values.indexOf(value)].remat !== undefined;
+    const { blocks } = this.scheduled;
+    const isConstant = (value: Value): boolean => this.#isConstant(FIRST_VIRTUAL + this.#values.indexOf(value));
     if (isConstant(read) && isConstant(held)) return true;
     const reached = new Set([held]);
     for (const value of reached) {
@@ -61,6 +61,15 @@ export class Values {
       }
     }
     return reached.has(read);
+  }
+
+  /** Whether the register is rematerialized, or is a copy of one that is. */
+  #isConstant(register: Register): boolean {
+    const { blocks, virtuals } = this.scheduled;
+    if (virtuals[register - FIRST_VIRTUAL].remat !== undefined) return true;
+    const copies = ({ form, operands }: Instruction): boolean => form.isCopy === true && operands[0] === register;
+    const source = blocks.flatMap(({ instructions }) => instructions).find(copies)?.operands[1] as Register | undefined;
+    return source !== undefined && isVirtual(source) && this.#isConstant(source);
   }
 
   /** As dumps write it. */

@@ -76,7 +76,7 @@ function maskedAccess(v: VectorBuilder, access: MaskedAccess): Node | undefined 
   const { element, lanes: total } = value.type;
   const isScattered = layout === "scattered";
   const lanes = pieceLanes(v.unit, isScattered ? [value.type, address.type] : [value.type]);
-  if (lanes === undefined || element === i1 || isScattered && align < element.bits / 8) return undefined;
+  if (lanes === undefined || element === i1) return undefined;
   if (layout === "packed") return lanes === total ? packedAccess(v, access) : undefined;
   const pieceAt = (start: number): Node => {
     const [ownMask, own] = [mask, value].map((each) => lanesOf(b, each, start, lanes));

@@ -1,12 +1,12 @@
 /**
- * Loads and stores: of consecutive lanes, at a stride, by indices, and of records. Each lane must be aligned, so other
- * consecutive ones go as bytes.
+ * Loads and stores: of consecutive lanes, at a stride, by indices, and of records. Each lane must be aligned, so others
+ * go as bytes.
  *
  * @module
  */
 
 import {
-  def,
+  earlyDef,
   i1,
   i64,
   i8,
@@ -58,23 +58,45 @@ function asBytes(v: VectorBuilder, { type, address, length, mask }: Place): Plac
   };
 }
 
+function isAligned({ unit }: VectorBuilder, { type, align }: Place): boolean {
+  return unit.takesMisaligned || align >= bytesOf(type);
+}
+
+function mnemonicFor({ type, stride, offsets }: Place, isStore: boolean, count = 1): string {
+  const start = isStore ? "vs" : "vl";
+  const fields = count > 1 ? `seg${count}` : "";
+  // Of two lanes at one address, the higher must be stored last.
+  if (offsets) return `${start}${isStore ? "o" : "u"}x${fields}ei${offsets.type.element.bits}.v`;
+  return type.element === i1 ? `${start}m.v` : `${start}${stride ? "s" : ""}${fields}e${type.element.bits}.v`;
+}
+
+function asRecordsOfBytes(v: VectorBuilder, place: Place, value?: Node, onto?: Node): Node {
+  const { type, mask } = place;
+  const { bits } = type.element;
+  const whole = value && v.view(value, like(type, integer(bits)));
+  const fields = whole &&
+    Array.from({ length: bits / 8 }, (_, i) => resize(v, i ? arithmetic(v, Op.lshr, whole, 8 * i) : whole, 8));
+  const bytes = transferFields(v, { ...place, type: like(type, i8) }, bits / 8, fields)!;
+  if (value) return value;
+  const joined = bytes.map((byte) => resize(v, byte, bits))
+    .reduce((low, byte, i) => arithmetic(v, Op.or, low, arithmetic(v, Op.shl, byte, 8 * i)));
+  return onto ? v.merge(mask!, v.view(joined, type), onto) : v.view(joined, type);
+}
+
 /** Loads the lanes, or stores those of `value`. It gives `undefined` if it cannot. */
 export function transfer(v: VectorBuilder, place: Place, value?: Node, onto?: Node): Node | undefined {
   const { type, address, stride, offsets, length, mask } = place;
   if (isMask(type) && (stride || offsets || mask || length !== undefined)) return undefined;
-  if (place.align < bytesOf(type)) {
-    if (stride || offsets) return undefined;
+  if (!isAligned(v, place)) {
+    if (stride || offsets) return asRecordsOfBytes(v, place, value, onto);
     const bytes = asBytes(v, place);
     const done = transfer(v, bytes, value && v.view(value, bytes.type), onto && v.view(onto, bytes.type))!;
     return value ? done : v.view(done, type);
   }
-  // Of two lanes at one address, the higher must be stored last.
-  const indexed = `${value ? "o" : "u"}xei${offsets?.type.element.bits}`;
-  const kind = type.element === i1 ? "m" : offsets ? indexed : `${stride ? "s" : ""}e${type.element.bits}`;
   const isAbsolute = address.op === Op.constant && address.data === 0n;
   const sources: Source[] = [...value ? [value] : [], isAbsolute ? "(zero)" : { at: address }];
   if (stride ?? offsets) sources.push(stride ?? offsets!);
-  return v.run(`v${value ? "s" : "l"}${kind}.v`, value ? none : type, sources, {
+  return v.run(mnemonicFor(place, value !== undefined), value ? none : type, sources, {
     shape: type,
     setting: offsets ? undefined : "ratio",
     length,
@@ -101,29 +123,32 @@ export function transferFields(
   fields?: readonly Node[],
 ): readonly Node[] | undefined {
   const { b } = v;
-  const { type, address, mask, length } = place;
+  const { type, address, mask, length, offsets } = place;
   const bytes = bytesOf(type);
-  if (isMask(type) || place.align < bytes) return undefined;
+  if (isMask(type)) return undefined;
   const registers = v.classOf(type);
   const size = sizeOf(registers);
-  if (count * size > MOST_FIELD_REGISTERS) {
+  if (count * size > MOST_FIELD_REGISTERS || !isAligned(v, place)) {
     const stride = b.constant(i64, count * bytes);
     return Array.from(
       { length: count },
       (_, i) => transfer(v, { ...place, address: b.offset(address, i * bytes), stride }, fields?.[i])!,
     );
   }
-  const needs = needsOf(v.unit, type, { length, setting: "ratio" });
+  const needs = needsOf(v.unit, type, { length, setting: offsets ? undefined : "ratio" });
+  const spacing = [place.stride ?? offsets ?? []].flat();
   const given = needs.length === "given" ? [length as Node] : [];
   const groups = groupsOf(size, FIRST_FIELD, FIRST_FIELD + count * size);
   const specs = [
-    ...groups.map((group) => (fields ? use : def)(registers, group)),
+    ...groups.map((group) => fields ? use(registers, group) : { ...earlyDef(registers), fixed: group }),
     use(GENERAL),
+    ...spacing.map((each) => use(v.classOf(each.type))),
     ...mask ? [use(MASKS, V0)] : [],
     ...given.map(() => use(GENERAL)),
   ];
-  const text = `v${fields ? "s" : "l"}seg${count}e${8 * bytes}.v {0}, ({${count}})${mask ? ", v0.t" : ""}`;
-  const inputs = [...fields ?? [], address, ...mask ? [mask] : [], ...given];
+  const operands = ["{0}", `({${count}})`, ...spacing.map(() => `{${count + 1}}`), ...mask ? ["v0.t"] : []];
+  const text = `${mnemonicFor(place, fields !== undefined, count)} ${operands.join(", ")}`;
+  const inputs = [...fields ?? [], address, ...spacing, ...mask ? [mask] : [], ...given];
   const done = perform(b, declared(text, specs, { needs, readsOnlyBody: true }), ...inputs);
   return fields ?? groups.map((_, i) => resultOf(b, done, type, i));
 }

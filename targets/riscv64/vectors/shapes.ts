@@ -93,6 +93,7 @@ export interface VectorUnit {
   readonly isComplete: boolean;
   /** It computes with halves. Without that, it may still convert scalable vectors of them. */
   readonly hasHalves: boolean;
+  readonly takesMisaligned: boolean;
   /** The class of scalar floats. */
   readonly floats: RegisterClass;
   /** The legal types, fixed and scalable. */
@@ -139,5 +140,6 @@ export function unitFor(features: Features): VectorUnit {
       if (lanes <= BLOCK_BITS) add(scalable(lanes, element), BLOCK_BITS / lanes);
     }
   }
-  return { leastBits, widestLane, isComplete: features.has("v"), hasHalves, floats: floatClass(features), shapes };
+  const takesMisaligned = features.has("unaligned-vector-mem");
+  return { takesMisaligned, leastBits, widestLane, isComplete: features.has("v"), hasHalves, floats: floatClass(features), shapes };
 }
