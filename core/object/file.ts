@@ -63,6 +63,8 @@ export interface ObjectSymbol {
   readonly value: number;
   /** The number that an absolute symbol stands for. */
   readonly absolute?: bigint;
+  /** Its convention is one that lazy binding would break. */
+  readonly isVariant?: boolean;
   /** The linker must not cut the section here. */
   readonly isInterior?: boolean;
   readonly size: number;

@@ -35,9 +35,10 @@ export interface Address {
 
 /**
  * Who sees a symbol. A `weak` definition is global, and gives way to another. A `weakReference` is null if nothing
- * defines it. No other library sees a `hidden` symbol, or can replace a `protected` one.
+ * defines it. No other library sees a `hidden` symbol, or can replace a `protected` one. Only ELF has `variant`, for a function
+ * whose convention lazy binding would break.
  */
-export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected";
+export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected" | "variant";
 
 /** What a symbol names. The loader calls an `indirectFunction` to learn the real function's address. */
 export type SymbolType = "function" | "object" | "indirectFunction";

@@ -192,6 +192,8 @@ export interface Abi {
   readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
+  /** On ELF: whether a function takes or keeps registers that lazy binding overwrites, so that its symbol must say so. */
+  readonly isVariant?: (signature: Signature) => boolean;
   /** A callee may lie out of a call instruction's reach, so its address goes in a register. */
   readonly callsByAddress?: boolean;
   /** Registers that the platform keeps from the allocator. */

@@ -26,6 +26,7 @@ import { favorsSize, isNaked, type NativeLowering } from "../../core/target/targ
 import type { Point } from "../debug/places.ts";
 import type { Findings } from "../debug/variables/wanted.ts";
 import { DWARF } from "../parts.ts";
+import { definedName } from "./elf_names.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import type { FunctionDescriber, FunctionShare } from "./dwarf/function.ts";
 import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
@@ -305,6 +306,9 @@ export function writeFunction(
     sites.writePrefix(out, names, align, prefix);
     format.openFunction(out, owner, 1, options);
   } else format.openFunction(out, owner, align, options, prefix);
+  if (lowering.target.abi.isVariant?.(owner.signature) && owner.linkage !== "private") {
+    out.scope(definedName(owner), "variant");
+  }
   if (isMeasured) out.define(names.start);
   out.openFrame(
     hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined,

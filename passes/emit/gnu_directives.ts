@@ -19,6 +19,7 @@ const SCOPES: Readonly<Record<Scope, string>> = {
   weakReference: ".weak",
   hidden: ".hidden",
   protected: ".protected",
+  variant: ".variant_pcs",
 };
 
 const TYPES: Readonly<Record<SymbolType, string>> = {

@@ -17,6 +17,7 @@ const SCOPES: Readonly<Record<Scope, readonly string[]>> = {
   weak: [".globl", ".weak_definition"],
   weakReference: [".weak_reference"],
   hidden: [".private_extern"],
+  variant: [],
   protected: [],
 };
 

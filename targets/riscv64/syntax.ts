@@ -24,6 +24,7 @@ export function syntaxFor(features: Features): Syntax {
     address: (operands, index) =>
       `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,
     directives: {
+      scope: (name, scope) => scope === "variant" ? `\t.variant_cc\t${name}\n` : GNU_DIRECTIVES.scope(name, scope),
       openFrame: (handling) => before + GNU_DIRECTIVES.openFrame(handling),
       closeFrame: () => GNU_DIRECTIVES.closeFrame() + "\t.option\tpop\n",
     },

@@ -33,6 +33,7 @@ export function marking(mark: (entry: SymbolEntry) => void): Directive {
 }
 
 const markGlobal = marking((entry) => entry.binding = entry.binding === "weak" ? "weak" : "global");
+const markVariant = marking((entry) => entry.isVariant = true);
 const markHidden = marking((entry) => entry.visibility = "hidden");
 
 function setting(isOnce: boolean): Directive {
@@ -97,6 +98,8 @@ export const SYMBOL_DIRECTIVES: Directives = {
     }),
   ".hidden": markHidden,
   ".internal": markHidden,
+  ".variant_cc": markVariant,
+  ".variant_pcs": markVariant,
   ".protected": marking((entry) => entry.visibility = "protected"),
   ".extern": marking(() => {}),
   ".set": setting(false),
@@ -164,6 +167,7 @@ export function writeSymbols(assembler: ModuleAssembler): void {
     const isWeak = binding === "weak" || symbols.compiled(label)?.binding === "weak";
     if (binding === "global" || binding === "weak") summary.scope(label, isWeak ? "weak" : "global");
     if (visibility) summary.scope(label, visibility);
+    if (entry.isVariant) summary.scope(label, "variant");
     if (type) summary.type(label, type);
   }
 }

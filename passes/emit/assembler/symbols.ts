@@ -23,6 +23,7 @@ export interface SymbolEntry {
   variable?: { readonly value: Expression; readonly origin: Origin };
   binding?: "local" | "global" | "weak";
   visibility?: "hidden" | "protected";
+  isVariant?: boolean;
   type?: SymbolType;
   isCommon?: boolean;
   /** It is a variable that only stands for its value, and is no symbol of its own. */

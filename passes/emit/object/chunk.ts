@@ -39,6 +39,7 @@ export interface NameFacts {
   size?: number;
   binding?: "global" | "weak";
   visibility?: "hidden" | "protected";
+  isVariant?: boolean;
   type?: SymbolType;
   commonAlign?: number;
   alias?: Address;

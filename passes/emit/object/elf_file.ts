@@ -35,7 +35,15 @@ const SHF_INFO_LINK = 0x40;
 const SHF_EXCLUDE = 0x80000000;
 export const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, indirectFunction: 10 };
 export const BINDINGS = { local: 0, global: 1, weak: 2 };
-export const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
+const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
+/** The same on AArch64 and RISC-V. */
+const STO_VARIANT = 0x80;
+
+/** A symbol's `st_other`. */
+export function otherOf({ visibility, isVariant }: ObjectSymbol): number {
+  return VISIBILITIES[visibility] | (isVariant ? STO_VARIANT : 0);
+}
+
 
 /** Section numbers from this one on have special meanings. */
 const SHN_LORESERVE = 0xff00;
@@ -166,7 +174,7 @@ class Entries {
     this.records.symbol({
       name: this.strings.add(symbol.name),
       info: BINDINGS[symbol.binding] << 4 | SYMBOL_TYPES[symbol.type],
-      other: VISIBILITIES[symbol.visibility],
+      other: otherOf(symbol),
       section: typeof symbol.section === "string"
         ? SPECIAL_SECTIONS[symbol.section]
         : number < SHN_LORESERVE

@@ -143,6 +143,7 @@ class Gatherer {
       value: name.offset ?? commonAlign ?? 0,
       absolute,
       isInterior: name.isInterior,
+      isVariant: name.isVariant,
       size: name.size ?? 0,
     };
     this.symbols.push(name.symbol);

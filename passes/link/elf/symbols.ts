@@ -6,7 +6,7 @@
 
 import type { ObjectSymbol } from "../../../core/object/file.ts";
 import type { StringTable } from "../../emit/object/elf_records.ts";
-import { BINDINGS, SYMBOL_TYPES, VISIBILITIES } from "../../emit/object/elf_file.ts";
+import { BINDINGS, otherOf, SYMBOL_TYPES } from "../../emit/object/elf_file.ts";
 import type { Addresses } from "./layout.ts";
 import type { Provider } from "./libraries.ts";
 import { joinBytes, pack, packAll } from "./pack.ts";
@@ -22,13 +22,13 @@ const BLOOM_SHIFT = 26;
 /** An `Elf_Sym` for each symbol, after the empty one. */
 export function symbolTable(symbols: readonly ObjectSymbol[], strings: StringTable, addresses: Addresses): Uint8Array {
   const rows = symbols.map((symbol) => {
-    const { name, binding, type, visibility, section, absolute, size } = symbol;
+    const { name, binding, type, section, absolute, size } = symbol;
     const number = typeof section === "number" ? addresses.numberOf(section) : section === "absolute" ? SHN_ABS : 0;
     const value = absolute ?? (section === "undefined" ? 0 : addresses.valueOf(symbol));
     return [
       strings.add(name),
       BINDINGS[binding] << 4 | SYMBOL_TYPES[type],
-      VISIBILITIES[visibility],
+      otherOf(symbol),
       number,
       value,
       size,

@@ -9,14 +9,16 @@ import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Flag } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1, type ValueType } from "../../../core/dag/value_type.ts";
+import { asInteger, i1, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import { printType } from "../../../core/ir/print/type.ts";
 import { type FunctionType, leastType } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Parts } from "../../../core/target/scalable.ts";
 import { calleeOf } from "../build/calls.ts";
+import { rangesOfClasses } from "../build/intrinsics/floats.ts";
 import { checkCallee, immediate, matchesSignature } from "../build/intrinsics/intrinsic.ts";
 import { compare, select } from "../build/operations.ts";
 import { isUndefined } from "../build/values.ts";
@@ -133,6 +135,18 @@ function roundedToInteger(op: Op): ScalableIntrinsic {
   }];
 }
 
+function testClass({ s, call, type, argument }: Site): Parts {
+  const { element } = argument(0)[0].type;
+  const word = asInteger(element);
+  const { ignoresSign, ranges } = rangesOfClasses(element, immediate(call, 1));
+  const bits = s.lanewise(Op.bitcast, word, [argument(0)]);
+  const key = ignoresSign ? s.lanewise(Op.and, word, [bits, s.filled(bits, lowMask(word.bits - 1))]) : bits;
+  return ranges.reduce((result, [start, more]) => {
+    const offset = s.lanewise(Op.sub, word, [key, s.filled(key, start)]);
+    return s.lanewise(Op.or, i1, [s.lanewise(Op.setcc, i1, [offset, s.filled(key, more)], Condition.ule), result]);
+  }, s.splat(type, s.b.constant(i1, 0)));
+}
+
 function floatIntrinsics(): Table {
   return {
     ...namesakes("float float", "fabs sqrt floor ceil rint nearbyint round roundeven canonicalize"),
@@ -142,6 +156,7 @@ function floatIntrinsics(): Table {
     "fmuladd": ["float float float float", multiplyAdd],
     "minimumnum": preferringNumbers(Op.minimum),
     "maximumnum": preferringNumbers(Op.maximum),
+    "is.fpclass": ["bool float i32", testClass],
     "fptosi.sat": direct("int float", Op.fptosiSat),
     "fptoui.sat": direct("int float", Op.fptouiSat),
     "lrint": roundedToInteger(Op.rint),

@@ -83,6 +83,13 @@ function widening(v: VectorBuilder, op: Op, x: Node, y: Node): Node | undefined 
   return undefined;
 }
 
+function accumulated(v: VectorBuilder, product: Node, sum: Node): Node | undefined {
+  const name = v.fusableName(product);
+  if (!name || !/^vw?mulu?\./.test(name) || v.scalarOf(sum)) return undefined;
+  const [x, y] = product.operands;
+  return v.run(name.replace("mul", "macc"), sum.type, [y, x], { shape: x.type, onto: sum });
+}
+
 /** Any operation of the table. */
 export function arithmetic(v: VectorBuilder, op: Op, x: Node, y: Node | number | bigint): Node {
   if (typeof y !== "object") y = v.constant(x.type, y);
@@ -95,7 +102,8 @@ export function arithmetic(v: VectorBuilder, op: Op, x: Node, y: Node | number |
   if (op === Op.mul && known !== undefined && known > 0n && (known & known - 1n) === 0n) {
     return arithmetic(v, Op.shl, x, known.toString(2).length - 1);
   }
-  return widening(v, op, x, y) ?? v.binary(name, kinds, x, y);
+  const sum = op === Op.add ? accumulated(v, x, y) ?? accumulated(v, y, x) : undefined;
+  return sum ?? widening(v, op, x, y) ?? v.binary(name, kinds, x, y);
 }
 
 function binary(v: VectorBuilder, { verb, type, operands: [x, y] }: VectorOperation): Node | undefined {

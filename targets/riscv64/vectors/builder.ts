@@ -93,7 +93,17 @@ export function carrierOf({ element }: ValueType): ValueType {
 }
 
 export class VectorBuilder {
-  constructor(readonly b: DagBuilder, readonly unit: VectorUnit) {}
+  constructor(
+    readonly b: DagBuilder,
+    readonly unit: VectorUnit,
+    private readonly counter?: { isUsedOnce(node: Node): boolean },
+  ) {}
+
+  /** The mnemonic of the instruction that gives the value, if it has two inputs and can vanish into its one user. */
+  fusableName(value: Node): string | undefined {
+    const isSole = value.block === this.b.block && (this.counter?.isUsedOnce(value) ?? this.b.usesOf(value) <= 1);
+    return isSole && value.operands.length === 2 ? traitsOfNode(value)?.name : undefined;
+  }
 
   isLegal(type: ValueType): boolean {
     return this.unit.shapes.has(type);

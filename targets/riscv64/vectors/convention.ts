@@ -6,6 +6,7 @@
  */
 
 import {
+  type Abi,
   bf16,
   type Convention,
   type ConventionRule,
@@ -68,6 +69,17 @@ function vectorCall({ clobbers }: Convention): Partial<Convention> {
     registers: { scaledSaves: (written) => kept.filter(([group]) => hasRegister(written, group)) },
     isLostInStubs: true,
   };
+}
+
+type Signature = Parameters<NonNullable<Abi["isVariant"]>>[0];
+
+function holdsVector(type: Signature["type"]["result"]): boolean {
+  if (type.kind === "struct") return type.fields.some(holdsVector);
+  return type.kind === "array" ? holdsVector(type.element) : type.kind === "vector" || type.kind === "scalable";
+}
+
+export function isVariant({ convention, type }: Signature): boolean {
+  return convention === "riscv_vector_cc" || [type.result, ...type.parameters].some(holdsVector);
 }
 
 export function passingVectors(base: Convention, unit: VectorUnit, features: Features): Convention {

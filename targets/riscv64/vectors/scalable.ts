@@ -41,6 +41,9 @@ const MOVES: readonly unknown[] = [
   ...["half", "concat", "reverse", "splice", "zip", "unzip", "compress"],
 ];
 
+/** The instructions that reductions loop over, which can merge their own results. */
+const MERGING = /^v(f?(add|sub|mul|min|max)|minu|maxu|and|or|xor)\.v[vxf]$/;
+
 /** How many of `count` lanes the machine would do in one round. */
 function vectorLength(v: VectorBuilder, { operands: [count], attribute: lanes }: VectorOperation): Node | undefined {
   const ratio = v.unit.shapes.get(scalable(lanes, i1))?.ratio;
@@ -91,6 +94,8 @@ function merge(v: VectorBuilder, [condition, yes, no, length]: readonly Node[]):
   const { mask, length: body } = activeIn(v, condition, length);
   const work = ([chosen, other]: readonly Node[]): Node => {
     const options = { length: body, onto: other, keepsTail: true };
+    const name = v.fusableName(chosen);
+    if (name && MERGING.test(name)) return v.run(name, other.type, chosen.operands, { ...options, mask });
     return mask ? v.run("vmerge.vvm", other.type, ["{0}", chosen], { ...options, mask, merges: true }) : v
       .run("vmv.v.v", other.type, [chosen], options);
   };
@@ -137,7 +142,7 @@ function predicated(v: VectorBuilder, stem: string, operands: readonly Node[], t
 }
 
 export function scalableVectorsOf(unit: VectorUnit): ScalableVectors {
-  const builder = ({ b }: ScalableBuilder): VectorBuilder => new VectorBuilder(b, unit);
+  const builder = (s: ScalableBuilder): VectorBuilder => new VectorBuilder(s.b, unit, s);
   return {
     takesLengths: true,
     lower: (s, operation) => lowerScalable(builder(s), operation),

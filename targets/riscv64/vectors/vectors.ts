@@ -9,7 +9,8 @@ import { abi } from "../abi.ts";
 import { vectorRegisterNamed } from "../registers.ts";
 import { VectorBuilder } from "./builder.ts";
 import { configureVectors } from "./configure.ts";
-import { findsNoRegister, passingVectors } from "./convention.ts";
+import { vectorCostsOf } from "./costs.ts";
+import { findsNoRegister, isVariant, passingVectors } from "./convention.ts";
 import { constantPatterns, fixedActions } from "./fixed.ts";
 import { SCALED_FRAME } from "./frame.ts";
 import { castNarrow } from "./lanes.ts";
@@ -47,7 +48,8 @@ export function withVectors(scalar: NativeTarget, features: Features): NativeTar
           ? castNarrow(new VectorBuilder(b, unit), value, type)
           : legality.castFloat!(b, value, type),
     },
-    abi: abi(features, (convention) => passingVectors(convention, unit, features)),
+    abi: { ...abi(features, (convention) => passingVectors(convention, unit, features)), isVariant },
+    vectorCosts: () => vectorCostsOf(unit),
     withScalables: addingScalables(unit),
     machine: {
       ...machine,

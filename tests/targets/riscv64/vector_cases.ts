@@ -240,6 +240,16 @@ const FOR_INTEGERS: Maker[] = [
       narrow,
     ];
   },
+  (t, dice) => {
+    const wide = t.of(`i${Math.min(64, 2 * t.bits)}`), cast = wide.bits > t.bits ? dice.pick(["sext", "zext"]) : "bitcast";
+    const extended = ["a", "b", "c", "s"].map((name) => `%${name}w = ${cast} ${t} %${name} to ${wide}\n`).join("");
+    return [`${extended}%y = mul ${wide} %aw, ${dice.pick(["%bw", "%sw"])}\n%v = add ${wide} %cw, %y`, wide];
+  },
+  (t, dice) => {
+    const mask = `${t.of("i1")} ${dice.pick(["%m", "splat (i1 true)"])}`;
+    const merged = call("vp.merge", t, mask, ...typed(t, ["%y", dice.pick(["%a", "%c"])]), "i32 %l");
+    return [`%y = ${dice.pick(words("add sub xor"))} ${t} ${pair(t, dice)}\n%v = ${merged}`, t];
+  },
   (t) => [`%y = ${call("stepvector", t)}\n%v = add ${t} %y, %s`, t],
 ];
 
@@ -256,6 +266,7 @@ const FOR_FLOATS: Maker[] = [
     );
     return [`%y = fneg ${t} %a\n%z = fneg ${t} %c\n${body}`, ...rest];
   },
+  (t, dice) => vp("vp.is.fpclass", t.of("i1"), `${t} %a`, `i32 ${dice.below(1024)}`),
   (t) => vp(t.bits === 32 ? "vp.fpext" : "vp.fptrunc", t.of(t.bits === 32 ? "double" : "float"), `${t} %a`),
   (t, dice) => {
     const to = t.of(dice.pick(INTEGERS));
@@ -322,6 +333,10 @@ export function vectorCases(seed: number, rounds: number, floats = FLOATS) {
   return cases.map(({ t, made }, index) => ({ ir: functionFor(index, t, made), element: t.element }));
 }
 
+/** C that spoils every vector register, and the vector length. */
+export const OVERWRITE = `asm(".option push; .option arch, +v; vsetvli t0, zero, e8, m8, ta, ma;"
+  "vid.v v0; vid.v v8; vid.v v16; vid.v v24; .option pop" ::: "t0");`;
+
 export const DECLARATIONS = "@noise = external global [512 x i8]\ndeclare void @clobber()\n";
 
 /** The twin on fixed vectors. */
@@ -343,8 +358,7 @@ export function driverFor(cases: { element: string }[]) {
     unsigned long long noise[64];
     void clobber(void) {
     #ifdef __riscv
-      asm(".option push; .option arch, +v; vsetvli t0, zero, e8, m8, ta, ma;"
-        "vid.v v0; vid.v v8; vid.v v16; vid.v v24; .option pop" ::: "t0");
+      ${OVERWRITE}
     #endif
     }
     static unsigned long long next(void) { return (state = state * 6364136223846793005 + 1) ^ state >> 32; }

@@ -76,10 +76,9 @@ const EXPONENT_BITS: Readonly<Record<string, number>> = { f16: 5, bf16: 8, f32: 
 const POSITIVE_CLASSES = [6, 7, 8, 9, 0, 1];
 const NEGATIVE_CLASSES = [5, 4, 3, 2, 0, 1];
 
-/** Read as an integer, each class is a range; neighbouring ones are tested together. */
-function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType): Node {
-  const { bits, element } = value.type;
-  const sign = 1n << BigInt(bits - 1);
+/** Read as an integer, each class is a range; neighbouring ones are joined. Each is its start and its length less one. */
+export function rangesOfClasses(element: ValueType, classes: number): { ignoresSign: boolean; ranges: [bigint, bigint][] } {
+  const sign = 1n << BigInt(element.bits - 1);
   const smallestNormal = sign >> BigInt(EXPONENT_BITS[element.name]);
   // The x87 format stores the leading one.
   const leadingOne = element.name === "f80" ? smallestNormal >> 1n : 0n;
@@ -93,20 +92,20 @@ function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType)
   const ignoresSign = positive.every((isAsked, i) => isAsked === negative[i]);
   const asked = ignoresSign ? positive : [...positive, ...negative];
   const start = (i: number): bigint => i < starts.length ? starts[i] : sign + starts[i - positive.length];
-  const pattern = b.node(Op.bitcast, asInteger(value.type), [value]);
-  const key = ignoresSign ? b.binary(Op.and, pattern, lowMask(bits - 1)) : pattern;
-  let result = b.constant(type, 0);
+  const ranges: [bigint, bigint][] = [];
   for (let first = 0, i = 0; i < asked.length; i++) {
     if (!asked[i]) first = i + 1;
-    else if (!asked[i + 1]) {
-      const isInRange = compare(
-        b,
-        Condition.ule,
-        b.binary(Op.add, key, -start(first)),
-        start(i + 1) - start(first) - 1n,
-      );
-      result = b.binary(Op.or, isInRange, result);
-    }
+    else if (!asked[i + 1]) ranges.push([start(first), start(i + 1) - start(first) - 1n]);
   }
-  return result;
+  return { ignoresSign, ranges };
+}
+
+function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType): Node {
+  const { ignoresSign, ranges } = rangesOfClasses(value.type.element, classes);
+  const pattern = b.node(Op.bitcast, asInteger(value.type), [value]);
+  const key = ignoresSign ? b.binary(Op.and, pattern, lowMask(value.type.bits - 1)) : pattern;
+  return ranges.reduce(
+    (result, [start, more]) => b.binary(Op.or, compare(b, Condition.ule, b.binary(Op.add, key, -start), more), result),
+    b.constant(type, 0),
+  );
 }
