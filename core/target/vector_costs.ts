@@ -14,6 +14,8 @@ export type CostByWidth = readonly [number, number, number, number];
 export interface VectorCosts {
   /** The size of the registers to fill. */
   readonly registerBits: number;
+  /** Although the target `needsAlignment`, a vector that is aligned as its lanes are takes one access. */
+  readonly alignsOnlyLanes?: boolean;
   /** Each row's cost. A conversion is priced by its wider type, and a comparison by what it compares. */
   readonly operations: {
     /** A load or a store, however it is aligned. */

@@ -21,7 +21,8 @@ const UNWILLING = ["noimplicitfloat", "sanitize_address", "sanitize_hwaddress", 
 export function costsFor({ target, function: owner }: Lowering): VectorCosts | undefined {
   if (asksForSize(owner) || UNWILLING.some((name) => owner.signature.attributes.has(name))) return undefined;
   const { classes, needsAlignment } = target.legality;
-  const costs = needsAlignment ? undefined : target.vectorCosts?.();
+  const costs = target.vectorCosts?.();
+  if (needsAlignment && !costs?.alignsOnlyLanes) return undefined;
   return costs && classes.has(vector(costs.registerBits / 8, i8)) ? costs : undefined;
 }
 

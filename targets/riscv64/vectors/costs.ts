@@ -17,6 +17,7 @@ export function vectorCostsOf({ leastBits, widestLane, isComplete, shapes }: Vec
   const floats = (cost: number): CostByWidth => [NO, NO, cost * ofSingles, cost * ofDoubles];
   return {
     registerBits: Math.min(leastBits, MOST_BITS),
+    alignsOnlyLanes: true,
     operations: {
       // An access takes no offset.
       access: integers(1.5),

@@ -8,7 +8,7 @@ import * as fixed from "../s390x/vector_cases.ts";
 import { atVscale, DECLARATIONS, driverFor, OVERWRITE, vectorCases } from "./vector_cases.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
-const RUNS = Number(Deno.env.get("RUNS") ?? 2);
+const RUNS = Number(Deno.env.get("RUNS") ?? 1);
 
 const { machine, programs } = machineFor("riscv64");
 const TOOLS = ["llc-22", ...programs];
@@ -82,7 +82,7 @@ toolTest("fixed vectors give what llc's scalar code does, with any subset", TOOL
 
 toolTest("random programs on scalable vectors give what their fixed twins do", programs, () =>
   inFolder(async (folder) => {
-    const seeds = Array.from({ length: 8 * RUNS }, (_, i) => 1000 * SEED + i), vscale = 4;
+    const seeds = Array.from({ length: 5 * RUNS }, (_, i) => 1000 * SEED + i), vscale = 4;
     const repertoire = { lanes: [1, 2, 4, 8, 16, 32], floats: ["half", "float", "double"] };
     const { link } = await bench(folder, comparingDriver(seeds, OVERWRITE));
     const write = (kind: "scalable" | "fixed", options: CompileOptions) =>

@@ -19,6 +19,7 @@ const SUBTARGETS = [
   ["riscv64", { features: ["+rva22u64"] }],
   ["riscv64", { features: ["+zba", "+zbb"] }],
   ["riscv64", { features: ["+m", "+d", "+b", "+zfh"] }],
+  ["riscv64", { features: ["+m", "+v"] }],
   ["riscv64", { features: ["-d"] }],
   ["riscv64", { features: ["-m", "-a", "-f", "-d", "-c"] }],
 ];
