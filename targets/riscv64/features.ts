@@ -32,7 +32,18 @@ export const WITHOUT_INSTRUCTIONS = /^(zfbfmin|zvf|zvl|unaligned)/;
 
 /** The least sizes of a vector register, from 64 bits up. */
 const VECTOR_SIZES = Array.from({ length: 11 }, (_, i) => `zvl${64 << i}b`);
-const FOR_VECTORS = ["v", "zve32x", "zve32f", "zve64x", "zve64d", "zvfh", "zvfhmin", "zvfbfmin", "unaligned-vector-mem", ...VECTOR_SIZES];
+const FOR_VECTORS = [
+  "v",
+  "zve32x",
+  "zve32f",
+  "zve64x",
+  "zve64d",
+  "zvfh",
+  "zvfhmin",
+  "zvfbfmin",
+  "unaligned-vector-mem",
+  ...VECTOR_SIZES,
+];
 
 /** Only intrinsics use these. */
 const FOR_INTRINSICS = ["zbc", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh"];

@@ -44,7 +44,6 @@ export function otherOf({ visibility, isVariant }: ObjectSymbol): number {
   return VISIBILITIES[visibility] | (isVariant ? STO_VARIANT : 0);
 }
 
-
 /** Section numbers from this one on have special meanings. */
 const SHN_LORESERVE = 0xff00;
 const SPECIAL_SECTIONS = { undefined: 0, absolute: 0xfff1, common: 0xfff2 };

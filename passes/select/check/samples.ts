@@ -105,7 +105,7 @@ function control(pointer: ValueType, boolean: ValueType): Node[] {
 }
 
 function allSamples(legality: Legality, pointer: ValueType): Node[] {
-  const types = [...legality.classes.keys()];
+  const types = [...legality.classes.keys()].filter(({ kind }) => kind !== "scalable");
   const boolean = booleanType(legality);
   const byType = types.flatMap((type) => [
     ...computations(type, boolean),

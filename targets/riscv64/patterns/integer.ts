@@ -89,7 +89,7 @@ export const WIDTHS: readonly Width[] = [[i64, "", x, y], [i32, "w", fragment("l
 
 export const FRAGMENTS: Readonly<Record<string, readonly Pattern[]>> = {
   address: addressPatterns(OFFSETS),
-  low: [pattern(trunc(x), x, { recompute: true }), pattern(x, x)],
+  low: [pattern(typed(i32, trunc(x)), x, { recompute: true }), pattern(x, x)],
 };
 
 export const binary = (mnemonic: string): Emit => asm`${mnemonic} ${R.out}, ${R(x)}, ${R(y)}`;
@@ -232,9 +232,9 @@ function resizes(): Pattern[] {
       }),
       pattern(typed(i64, anyext(join(low, WIDTHS[1][3]))), binary(name)),
     ]),
-    pattern(zext(x), copy, { when: shiftRight(knownZeros(x), 31) }),
+    pattern(typed(i64, zext(x)), copy, { when: shiftRight(knownZeros(x), 31) }),
     pattern(typed(i64, zext(low)), field(32, "srli")),
-    pattern(shl(zext(low), constant(k)), field(32, "srli", minus(32, k)), { when: within(k, 1, 31) }),
+    pattern(typed(i64, shl(zext(low), constant(k))), field(32, "srli", minus(32, k)), { when: within(k, 1, 31) }),
   ];
 }
 
@@ -250,7 +250,7 @@ function memoryAccesses([type]: Width): Pattern[] {
           store: write,
         }),
         pattern(storing(typed(type, constant(0))), asm`s${size} zero, ${memory}`),
-        ...type === i32 ? [pattern(storing(trunc(x)), write, { recompute: true })] : [],
+        ...type === i32 ? [pattern(storing(typed(i32, trunc(x))), write, { recompute: true })] : [],
       ];
     },
   );

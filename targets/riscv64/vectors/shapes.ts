@@ -141,5 +141,13 @@ export function unitFor(features: Features): VectorUnit {
     }
   }
   const takesMisaligned = features.has("unaligned-vector-mem");
-  return { takesMisaligned, leastBits, widestLane, isComplete: features.has("v"), hasHalves, floats: floatClass(features), shapes };
+  return {
+    takesMisaligned,
+    leastBits,
+    widestLane,
+    isComplete: features.has("v"),
+    hasHalves,
+    floats: floatClass(features),
+    shapes,
+  };
 }

@@ -241,7 +241,8 @@ const FOR_INTEGERS: Maker[] = [
     ];
   },
   (t, dice) => {
-    const wide = t.of(`i${Math.min(64, 2 * t.bits)}`), cast = wide.bits > t.bits ? dice.pick(["sext", "zext"]) : "bitcast";
+    const wide = t.of(`i${Math.min(64, 2 * t.bits)}`),
+      cast = wide.bits > t.bits ? dice.pick(["sext", "zext"]) : "bitcast";
     const extended = ["a", "b", "c", "s"].map((name) => `%${name}w = ${cast} ${t} %${name} to ${wide}\n`).join("");
     return [`${extended}%y = mul ${wide} %aw, ${dice.pick(["%bw", "%sw"])}\n%v = add ${wide} %cw, %y`, wide];
   },

@@ -80,19 +80,26 @@ toolTest("fixed vectors give what llc's scalar code does, with any subset", TOOL
     }
   }));
 
-toolTest("random programs on scalable vectors give what their fixed twins do", programs, () =>
-  inFolder(async (folder) => {
-    const seeds = Array.from({ length: 5 * RUNS }, (_, i) => 1000 * SEED + i), vscale = 4;
-    const repertoire = { lanes: [1, 2, 4, 8, 16, 32], floats: ["half", "float", "double"] };
-    const { link } = await bench(folder, comparingDriver(seeds, OVERWRITE));
-    const write = (kind: "scalable" | "fixed", options: CompileOptions) =>
-      machine.write(join(folder, kind), scalablePrograms(seeds, repertoire, vscale, kind), { fileType: "obj", ...options });
-    const run = await link(
-      await write("scalable", { features: featuresWith("v zfh zvfh") }),
-      await write("fixed", { features: featuresWith("zfh"), optLevel: 0 }),
-    );
-    assert.deepEqual(await run(64 * vscale), ["done"]);
-  }));
+toolTest(
+  "random programs on scalable vectors give what their fixed twins do",
+  programs,
+  () =>
+    inFolder(async (folder) => {
+      const seeds = Array.from({ length: 5 * RUNS }, (_, i) => 1000 * SEED + i), vscale = 4;
+      const repertoire = { lanes: [1, 2, 4, 8, 16, 32], floats: ["half", "float", "double"] };
+      const { link } = await bench(folder, comparingDriver(seeds, OVERWRITE));
+      const write = (kind: "scalable" | "fixed", options: CompileOptions) =>
+        machine.write(join(folder, kind), scalablePrograms(seeds, repertoire, vscale, kind), {
+          fileType: "obj",
+          ...options,
+        });
+      const run = await link(
+        await write("scalable", { features: featuresWith("v zfh zvfh") }),
+        await write("fixed", { features: featuresWith("zfh"), optLevel: 0 }),
+      );
+      assert.deepEqual(await run(64 * vscale), ["done"]);
+    }),
+);
 
 /** The caller has values in every register across the call, and the callee calls C. Each adds up what it has. */
 function callsWith(convention: string, types: string[]) {
@@ -129,9 +136,12 @@ function callsWith(convention: string, types: string[]) {
   };
 }
 
-toolTest("we and llc pass each other scalable vectors, and keep the registers of riscv_vector_cc", TOOLS, () =>
-  inFolder(async (folder) => {
-    const driver = `#include <stdio.h>
+toolTest(
+  "we and llc pass each other scalable vectors, and keep the registers of riscv_vector_cc",
+  TOOLS,
+  () =>
+    inFolder(async (folder) => {
+      const driver = `#include <stdio.h>
       int caller(void *);
       void overwrite(void) { ${OVERWRITE} }
       int main(void) {
@@ -139,21 +149,41 @@ toolTest("we and llc pass each other scalable vectors, and keep the registers of
         for (int i = 1; i < 200; i++) words[i] = words[i - 1] * 6364136223846793005 + i;
         printf("%d", caller(words));
       }`;
-    const { link } = await bench(folder, driver);
-    const features = featuresWith("v");
-    const types = ["1 x i8", "8 x i1", "4 x i32", "2 x i64", "16 x i1", "8 x i32", "8 x i64", "16 x i32", "2 x i16", "4 x i64"];
-    for (const convention of ["riscv_vector_cc", "fastcc"]) {
-      const sides = callsWith(convention, types);
-      for (const [ours, theirs] of [[sides.caller, sides.callee], [sides.callee, sides.caller]]) {
-        const [source, object] = ["theirs.ll", "theirs.o"].map((name) => join(folder, name));
-        await Deno.writeTextFile(source, theirs);
-        await execute(["llc-22", `-mtriple=${machine.triple}`, `-mattr=${features}`, "-filetype=obj", source, "-o", object]);
-        await execute([`${machine.triple}-objcopy`, "-R", ".riscv.attributes", object]);
-        const run = await link(await machine.write(join(folder, "ours"), ours, { features }), object);
-        assert.deepEqual(await run(256), ["0"], convention);
+      const { link } = await bench(folder, driver);
+      const features = featuresWith("v");
+      const types = [
+        "1 x i8",
+        "8 x i1",
+        "4 x i32",
+        "2 x i64",
+        "16 x i1",
+        "8 x i32",
+        "8 x i64",
+        "16 x i32",
+        "2 x i16",
+        "4 x i64",
+      ];
+      for (const convention of ["riscv_vector_cc", "fastcc"]) {
+        const sides = callsWith(convention, types);
+        for (const [ours, theirs] of [[sides.caller, sides.callee], [sides.callee, sides.caller]]) {
+          const [source, object] = ["theirs.ll", "theirs.o"].map((name) => join(folder, name));
+          await Deno.writeTextFile(source, theirs);
+          await execute([
+            "llc-22",
+            `-mtriple=${machine.triple}`,
+            `-mattr=${features}`,
+            "-filetype=obj",
+            source,
+            "-o",
+            object,
+          ]);
+          await execute([`${machine.triple}-objcopy`, "-R", ".riscv.attributes", object]);
+          const run = await link(await machine.write(join(folder, "ours"), ours, { features }), object);
+          assert.deepEqual(await run(256), ["0"], convention);
+        }
       }
-    }
-  }));
+    }),
+);
 
 toolTest("a function that takes vectors is marked against lazy binding", programs, () =>
   inFolder(async (folder) => {
@@ -181,5 +211,8 @@ Deno.test("what V cannot do is refused by name, with its line", () => {
   assert.match(errorOf(taking("<vscale x 4 x i8>"), ""), /no scalable vectors/);
   assert.match(errorOf(taking("<vscale x 2 x double>"), "zve64f"), /nxv2f64/);
   assert.match(errorOf(taking("<4 x i32>", "<64 x i32>"), "v"), /no registers are left/);
-  assert.match(errorOf("define void @f() { call i64 @llvm.riscv.vsetvlimax.i64(i64 0, i64 0) ret void }", "v"), /vsetvlimax/);
+  assert.match(
+    errorOf("define void @f() { call i64 @llvm.riscv.vsetvlimax.i64(i64 0, i64 0) ret void }", "v"),
+    /vsetvlimax/,
+  );
 });

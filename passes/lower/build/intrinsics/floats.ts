@@ -77,7 +77,10 @@ const POSITIVE_CLASSES = [6, 7, 8, 9, 0, 1];
 const NEGATIVE_CLASSES = [5, 4, 3, 2, 0, 1];
 
 /** Read as an integer, each class is a range; neighbouring ones are joined. Each is its start and its length less one. */
-export function rangesOfClasses(element: ValueType, classes: number): { ignoresSign: boolean; ranges: [bigint, bigint][] } {
+export function rangesOfClasses(
+  element: ValueType,
+  classes: number,
+): { ignoresSign: boolean; ranges: [bigint, bigint][] } {
   const sign = 1n << BigInt(element.bits - 1);
   const smallestNormal = sign >> BigInt(EXPONENT_BITS[element.name]);
   // The x87 format stores the leading one.
