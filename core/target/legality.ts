@@ -131,6 +131,8 @@ export interface HalfConversions {
   readonly widen: (b: DagBuilder, bits: Node, lowering: Lowering) => Node;
   /** Gives the nearest to a wider float, or `undefined` for the usual way. */
   readonly narrow: (b: DagBuilder, value: Node, lowering: Lowering) => Node | undefined;
+  /** Like `narrow`, for a `bfloat`. */
+  readonly narrowToBfloat?: HalfConversions["narrow"];
 }
 
 /** How loads and stores reach a variable, on a machine where its address takes several instructions. */

@@ -8,8 +8,10 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
 import { i32, i64, integer, vector } from "../../core/dag/value_type.ts";
+import type { Form } from "../../core/machine/form.ts";
+import { compute } from "../kit/instruction.ts";
 import { joiningNarrowed, resizingBuild, resizingShuffle } from "./resize.ts";
-import { BYTES } from "./views.ts";
+import { BYTES, pure } from "./views.ts";
 
 /** For a result's lane, its index in the two sources of so many lanes each. */
 type Source = (lane: number, lanes: number) => number;
@@ -115,7 +117,16 @@ function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
 }
 
 export function lowerShuffle(node: Node, b: DagBuilder): Node {
-  return resizingShuffle(node, b) ?? joiningNarrowed(node, b) ?? moveLanes(node, b);
+  return resizingShuffle(node, b, wholeAbove(node.operands[0])) ?? joiningNarrowed(node, b) ?? moveLanes(node, b);
+}
+
+/** The vector whose upper half has been moved down to make this one. */
+function wholeAbove(value: Node): Node | undefined {
+  const { op, type, attribute, operands: [source] } = value;
+  if (op === Op.bitcast && source.type.lanes > 0) return wholeAbove(source);
+  return op === WINDOW && attribute === 8 || op === DUPLICATE && type.lanes === 2 && attribute === 1
+    ? source
+    : undefined;
 }
 
 function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
@@ -125,7 +136,10 @@ function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilde
   const only = first === second || isFrom(0) ? first : isFrom(lanes) ? second : undefined;
   if (only) {
     const own = mask.map((from) => from % lanes);
-    return b.reinterpret(directMove(b, only, only, own) ?? tableMove(b, [only], own), type);
+    return b.reinterpret(
+      directMove(b, only, only, own) ?? shortMove(b, only, only, own) ?? tableMove(b, [only], own),
+      type,
+    );
   }
   const direct = directMove(b, first, second, mask);
   if (direct) return b.reinterpret(direct, type);
@@ -133,17 +147,41 @@ function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilde
   return b.reinterpret(fromLowHalves(b, first, second, mask) ?? tableMove(b, [first, second], mask), type);
 }
 
+const shortForms = new Map<string, Form>();
+
+/** One instruction on vectors of 64 bits, if the result's upper half may be anything. Each source has half the lanes. */
+function shortMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
+  const { type } = first;
+  const lanes = type.lanes / 2;
+  const follows = (source: Source): boolean =>
+    mask.every((from, lane) =>
+      from < 0 || lane < lanes && from === source(lane, lanes) % (first === second ? lanes : 2 * lanes)
+    );
+  const move = (template: string): Node => {
+    if (!shortForms.has(template)) shortForms.set(template, pure(template, [BYTES.def, BYTES.use, BYTES.use]));
+    return compute(b, shortForms.get(template)!, type, first, second);
+  };
+  const operands = (spelling: string): string => `{0:${spelling}}, {1:${spelling}}, {2:${spelling}}`;
+  const [mnemonic] = PERMUTATIONS.find(([, source]) => follows(source)) ?? [];
+  if (mnemonic) return move(`${mnemonic} ${operands(`${lanes}${"bhs"[Math.log2(type.bits / 8)]}`)}`);
+  const start = mask.findIndex((_, start) => start < lanes && follows((lane) => lane + start));
+  return start < 0 ? undefined : move(`ext ${operands("8b")}, #${start * type.bits / 8}`);
+}
+
 /** Two vectors of 64 bits fit one register, and a shuffle of one needs no neighbouring registers. */
 function fromLowHalves(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
   const { type } = first;
   const half = type.lanes / 2;
   if (mask.some((from) => from % type.lanes >= half)) return undefined;
+  const own = mask.map((from) => from < type.lanes ? from : from - half);
+  const short = shortMove(b, first, second, own) ??
+    shortMove(b, second, first, own.map((from) => from < 0 ? from : from ^ half));
+  if (short) return short;
   const longs = vector(2, i64);
   const joined = b.reinterpret(
     b.node(PERMUTE, longs, [first, second].map((each) => b.reinterpret(each, longs)), 0),
     type,
   );
-  const own = mask.map((from) => from < type.lanes ? from : from - half);
   return directMove(b, joined, joined, own) ?? tableMove(b, [joined], own);
 }
 

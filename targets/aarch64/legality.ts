@@ -11,11 +11,12 @@ import { f128, f32, f64, i32, i64, type ValueType } from "../../core/dag/value_t
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
-import type { Features } from "../../core/target/features.ts";
+import { allFeatures, type Features } from "../../core/target/features.ts";
 import {
   type ActionEntry,
   actions,
   type CustomLowering,
+  type HalfConversions,
   type Idiom,
   type Legality,
   type VectorLowering,
@@ -40,6 +41,9 @@ const vectors = [...integerVectors, ...floatVectors];
 
 const JOIN_QUAD = pure("fmov {0:d}, {1}\nfmov {0:v}.d[1], {2}", [Q.def, X.use, X.use]);
 const SPLIT_QUAD = pure("fmov {0}, {2:d}\nfmov {1}, {2:v}.d[1]", [X.def, X.def, Q.use]);
+
+const narrowToBfloat: HalfConversions["narrow"] = (b, value, lowering) =>
+  allFeatures(lowering).has("bf16") ? SHORT_VECTORS.get().roundToBfloat(b, value) : undefined;
 
 /** Legal if the last operand is a constant below `limit`. */
 const whenConstantBelow = (limit: (type: ValueType) => number): CustomLowering => ({ operands }) => {
@@ -120,7 +124,7 @@ export function legality(features: Features, patterns: PatternSet): Legality {
     actions: [...legalWhereMatched(patterns), ...integerActions(features), ...floatActions(), ...vectorActions()],
     vectors: vectorLowering(features),
     atomics: pairAtomics(features),
-    halves: features.has("-fp-armv8") ? undefined : halvesByInstruction(floats),
+    halves: features.has("-fp-armv8") ? undefined : { ...halvesByInstruction(floats), narrowToBfloat },
     shortVectors: features.has("-neon")
       ? undefined
       : (dag, lowering) => SHORT_VECTORS.get().convertShortVectors(dag, lowering),

@@ -61,7 +61,12 @@ function extensionBy(upper: Node, lower: Node): Op | undefined {
   return isSigns ? SIGN_EXTEND : undefined;
 }
 
-export function resizingShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node | undefined {
+/** `whole` is given if the first operand's lower half is its upper one. */
+export function resizingShuffle(
+  { type, operands: [first, second], data }: Node,
+  b: DagBuilder,
+  whole?: Node,
+): Node | undefined {
   const { lanes, bits } = type;
   const mask = data as readonly number[];
   if (type.kind !== "integer" || bits === HALF) return undefined;
@@ -70,7 +75,10 @@ export function resizingShuffle({ type, operands: [first, second], data }: Node,
     mask.every((from, lane) => from < 0 || from === source(lane));
   const extension = extensionBy(second, first);
   const half = [0, 1].find((half) => follows((lane) => (lane >> 1) + lane % 2 * lanes + half * lanes / 2));
-  if (extension !== undefined && half !== undefined) return b.reinterpret(b.node(extension, wide, [first], half), type);
+  if (extension !== undefined && half !== undefined) {
+    const [source, part] = whole && half === 0 ? [b.reinterpret(whole, type), 1] : [first, half];
+    return b.reinterpret(b.node(extension, wide, [source], part), type);
+  }
   if (mask[1] < 0 || !follows((lane) => lane * 2)) return undefined;
   const low = b.node(NARROW, type, [b.reinterpret(first, wide)]);
   return mask.every((from) => from < lanes) ? low : b.node(NARROW_HIGH, type, [low, b.reinterpret(second, wide)]);

@@ -12,6 +12,7 @@ import { addressingPatterns, SMALL } from "./patterns/addressing.ts";
 import { arithmeticPatterns } from "./patterns/arithmetic.ts";
 import { atomicPatterns } from "./patterns/atomic.ts";
 import { bitPatterns } from "./patterns/bits.ts";
+import { byLanePatterns } from "./patterns/by_lane.ts";
 import { comparisons } from "./patterns/compare.ts";
 import { controlPatterns } from "./patterns/control.ts";
 import { fieldPatterns } from "./patterns/fields.ts";
@@ -46,6 +47,7 @@ export function selection(features: Features, halves?: { H: TypedView; patterns:
       vectorPatterns(),
       resizePatterns(),
       lanePatterns(),
+      byLanePatterns(),
       halves?.patterns() ?? [],
     ].flat(),
     fragments: { ...fragments, ...addressFragments() },

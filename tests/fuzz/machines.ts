@@ -163,6 +163,7 @@ export const MACHINES: Record<string, Machine> = {
   aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
     {},
     { cpu: "neoverse-n1" },
+    { features: features("fullfp16 bf16 strict-align"), uses: { floats: [...USUAL, "half", "bfloat"] } },
     { cpu: "cortex-a53", features: features("reserve-x18 fix-cortex-a53-835769") },
     { features: ["-neon", ...features("strict-align reserve-x9 reserve-x20")], uses: SPARING_X20 },
     { features: ["-fp-armv8"], uses: SOFT },

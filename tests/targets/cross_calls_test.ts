@@ -33,6 +33,7 @@ const SETTINGS: Record<string, Setting> = {
   "x86-64 with AVX-512F alone": { machine: "x86_64", palette: X86, features: "+avx512f", run: runWithAvx512 },
   "x86-64 with soft floats": { machine: "x86_64", palette: USUAL, features: "+soft-float,-sse,-x87" },
   "AArch64": { machine: "aarch64", palette: USUAL },
+  "AArch64 with halves": { machine: "aarch64", palette: USUAL, features: "+fullfp16,+bf16" },
   "AArch64 without NEON": { machine: "aarch64", palette: USUAL, features: "-neon" },
   "AArch64 without floats": { machine: "aarch64", palette: USUAL, features: "-fp-armv8" },
   "SystemZ with soft floats": {
@@ -49,6 +50,12 @@ const SETTINGS: Record<string, Setting> = {
     machine: "aarch64",
     palette: { ...USUAL, namesChangeNothing: false },
     triple: "arm64-apple-macosx-elf",
+  },
+  "Apple's M1": {
+    machine: "aarch64",
+    palette: { ...USUAL, namesChangeNothing: false },
+    triple: "arm64-apple-macosx-elf",
+    cpu: "apple-m1",
   },
   "RISC-V lp64d": { machine: "riscv64", palette: RISCV, features: "+m,+a,+f,+d,+c" },
   "RISC-V lp64d with Zfh": {

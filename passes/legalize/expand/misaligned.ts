@@ -10,8 +10,8 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import { type ActionEntry, actions, type CustomLowering } from "../../../core/target/legality.ts";
-import { listedType } from "../actions.ts";
+import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../../core/target/legality.ts";
+import { legalIntegers, listedType } from "../actions.ts";
 import { loadBits, storeBits } from "./memory.ts";
 
 function bitsInMemory(node: Node): number {
@@ -26,7 +26,7 @@ const inPieces: CustomLowering = (node, b, { layout, target }) => {
   const type = listedType(node);
   const whole = integer(totalBits(type));
   const isStore = op === Op.store || op === Op.truncStore;
-  if (!target.legality.classes.has(whole)) return throughSlot(node, b, integer(half));
+  if (!target.legality.classes.has(whole)) return throughSlot(node, b, half, target.legality);
   if (type !== whole) {
     return isStore
       ? b.store(b.reinterpret(operands[0], whole), operands[1], access)
@@ -45,20 +45,22 @@ const inPieces: CustomLowering = (node, b, { layout, target }) => {
   return b.binary(Op.or, low, b.binary(Op.shl, high, half));
 };
 
-/** For a float that is twice as wide as any integer. */
-function throughSlot(node: Node, b: DagBuilder, half: ValueType): Node {
+/** For a value that no legal integer is as wide as. `half` is the bits of each piece. */
+function throughSlot(node: Node, b: DagBuilder, half: number, legality: Legality): Node {
   const { op, type, operands } = node;
   const address = operands.at(-1)!;
-  const step = half.bits / 8;
+  const step = half / 8;
+  const word = legalIntegers(legality).find(({ bits }) => bits >= half) ?? integer(half);
   const aligned = plainAccess(2 * step);
   const slot = b.newSlot(address.type, { kind: "local", size: 2 * step, align: 2 * step, offset: 0 });
   const ours = [slot, aligned] as const;
   const theirs = [address, node.data as Access] as const;
   const [[from, reading], [to, writing]] = op === Op.store ? [ours, theirs] : [theirs, ours];
   if (op === Op.store) b.store(operands[0], slot, aligned);
-  const [, last] = [0, step].map((at) =>
-    b.store(b.load(half, b.offset(from, at), accessAt(reading, at)), b.offset(to, at), accessAt(writing, at))
-  );
+  const [, last] = [0, step].map((at) => {
+    const piece = loadBits(b, Op.zextLoad, word, half, b.offset(from, at), accessAt(reading, at));
+    return storeBits(b, piece, half, b.offset(to, at), accessAt(writing, at));
+  });
   return op === Op.store ? last : b.load(type, slot, aligned);
 }
 

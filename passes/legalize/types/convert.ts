@@ -121,17 +121,18 @@ function roundToOdd(s: Scalars, value: Node): Node {
   );
 }
 
-function narrowByTarget(s: Scalars, value: Node): Node | undefined {
+function narrowByTarget(s: Scalars, value: Node, type: ValueType): Node | undefined {
   const { b, lowering } = s;
   const { halves } = lowering.target.legality;
-  return halves?.narrow(b, value, lowering) ??
-    (value.type === f64 && s.isLegal(f64) ? halves?.narrow(b, roundToOdd(s, value), lowering) : undefined);
+  const narrow = type === f16 ? halves?.narrow : halves?.narrowToBfloat;
+  return narrow?.(b, value, lowering) ??
+    (value.type === f64 && s.isLegal(f64) ? narrow?.(b, roundToOdd(s, value), lowering) : undefined);
 }
 
 /** Rounds any wider float to `half` or `bfloat`. Not every runtime library has helpers for that. */
 export function narrowToShortFloat(s: Scalars, value: Node, type: ValueType): Node {
   const { b } = s;
-  const own = type === f16 ? narrowByTarget(s, value) : undefined;
+  const own = narrowByTarget(s, value, type);
   if (own) return s.floatOf(type, own);
   const from = fieldsOf(value.type);
   const to = fieldsOf(type);

@@ -6,7 +6,7 @@
  */
 
 import { type Encoder, vectors } from "../encoding/fields.ts";
-import { eitherSign, integers, laneField, type Words } from "../encoding/vector.ts";
+import { eitherSign, integers, type Words } from "../encoding/vector.ts";
 
 /** A mnemonic and a signature, with a space between; and its encoder, unless that is the compiler's own. */
 export type Entry = readonly [key: string, encode: Encoder | undefined];
@@ -52,7 +52,6 @@ export function inHalves(pattern: string, entries: (signatures: string[]) => Ent
 export const byFirst = (word: number): Encoder => (d, n, m) => word | integers(d) | vectors(d, n, m);
 export const byLast = (word: number): Encoder => (d, n, m) => word | integers(m) | vectors(d, n, m);
 export const fromSource = (word: number): Encoder => (d, n) => word | integers(n) | vectors(d, n);
-export const byLane = (word: number): Encoder => (d, n, m) => word | integers(n) | laneField(m) | vectors(d, n);
 
 export function scalar(encoder: (word: number) => Encoder): (word: number) => Encoder {
   return (word) => encoder(word | SCALAR);

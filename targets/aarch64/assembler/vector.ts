@@ -11,6 +11,7 @@ import type { Argument } from "../encoding/arguments.ts";
 import { type Encoder, orZero, vectors, width } from "../encoding/fields.ts";
 import {
   binaryFloats,
+  byLane,
   eitherSign,
   element,
   floatsByLane,
@@ -24,7 +25,6 @@ import {
   added,
   ALL,
   byFirst,
-  byLane,
   byLast,
   BYTES,
   type Entry,
@@ -77,7 +77,8 @@ function onIntegers(): Entry[] {
     ...added({ pmul: 0x2e209c00, bit: 0x2ea01c00 }, over(BYTES, "A,A,A"), byFirst),
     ...added(doubling, over(MIDDLE, "A,A,A"), byFirst),
     ...added(doubling, ["h,h,h", "s,s,s"], scalar(byFirst)),
-    ...added({ mla: 0x2f000000, mls: 0x2f004000, mul: 0x0f008000, ...doublingOneLane }, over(MIDDLE, "A,A,.L"), byLane),
+    ...known("mul mla mls", over(MIDDLE, "A,A,.L")),
+    ...added(doublingOneLane, over(MIDDLE, "A,A,.L"), byLane),
     ...added(doublingOneLane, ["h,h,.h", "s,s,.s"], scalar(byLane)),
     ...added(eitherSign({ "%addlp": 0x0e202800, "%adalp": 0x0e206800 }), pairwise, fromSource),
     ...added(saturatingOne, over(ALL, "A,A"), fromSource),

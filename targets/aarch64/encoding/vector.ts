@@ -30,6 +30,7 @@ export function laneField({ register, size, amount }: Argument): number {
   return lane >> 2 << 11 | (lane & 3) << 20 | unsignedField(register, size === 1 ? 4 : 5) << 16;
 }
 
+export const byLane = (base: number): Encoder => (d, n, m) => base | integers(n) | laneField(m) | vectors(d, n);
 export const floatsByLane = (base: number): Encoder => (d, n, m) =>
   base | whole(d) | (m.size === 1 ? 0 : m.size << 22) | laneField(m) | vectors(d, n);
 
@@ -75,6 +76,7 @@ function onIntegers(): Variants {
     ...family(unary, "vv", fromSource),
     ...family(withZero, "vvi", fromSource),
     ...family(across, "[bhsd]v", fromSource),
+    ...family({ mul: 0x0f008000, mla: 0x2f000000, mls: 0x2f004000 }, "vve", byLane),
     ["mov", "vv", (d, n) => binary.orr | whole(d) | vectors(d, n, n)],
   ];
 }
@@ -105,6 +107,7 @@ function onFloats(): Variants {
     ...family(withZero, "vvi", unaryFloats),
     ...family(across, "[hsd]v", acrossFloats),
     ...family({ fmla: 0x0f001000, fmls: 0x0f005000, fmul: 0x0f009000 }, "vve", floatsByLane),
+    ["fmul", "(ss|dd)e", floatsByLane(0x5f009000)],
   ];
 }
 

@@ -19,11 +19,12 @@ import { compute } from "../../kit/instruction.ts";
 import { extensionFor } from "../extensions.ts";
 import { loadForm, storeForm } from "../instructions.ts";
 import { DUPLICATE, lowerBuildVector } from "../lanes.ts";
+import { floatProductsByLane } from "../patterns/by_lane.ts";
 import { arithmetic, compounds, conversion, conversions, fusedProducts } from "../patterns/float.ts";
 import { floatMove } from "../patterns/leaves.ts";
 import { comparisons } from "../patterns/vector.ts";
-import { addressFor, c, cc, flags, held, k, n, p, sized, x, y, z } from "../patterns/vocabulary.ts";
-import { FLOAT, LOW_VECTOR, VECTOR } from "../registers.ts";
+import { addressFor, c, cc, flags, held, k, n, p, sized, x, y } from "../patterns/vocabulary.ts";
+import { FLOAT, VECTOR } from "../registers.ts";
 import {
   D,
   FLOATS,
@@ -91,18 +92,6 @@ function lanePatterns(): Pattern[] {
   ];
 }
 
-function productsByLane(): Pattern[] {
-  const rule = sized(HALVES);
-  const factor = view(LOW_VECTOR, "v").use;
-  const multiply = pure("fmul {0}, {1}, {2}.h[{3}]", [HALVES.def, HALVES.use, factor, immediate]);
-  const accumulate = pure("fmla {0}, {2}, {3}.h[{4}]", [HALVES.def, HALVES.tied, HALVES.use, factor, immediate]);
-  const lane = bitcast(typed(HALFWORDS.type, tree(DUPLICATE, [y], n)));
-  return [
-    rule(tree(Op.fmul, [x, lane]), emit(multiply, x, y, n)),
-    ...[[x, lane], [lane, x]].map((factors) => rule(tree(Op.fma, [...factors, z]), emit(accumulate, z, x, y, n))),
-  ];
-}
-
 export function patterns(): Pattern[] {
   return [
     ...[H, HALVES].flatMap((r) => [...arithmetic(r), ...fusedProducts(r), ...compounds(r, true)]),
@@ -111,7 +100,7 @@ export function patterns(): Pattern[] {
     ...comparisons(HALVES),
     floatMove(HALVES),
     ...lanePatterns(),
-    ...productsByLane(),
+    ...floatProductsByLane(HALVES, bitcast(typed(HALFWORDS.type, tree(DUPLICATE, [y], n)))),
   ].map((each) => ({ ...each, outputs: each.outputs.map(asking) }));
 }
 

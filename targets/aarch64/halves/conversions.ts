@@ -1,12 +1,12 @@
 /**
- * Converts vectors of halves and bfloats, a register at a time. Every processor with NEON can convert halves.
+ * Converts halves and bfloats, a register at a time. Every processor with NEON can convert halves.
  *
  * @module
  */
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Dag, Node } from "../../../core/dag/dag.ts";
-import { bf16 } from "../../../core/dag/value_type.ts";
+import { bf16, i16, i32 } from "../../../core/dag/value_type.ts";
 import type { Form, Traits } from "../../../core/machine/form.ts";
 import { allFeatures } from "../../../core/target/features.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -14,7 +14,7 @@ import { compute } from "../../kit/instruction.ts";
 import { piecewise, window } from "../../kit/pieces.ts";
 import { lowerShortVectors, type ShortConversions } from "../../kit/short_vectors.ts";
 import { extensionFor } from "../extensions.ts";
-import { FLOAT_VECTORS, INTEGER_VECTORS, lowHalf, pure, type TypedView, unary } from "../views.ts";
+import { D, FLOAT_VECTORS, INTEGER_VECTORS, lowHalf, pure, S, type TypedView, unary } from "../views.ts";
 
 const HALFWORDS = INTEGER_VECTORS[1];
 const [SINGLES, DOUBLES] = FLOAT_VECTORS;
@@ -60,6 +60,16 @@ const CONVERSIONS: ShortConversions = {
   },
   roundToOdd: narrowing("fcvtxn", SINGLES, DOUBLES),
 };
+
+const TO_ODD = unary("fcvtxn", S, D);
+const TO_BFLOAT = pure("bfcvt {0:h}, {1}", [S.def, S.use], { extension: extensionFor("bf16") });
+
+/** The bits of the nearest to a `float` or a `double`. Requires: the feature "bf16". */
+export function roundToBfloat(b: DagBuilder, value: Node): Node | undefined {
+  if (value.type.bits > D.bits) return undefined;
+  const single = value.type === D.type ? compute(b, TO_ODD, S.type, value) : value;
+  return b.resize(b.reinterpret(compute(b, TO_BFLOAT, S.type, single), i32), i16);
+}
 
 export function convertShortVectors(dag: Dag, lowering: Lowering): Dag {
   return lowerShortVectors(dag, lowering, CONVERSIONS);

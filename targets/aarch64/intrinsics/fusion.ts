@@ -43,7 +43,8 @@ function producerOf(value: Node, start: number, bytes: number): Operation | unde
 /** The operation whose result is the value, in lanes of the value's own width, if nothing else needs it. */
 function soleProducerOf(b: DagBuilder, value: Node): Operation | undefined {
   const operation = b.usesOf(value) === 1 ? producerOf(value, 0, totalBits(value.type) / 8) : undefined;
-  return operation?.spelling === spellingOf(value.type) ? operation : undefined;
+  // A few instructions spell a lone lane as a vector.
+  return operation?.spelling.replace("1d", "d") === spellingOf(value.type) ? operation : undefined;
 }
 
 function accumulate({ op, type, operands }: Node, b: DagBuilder): Node | undefined {
@@ -86,7 +87,7 @@ function narrowIntoUpperHalf(node: Node, b: DagBuilder): Node | undefined {
 }
 
 function fuseNode(node: Node, b: DagBuilder): Node | undefined {
-  if (!fillsRegister(node) || node.type.lanes === 1) return undefined;
+  if (!fillsRegister(node)) return undefined;
   if (node.op === Op.shuffle) return narrowIntoUpperHalf(node, b);
   if (node.op === Op.zext) return lengthenDifference(node, b);
   return node.op in ACCUMULATIONS ? accumulate(node, b) : undefined;

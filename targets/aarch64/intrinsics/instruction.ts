@@ -54,8 +54,8 @@ export function spellingOf(type: ValueType): string {
 }
 
 export function heldType(type: ValueType): ValueType {
-  if (type.lanes > 1) return vector(128 / type.bits, type.bits === 16 ? i16 : type.element);
-  return type.kind === "float" ? type.element : type.bits === 64 ? f64 : f32;
+  if (type.lanes > 0) return vector(128 / type.bits, type.bits === 16 ? i16 : type.element);
+  return type.kind === "float" ? type : type.bits === 64 ? f64 : f32;
 }
 
 export function hold(b: DagBuilder, value: Node): Node {

@@ -2,7 +2,7 @@
  * The intrinsics whose instructions take a list of consecutive registers: loads and stores of structures, and look-ups
  * in tables.
  *
- * The allocator knows nothing of lists, so each has fixed registers. A list that was just loaded stays where it is, and
+ * The allocator knows nothing of lists, so each has fixed registers. A list that arrived in such stays where it is, and
  * loads take turns among the groups, so that the members of one can stay during the next.
  *
  * @module
@@ -10,15 +10,16 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { CallLike, Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
-import { def, type Form, form, type OperandSpec, use } from "../../../core/machine/form.ts";
+import { def, form, type OperandSpec, use } from "../../../core/machine/form.ts";
+import { bankOf, indexOf, NO_REGISTER } from "../../../core/machine/register.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { compute } from "../../kit/instruction.ts";
 import { numberOf, row, typeNamed } from "../../kit/intrinsic_rows.ts";
 import { perform, resultOf } from "../../kit/legal.ts";
 import { listOf } from "../../kit/pieces.ts";
-import { FLOAT, VECTOR, vRegisters } from "../registers.ts";
+import { VECTOR, vRegisters } from "../registers.ts";
 import { BYTES, X } from "../views.ts";
 import { formNamed, heldType, hold, letterOf, release, spellingOf } from "./instruction.ts";
 import { originOf } from "./origins.ts";
@@ -27,25 +28,30 @@ import { FLOAT_VECTORS, VECTORS, words } from "./shapes.ts";
 /** Each group is named by its first register. */
 const LOAD_GROUPS = [16, 20, 24], OTHER_GROUP = 28;
 
-/** The first register of each form's list, if it loads one. */
-const loadedGroups = new WeakMap<Form, number>();
-
-function groupLoadedBy(node: Node | undefined): number | undefined {
-  return node?.op === Op.assembly ? loadedGroups.get((node.data as CallLike).form) : undefined;
+/** The vector register that a call, a load of a list or the function's entry leaves a result in. */
+function registerOf({ op, data }: Node, result: number): number | undefined {
+  const spec = OPS[op].isCallLike ? (data as CallLike).form.operands[result] : undefined;
+  const isFixed = spec?.kind === "def" && spec.fixed !== NO_REGISTER && bankOf(spec.fixed) === VECTOR.bank;
+  return isFixed ? indexOf(spec.fixed) : undefined;
 }
 
-function nextLoadGroup(b: DagBuilder): number {
-  return LOAD_GROUPS[(LOAD_GROUPS.indexOf(groupLoadedBy(b.chain) ?? -1) + 1) % LOAD_GROUPS.length];
+function nextLoadGroup({ chain }: DagBuilder): number {
+  return LOAD_GROUPS[(LOAD_GROUPS.indexOf((chain && registerOf(chain, 0)) ?? -1) + 1) % LOAD_GROUPS.length];
 }
 
-function groupHolding([first]: readonly Node[]): number {
-  const { source } = originOf(first);
-  const isFirstResult = source.op === Op.result && source.attribute === 0;
-  return (isFirstResult ? groupLoadedBy(source.operands[0]) : undefined) ?? OTHER_GROUP;
+/** Where the members are already, if they arrived in consecutive registers that may hold whole vectors. */
+function groupHolding(members: readonly Node[]): number {
+  const [first, ...rest] = members.map((member) => {
+    const { source } = originOf(member);
+    return source.op === Op.result ? registerOf(source.operands[0], source.attribute) : undefined;
+  });
+  const isInPlace = first !== undefined && rest.every((each, i) => each === first + i + 1) &&
+    vRegisters(first, first + rest.length).every((register) => VECTOR.registers.includes(register));
+  return isInPlace ? first : OTHER_GROUP;
 }
 
-function fixed(role: typeof use, held: ValueType, group: number, count: number): OperandSpec[] {
-  return vRegisters(group, group + count - 1).map((register) => role(held.lanes ? VECTOR : FLOAT, register));
+function fixed(role: typeof use, group: number, count: number): OperandSpec[] {
+  return vRegisters(group, group + count - 1).map((register) => role(VECTOR, register));
 }
 
 /** The operands from `first` on, each followed by `suffix`. */
@@ -74,11 +80,8 @@ function transfer(
     ? spellList(0, count, `${type.lanes}${letterOf(type)}`)
     : `${spellList(0, count, "v", `.${letterOf(type)}`)}[${lane}]`;
   const template = `${mnemonic} ${list}, [{${results + members.length}}]`;
-  const instruction = formNamed(`${template} ${group} ${held.name}`, () => {
-    const made = form(template, [fixed(def, held, group, results), fixed(use, held, group, members.length), X.use]);
-    if (results > 0) loadedGroups.set(made, group);
-    return made;
-  });
+  const specs = [fixed(def, group, results), fixed(use, group, members.length), X.use];
+  const instruction = formNamed(`${template} ${group}`, () => form(template, specs));
   const done = perform(b, instruction, ...members.map((member) => hold(b, member)), address);
   return listOf(results, (i) => resultOf(b, done, held, i)).map((result) => release(b, result, type));
 }
@@ -112,11 +115,11 @@ function lookUpRow(mnemonic: "tbl" | "tbx", word: string, count: number): Intrin
   const signature = [word, ...kept, ...Array(count).fill("v16i8"), word].join(" ");
   return row(`aarch64.neon.${mnemonic}${count}`, "neon", signature, (b, operands, type) => {
     const first = 1 + kept.length;
-    const group = count === 1 ? undefined : groupHolding(operands.slice(kept.length));
+    const group = count === 1 ? undefined : groupHolding(operands.slice(kept.length, -1));
     const spelling = spellingOf(type);
     const template = `${mnemonic} {0:${spelling}}, ${spellList(first, count, "16b")}, {${first + count}:${spelling}}`;
     const instruction = formNamed(`${template} ${group}`, () => {
-      const tables = group === undefined ? BYTES.use : fixed(use, BYTES.type, group, count);
+      const tables = group === undefined ? BYTES.use : fixed(use, group, count);
       return form(template, [BYTES.def, kept.map(() => BYTES.tied), tables, BYTES.use]);
     });
     return release(b, compute(b, instruction, BYTES.type, ...operands.map((each) => hold(b, each))), type);

@@ -136,19 +136,6 @@ function reductions(): Pattern[] {
   ];
 }
 
-/** A product can read one factor from a lane. */
-function productsByLane(r: TypedView): Pattern[] {
-  const rule = sized(r);
-  const factor = (operand: number): string => `{${operand}:v}.${laneLetter(r)}[{${operand + 1}}]`;
-  const multiply = pure(`fmul {0}, {1}, ${factor(2)}`, [r.def, r.use, r.use, immediate]);
-  const accumulate = pure(`fmla {0}, {2}, ${factor(3)}`, [r.def, r.tied, r.use, r.use, immediate]);
-  const lane = tree(DUPLICATE, [y], n);
-  return [
-    rule(tree(Op.fmul, [x, lane]), emit(multiply, x, y, n)),
-    ...[[x, lane], [lane, x]].map((factors) => rule(tree(Op.fma, [...factors, z]), emit(accumulate, z, x, y, n))),
-  ];
-}
-
 export function lanePatterns(): Pattern[] {
   // Two tables must be in neighbouring registers.
   const neighbours = vRegisters(30, 31).map((register) => use(VECTOR, register));
@@ -156,7 +143,6 @@ export function lanePatterns(): Pattern[] {
   return [
     ...VECTORS.flatMap((r) => [...elementMoves(r), ...laneAccesses(r), ...permutations(r)]),
     ...reductions(),
-    ...FLOAT_VECTORS.flatMap(productsByLane),
     pattern(tree(LOOK_UP_IN_TWO, [x, y, z]), emit(inTwo, x, y, z)),
     pattern(
       tree(WINDOW, [x, y], k),

@@ -34,8 +34,8 @@ function operationsOn(type: string) {
     ...each("0.0 -2.5 1536.0", (value) => operation(of(1), `fadd $0, ${literal(value)}`)),
     ...each("sqrt fabs floor round roundeven canonicalize sin", (name) => operation(of(1), `call R @llvm.${name}($0)`)),
     ...each("copysign minimum maximum", (name) => operation(of(2), `call R @llvm.${name}($0, $1)`)),
-    // llc fuses longer vectors of bfloats as floats, and so rounds twice.
-    ...type === "v8bf16" ? [] : [operation(of(3), "fneg $0", "call R @llvm.fma(R %a, $1, $2)")],
+    // llc fuses most bfloats as floats, and so rounds twice.
+    .../^(v8)?bf16/.test(type) ? [] : [operation(of(3), "fneg $0", "call R @llvm.fma(R %a, $1, $2)")],
     ...each("olt one ueq uge uno", (name) => operation(of(4), `fcmp ${name} $0, %1`, "select B %a, $2, $3")),
     operation(of(4), "fcmp ogt $0, %1", "fcmp ule $2, %3", "and B %a, %b", "select B %c, $2, $3"),
     operation(`${of(2)} i1`, "select $2, $0, $1"),
@@ -75,7 +75,7 @@ const CASES = {
   "+fullfp16": "f16 v3f16 v8f16 v16f16",
   // Without "+bf16", llc 22 rounds the upper lanes of longer vectors of bfloats wrongly.
   "+neon": "v4f16 v11f16 v4bf16",
-  "+bf16,+fullfp16": "v8bf16",
+  "+bf16,+fullfp16": "bf16 v8bf16",
 };
 
 for (const [features, types] of Object.entries(CASES)) {

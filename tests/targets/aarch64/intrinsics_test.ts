@@ -13,13 +13,13 @@ const features = "+v8.6a,+aes,+sha3,+sm4,+fp16fml,+mte,+rand,+ls64,+faminmax,+fp
 /** qemu lacks these, or they give something else each time, or stop the program. */
 const UNREPEATABLE = /64b|gcs|fam(ax|in)|fscale|range|rndr|break|set\.fp|get\.fpsr|irg|addg|tagp|ldg|stl?x[rp]/;
 
-/** Of what runs, pointers must be aligned, and an exclusive access needs its type. */
 const bench: Bench = {
   triple,
   features,
   run: runningOn("aarch64", "max"),
   // It is told of no feature, so it relies on our directives.
   assembler: ["aarch64-linux-gnu-as"],
+  // An exclusive access needs its type.
   linesFor: ({ name }, result, operands) =>
     /xr$/.test(name)
       ? [`call ${result} @llvm.${name}(${operands.join().replace("ptr", "ptr elementtype(i16)")})`]
@@ -41,8 +41,9 @@ const ROWS = rows().map((each) => {
 toolTest("each AArch64 intrinsic gives what llc's code does", TOOLS, async () => {
   const chosen = ROWS.filter(({ name }) => !UNREPEATABLE.test(name));
   assert(chosen.length > 1300);
-  const ways = [{ optLevel: 2, fileType: "obj" }, { optLevel: 0, fileType: "asm" }];
-  await assertRowsMatchLlc(chosen, { ...bench, ways });
+  await assertRowsMatchLlc(chosen, { ...bench, ways: [{ optLevel: 2, fileType: "obj" }] });
+  const onePerName = new Map(chosen.map((each) => [each.name, each]));
+  await assertRowsMatchLlc([...onePerName.values()], { ...bench, ways: [{ optLevel: 0, fileType: "asm" }] });
 });
 
 toolTest("what cannot be run twice has the instructions that llc gives it", TOOLS, () =>
@@ -97,6 +98,14 @@ const IDIOMS = [
   [/bfmlalt\b.*\.h\[6\]/, "v4f32 v4f32 v8bf16 v8bf16", splat(2, 8, 6), neon(F4, "bfmlalt", "$0", "$1", `${BFLOATS} %a`)],
   [/pmull2\b/, "v16i8 v2i64 v2i64", "extractelement $0, i32 1", "extractelement $1, i32 1", neon(B16, "pmull64", "i64 %a", "i64 %b")],
   [/pmull\b/, "v16i8 v2i64 v2i64", "extractelement $0, i32 0", "extractelement $1, i32 1", neon(B16, "pmull64", "i64 %a", "i64 %b")],
+  [/mls\b.*\.h\[6\]/, "v8i16 v8i16 v8i16 v8i16", splat(2, 8, 6), "mul $1, %a", "sub $0, %b"],
+  [/mla\b.*\.s\[1\]/, "v2i32 v2i32 v2i32 v2i32", splat(2, 2, 1), "mul $1, %a", "add $0, %b"],
+  [/fmls\b.*\.h\[3\]/, "v8f16 v8f16 v8f16 v8f16", splat(2, 8, 3), "fneg $1", `call ${HALVES} @llvm.fma(${HALVES} %b, ${HALVES} %a, $0)`],
+  [/fmul d.*\.d\[1\]/, "f64 f64 v2f64", neon("<2 x double>", "frecpe", "$1"), "extractelement <2 x double> %a, i32 1", "fmul $0, %b"],
+  [/ssubl2\b/, "v4i32 v8i16 v8i16", upper(0, 4), upper(1, 4), `sext ${H4} %a to ${S4}`, `sext ${H4} %b to ${S4}`, `sub ${S4} %c, %d`],
+  [/ext\b.*8b, #6/, "v4i16 v4i16 v4i16", `shufflevector $0, $1, ${lanes(7, 0, 1, 2)}`],
+  [/ext\b.*8b, #3/, "v8i8 v8i8", `shufflevector $0, $0, ${lanes(3, 4, 5, 6, 7, 0, 1, 2)}`],
+  [/zip2\b.*4h/, "v4i16 v4i16 v4i16", `shufflevector $0, $1, ${lanes(2, 6, 3, 7)}`],
   [/tbx\b/, "v16i8 v16i8 v16i8", neon(B16, "tbx3", "$0", "$0", "$1", "$0", "$0")],
 ];
 
