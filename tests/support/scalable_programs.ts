@@ -285,6 +285,7 @@ class Writer {
         ]),
       () => this.lanewise(dice.pick(["abs", "ctlz", "cttz"]), [other()], ["i1 false"]),
       () => this.lanewise(dice.pick(["ctpop", "bitreverse", ...bits > 8 ? ["bswap"] : []]), [other()]),
+      () => this.lanewise(dice.pick(["sshl.sat", "ushl.sat"]), [other(), constant(dice.below(bits))]),
       () => this.lanewise(dice.pick(["fshl", "fshr"]), [other(), other(), other()]),
       () => {
         const sign = dice.pick(["s", "u"]), pair = [other(), other()];
@@ -370,6 +371,7 @@ class Writer {
       () => this.lanewise("fabs", [this.binary("fsub", other(), other())]),
       () => this.lanewise(dice.pick(["minimum", "maximum"]), [other(), other()]),
       () => this.binary("fadd", this.lanewise(dice.pick(["minnum", "maxnum"]), [other(), other()]), zero),
+      () => dice.oneIn(2) ? this.binary("frem", other(), other()) : this.lanewise("atan2", [other(), other()]),
       () => this.lanewise("copysign", [other(), this.withoutNaN(other())]),
       () => bitsOf(element) < 32 ? negated() : this.lanewise("fma", [negated(), negated(), negated()]),
       () => {
@@ -384,12 +386,12 @@ class Writer {
           this.select(this.get(lanes, "i1", depth), other(), this.splat(lanes, element, "-0.0")),
         ),
       () => {
-        const from = this.elementFor(lanes, element === "bfloat" ? ["i8", "i16"] : ["i1", ...INTEGERS]);
+        const from = this.elementFor(lanes, ["i1", ...INTEGERS]);
         return this.cast(dice.pick(["sitofp", "uitofp"]), this.get(lanes, from, depth), element);
       },
       () => {
         const from = this.elementFor(lanes, this.repertoire.floats);
-        if (bitsOf(from) === bitsOf(element) || element === "bfloat" && from === "double") return other();
+        if (bitsOf(from) === bitsOf(element)) return other();
         return this.cast(bitsOf(from) > bitsOf(element) ? "fptrunc" : "fpext", this.get(lanes, from, depth), element);
       },
     ])();
@@ -592,7 +594,7 @@ class Writer {
         element,
         this.emit(this.call(element, `vector.reduce.${name}`, [type], [...start, this.typed(value)])),
       );
-    if (dice.oneIn(3) || element === "bfloat") {
+    if (dice.oneIn(3)) {
       const last = () => this.emit(`sub i32 ${this.scaled(lanes, "i32")}, 1`);
       const index = dice.pick([
         () => `i64 ${dice.below(lanes * this.vscale)}`,
@@ -614,7 +616,7 @@ class Writer {
     }
     const ratio = dice.pick([2, 4, 8]), wide = `i${bitsOf(element) * ratio}`;
     if (!INTEGERS.includes(wide) || element === "i1" || lanes > 16 || !this.repertoire.lanes.includes(lanes / ratio)) {
-      return reduce(dice.pick("add and or xor smin smax umin umax".split(" ")));
+      return reduce(dice.pick("add mul and or xor smin smax umin umax".split(" ")));
     }
     const extended = (narrow: Value) => this.cast(dice.pick(["sext", "zext"]), narrow, wide);
     let terms = dice.oneIn(3)
@@ -637,6 +639,14 @@ class Writer {
     this.block = block;
   }
 
+  /** The value itself, as half of a longer vector. */
+  rejoined(value: Value) {
+    const { lanes, element } = value, [half, whole] = [lanes, 2 * lanes].map((count) => this.type(count, element));
+    const operands = [`${whole} zeroinitializer`, this.typed(value), "i64 0"];
+    const joined = this.emit(this.call(whole, "vector.insert", [whole, half], operands));
+    return this.make(lanes, element, this.call(half, "vector.extract", [half, whole], [`${whole} ${joined}`, "i64 0"]));
+  }
+
   /** A loop or a conditional that carries one value. */
   flow() {
     const first = this.any(0), { lanes, element } = first, type = this.type(lanes, element);
@@ -652,6 +662,8 @@ class Writer {
     }
     const carried = isLoop ? { ...first, name: `%carried${id}` } : first;
     this.pool.push(carried);
+    // What is learnt here of an older value must not be relied on afterwards.
+    if (pool.length > 0) this.show(this.rejoined(this.dice.pick(pool)));
     const last = this.binary(isFloat(element) ? "fadd" : "add", carried, this.get(lanes, element, this.dice.below(3)));
     this.lines.push(`%last${id} = freeze ${this.typed(last)}`);
     if (isLoop) this.lines.push(`%next${id} = add i32 %turn${id}, 1`, `%again${id} = icmp ult i32 %next${id}, 3`);

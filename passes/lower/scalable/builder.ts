@@ -8,7 +8,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import type { Flags } from "../../../core/dag/flags.ts";
-import { Op, OPS } from "../../../core/dag/op.ts";
+import { isLeaf, Op, OPS } from "../../../core/dag/op.ts";
 import { scalable, type ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type {
@@ -48,8 +48,10 @@ export class Builder implements ScalableBuilder {
     return this.#noted(node, operation) ?? this.#refuse(operation);
   }
 
+  /** An operand that is younger than the node may not be available wherever the node is. */
   #noted(node: Node | undefined, operation: ScalableOperation): Node | undefined {
-    if (node && !this.#meanings.has(node) && !operation.operands.includes(node)) this.#meanings.set(node, operation);
+    const isOlder = (operand: Node): boolean => isLeaf(operand.op) || operand.id < node!.id;
+    if (node && !this.#meanings.has(node) && operation.operands.every(isOlder)) this.#meanings.set(node, operation);
     return node;
   }
 

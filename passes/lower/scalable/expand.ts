@@ -9,12 +9,35 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Family, Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, i1, i32, i8, integer, scalable, type ValueType } from "../../../core/dag/value_type.ts";
 import { lowMask } from "../../../core/support/bits.ts";
-import { floatFromInteger } from "../../../core/support/float.ts";
+import { floatFromInteger, floatFromNumber } from "../../../core/support/float.ts";
 import type { Parts, ScalableOperation } from "../../../core/target/scalable.ts";
 import type { Builder } from "./builder.ts";
+import { foldLanes, mapLanes } from "./by_lane.ts";
 import { insertByMask, steps } from "./lanes.ts";
 
 export function expand(s: Builder, operation: ScalableOperation): Node | undefined {
+  return expandInRegisters(s, operation) ?? expandByLane(s, operation);
+}
+
+function expandByLane(s: Builder, { verb, type, operands, attribute, flags }: ScalableOperation): Node | undefined {
+  const { b } = s;
+  const [first, second] = operands;
+  if (verb === "orderedSum") return foldLanes(s, Op.fadd, first, [second]);
+  if (verb === Op.reduce) return foldLanes(s, attribute, startOfFold(s, attribute, first), [first]);
+  if (typeof verb === "string" || !OPS[verb].isLanewise || verb === Op.bitcast) return undefined;
+  const compute = (lanes: readonly Node[]): Node[] => [b.node(verb, type.element, lanes, attribute, undefined, flags)];
+  return mapLanes(s, [type.element], operands.map((operand) => [operand]), compute)[0][0];
+}
+
+/** A value that changes nothing when the vector's lanes are folded with it. */
+function startOfFold(s: Builder, op: Op, vector: Node): Node {
+  const { element } = vector.type;
+  if (op === Op.fadd || op === Op.fmul) return s.b.constant(element, floatFromNumber(element, op === Op.fadd ? -0 : 1));
+  if (op === Op.add || op === Op.xor || op === Op.mul) return s.b.constant(element, Number(op === Op.mul));
+  return s.make(Op.extractElement, element, [vector, s.index(0)]);
+}
+
+function expandInRegisters(s: Builder, operation: ScalableOperation): Node | undefined {
   const { verb, type, operands } = operation;
   if (typeof verb === "string" || !OPS[verb].isLanewise) return expandAcrossLanes(s, operation);
   if (OPS[verb].family === Family.conversion) return expandConversion(s, operation);

@@ -23,8 +23,10 @@ import { checkCallee, immediate, matchesSignature } from "../build/intrinsics/in
 import { compare, select } from "../build/operations.ts";
 import { isUndefined } from "../build/values.ts";
 import { buildMaskedLoad, buildMaskedStore, isOnlyAccessed } from "./accesses.ts";
+import { foldLanes } from "./by_lane.ts";
 import * as lanes from "./lanes.ts";
 import { operationOf } from "./operations.ts";
+import { buildByLane, isDoneByLane } from "./scalar_intrinsics.ts";
 import { times, wholeOf } from "./parts.ts";
 import { predicatedIntrinsics } from "./predicated.ts";
 import { dotProduct, leadingFalse, orderedSum, partialSum, reduce } from "./reductions.ts";
@@ -217,6 +219,10 @@ function reductionIntrinsics(): Table {
       if (!(flags & Flag.reassoc)) return [orderedSum(s, start, argument(1))];
       return [s.b.binary(Op.fadd, reduce(s, Op.fadd, argument(1), flags), start, flags)];
     }],
+    "vector.reduce.fmul": [
+      "lane lane float",
+      ({ s, argument }) => [foldLanes(s, Op.fmul, argument(0)[0], argument(1))],
+    ],
     "vector.partial.reduce.add": partialReduction("int", Op.add),
     "vector.partial.reduce.fadd": partialReduction("float", Op.fadd),
     "experimental.cttz.elts": ["size int i1", ({ s, type, argument }) => {
@@ -356,6 +362,7 @@ export function buildIntrinsic(values: ScalableValues, call: Call): readonly Nod
   const { type } = call.signature;
   checkCallee(call, callee);
   const argument = (index: number): Parts => values.members(call.operands[index + 1]);
+  if (!TABLE.has(stem) && isDoneByLane(stem)) return buildByLane(values, call);
   const [signature, build, mixes] = TABLE.get(stem) ??
     refuse(`Cannot compile the intrinsic "@${callee.name}": not supported`, call.position);
   const hasFixed = [type.result, ...type.parameters].flatMap((each) => each.kind === "struct" ? each.fields : each)

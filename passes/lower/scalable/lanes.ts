@@ -90,13 +90,13 @@ function laneAccess({ element }: ValueType): ReturnType<typeof plainAccess> {
 }
 
 /** The address of a new slot that holds the vector. `spare` more bytes may be touched after it. */
-function spilled(s: Builder, parts: Parts, spare = 0): Node {
+export function spilled(s: Builder, parts: Parts, spare = 0): Node {
   const address = s.temporary(leastBytes(wholeOf(parts)) + spare);
   storeVector(s, parts, { address, mask: undefined, access: laneAccess(parts[0].type) });
   return address;
 }
 
-function reloaded(s: Builder, whole: ValueType, address: Node): Parts {
+export function reloaded(s: Builder, whole: ValueType, address: Node): Parts {
   return loadVector(s, whole, { address, mask: undefined, access: laneAccess(whole) });
 }
 

@@ -310,11 +310,30 @@ Deno.test("what SVE is not used for is refused, with its line", () => {
   assert.match(refusal(load, { triple: machine.triple }), /^2: .*no scalable vectors/);
   assert.match(refusal(load, { ...SVE, triple: "arm64-apple-macosx" }), /^2: .*no scalable vectors/);
   assert.match(refusal("%v = load <vscale x 1 x i64>, ptr %p"), /^2: .*nxv1i64/);
-  assert.match(refusal(`${load}\n%r = frem <vscale x 4 x float> %v, %v`), /^3: .*frem/);
+  assert.match(refusal(`${load}\n%r = fpext <vscale x 4 x float> %v to <vscale x 4 x fp128>`), /^3: .*nxv4f128/);
   assert.match(refusal(`${load}\ncall void (...) @g(<vscale x 4 x float> %v)`), /^3: .*variadic/);
   assert.match(refusal(`${load}\ncall preserve_mostcc void %p(<vscale x 4 x float> %v)`), /^3: .*convention/);
   assert.match(
     refusal("%m = call <vscale x 4 x i1> @llvm.aarch64.sve.ptrue.nxv4i1(i32 31)"),
     /^2: .*llvm\.aarch64\.sve\.ptrue/,
   );
+});
+
+Deno.test("a vector is not taken for a half of one that only some paths make", () => {
+  const [half, whole] = [2, 4].map((lanes) => `<vscale x ${lanes} x i32>`);
+  const assembly = machine.compile(
+    `define <vscale x 2 x i64> @f(${half} %a, i1 %c, ptr %p) {
+      br i1 %c, label %sometimes, label %always
+    sometimes:
+      %whole = call ${whole} @llvm.vector.insert.nxv4i32.nxv2i32(${whole} zeroinitializer, ${half} %a, i64 0)
+      %half = call ${half} @llvm.vector.extract.nxv2i32.nxv4i32(${whole} %whole, i64 0)
+      store ${half} %half, ptr %p
+      br label %always
+    always:
+      %wide = sext ${half} %a to <vscale x 2 x i64>
+      ret <vscale x 2 x i64> %wide
+    }`,
+    SVE,
+  );
+  assert.doesNotMatch(assembly, /unpk/);
 });
