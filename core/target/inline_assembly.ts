@@ -84,6 +84,8 @@ export interface AssemblyRules {
   readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
   /** What it costs to clobber this: a register, even a reserved one; nothing; or as much of a frame as a call needs. */
   readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;
+  /** The classes that are allocated although no type has them. Their registers can be clobbered, but take no operand. */
+  readonly otherClasses?: readonly RegisterClass[];
   /** As a template writes it; `undefined` if the modifier does not apply. */
   readonly spell: (operand: PlacedOperand, modifier: string, isIntel: boolean) => string | undefined;
   /** What an integer in a register is read as, where a narrower type promises something of its spare bits. */

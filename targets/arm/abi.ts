@@ -19,7 +19,7 @@ import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { builtinJumps } from "./builtin_jumps.ts";
 import { passingDoublesInWords } from "./in_words.ts";
-import { DOUBLE, LINK, QUAD, SINGLE } from "./registers.ts";
+import { DOUBLE, LINK, QUAD, SINGLE, UPPER_QUAD } from "./registers.ts";
 import { NARROW_FLOAT_VECTORS, VECTORS } from "./vector_types.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
@@ -32,6 +32,7 @@ const CORE = [0, 1, 2, 3];
 const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8), ...QUAD.registers.slice(0, 4)];
 /** The parts that those hold. No part is a vector without NEON. */
 const VFP_TYPES = [f32, f64, ...VECTORS, ...Object.values(NARROW_FLOAT_VECTORS).flat()];
+const CLOBBERED = [...CORE, LINK, ...VFP];
 const LAST_VFP = SINGLE.registers[15];
 
 /** So many fields has a homogeneous aggregate at most. */
@@ -120,7 +121,7 @@ const CONVENTION: Omit<Convention, "arguments" | "results"> = {
   trustsExtension: true,
   stackSlotBytes: 4,
   stackAlign: 8,
-  clobbers: registerSet([...CORE, LINK, ...VFP]),
+  clobbers: registerSet(CLOBBERED),
   tailCallRegister: 3,
   lostInEpilogue: LINK,
   exceptionRegisters: [0, 1],
@@ -190,6 +191,7 @@ function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, featu
     ...isHardFloat ? vfp : base,
     variants: { arm_aapcs_vfpcc: vfp, arm_aapcscc: base, fastcc: vfp },
     spareTailCallRegister: [LAST_VFP, f32],
+    clobbers: registerSet([...CLOBBERED, ...features.has("neon") ? UPPER_QUAD.registers : []]),
     partTypes: features.has("neon")
       ? { extra: [...features].flatMap((name) => NARROW_FLOAT_VECTORS[name] ?? []) }
       : undefined,

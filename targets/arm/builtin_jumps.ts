@@ -9,10 +9,10 @@
 import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target/target.ts";
-import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
+import { GENERAL, SINGLE, UPPER_DOUBLE } from "./registers.ts";
 
 export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
-  const floats = hasFloatUnit ? [...SINGLE.registers, ...DOUBLE.registers] : [];
+  const floats = hasFloatUnit ? [...SINGLE.registers, ...UPPER_DOUBLE.registers] : [];
   return {
     set: form(
       "adr ip, .+20\nstr ip, [r0, #4]\nstr r6, [r0, #12]\nmov r0, #0\nb .+8\nmov r0, #1",

@@ -14,7 +14,7 @@ import {
 } from "../../core/target/inline_assembly.ts";
 import { plainAssembly } from "../kit/syntax.ts";
 import { isImmediate } from "./immediates.ts";
-import { DOUBLE, GENERAL, QUAD, SINGLE } from "./registers.ts";
+import { DOUBLE, GENERAL, QUAD, SINGLE, UPPER_DOUBLE, UPPER_QUAD } from "./registers.ts";
 
 const ALIASES = new Map(["sb", "sl", "fp", "ip", "sp", "lr", "pc"].map((name, i) => [name, `r${9 + i}`]));
 
@@ -22,8 +22,8 @@ function registerNamed(name: string): Register | undefined {
   const [, kind, digits] = /^([rdsq])(\d\d?)$/.exec(ALIASES.get(name) ?? name) ?? [];
   const number = Number(digits);
   if (kind === "r") return number < 16 ? physical(GENERAL.bank, number) : undefined;
-  if (kind === "q") return QUAD.registers[number];
-  return (kind === "s" ? SINGLE : DOUBLE).registers[number];
+  if (kind === "q") return [...QUAD.registers, ...UPPER_QUAD.registers][number];
+  return (kind === "s" ? SINGLE.registers : [...DOUBLE.registers, ...UPPER_DOUBLE.registers])[number];
 }
 
 function among(registers: readonly Register[]): readonly Allowed[] {
@@ -81,8 +81,7 @@ export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
     },
     pairs,
     registerNamed,
-    // We use only the first 16 double registers.
-    unused: /^([ac]psr|fpscr(_nzcv)?|d(1[6-9]|2\d|3[01])|q([89]|1[0-5]))$/,
+    unused: /^([ac]psr|fpscr(_nzcv)?)$/,
     memory: (base) => `[${base}]`,
     immediatePrefix: "#",
   });

@@ -2,7 +2,7 @@
  * The registers, and the instructions that move them.
  *
  * VFP's bank has 32 units. Each is a single register, and each pair of them is a double one: d1 is s2 and s3. Four
- * are one of NEON's quads. That leaves no units for d16 to d31, which only inline assembly uses.
+ * are one of NEON's quads. d16 to d31 have no singles, and are a bank of their own that only NEON uses.
  *
  * @module
  */
@@ -17,6 +17,7 @@ import {
   placeInBank,
   type Register,
   type RegisterClass,
+  UNITS_PER_BANK,
   widthOf,
   widthOfClass,
 } from "../../core/machine/register.ts";
@@ -54,6 +55,12 @@ export const QUAD: RegisterClass = {
   registers: Array.from({ length: 8 }, (_, i) => physical(1, i, 4)),
   bytes: 16,
 };
+export const UPPER_DOUBLE: RegisterClass = inUpperBank(DOUBLE);
+export const UPPER_QUAD: RegisterClass = inUpperBank(QUAD);
+
+function inUpperBank({ name, registers, bytes }: RegisterClass): RegisterClass {
+  return { name: `upper ${name}`, bank: 2, registers: registers.map((each) => physical(2, indexOf(each), widthOf(each))), bytes };
+}
 
 /** What the passes over parts of registers know of an instruction. */
 export interface OwnTraits {
@@ -65,9 +72,12 @@ export interface OwnTraits {
   readonly selectsBits?: true;
   /** No part of a wider register can stand for one of its singles or doubles, as when its template has modifiers for those. */
   readonly spellsItself?: true;
+  /** None of its operands can be in the upper bank. */
+  readonly staysLow?: true;
 }
 
 export const SPELLS_ITSELF: Piece = having({ targetTraits: { spellsItself: true } satisfies OwnTraits });
+export const STAYS_LOW: Piece = having({ targetTraits: { spellsItself: true, staysLow: true } satisfies OwnTraits });
 
 export const R: RegisterView = viewOf(GENERAL);
 export const D: RegisterView = viewOf(DOUBLE);
@@ -88,38 +98,51 @@ function moves(registers: RegisterClass, copy: string, prefix: string, offsets: 
   };
 }
 
+function quadMoves(registers: RegisterClass): Moves {
+  const traits = { offsets: { ...ALIGNED, most: ALIGNED.most - 8 } };
+  return {
+    copy: form("vmov {0}, {1}", [def(registers), use(registers)], { isCopy: true }),
+    load: form("vldr {0:d0}, {1}\nvldr {0:d1}, {1:next}", [def(registers), address(GENERAL)], traits),
+    store: form("vstr {0:d0}, {1}\nvstr {0:d1}, {1:next}", [use(registers), address(GENERAL)], traits),
+  };
+}
+
 const GENERAL_MOVES = moves(GENERAL, "mov", "", FAR);
 const SINGLE_MOVES = moves(SINGLE, "vmov.f32", "v", ALIGNED);
-const DOUBLE_MOVES = moves(DOUBLE, "vmov.f64", "v", ALIGNED);
-const IN_HALVES = { offsets: { ...ALIGNED, most: ALIGNED.most - 8 } };
-const QUAD_MOVES: Moves = {
-  copy: form("vmov {0}, {1}", [def(QUAD), use(QUAD)], { isCopy: true }),
-  load: form("vldr {0:d0}, {1}\nvldr {0:d1}, {1:next}", [def(QUAD), address(GENERAL)], IN_HALVES),
-  store: form("vstr {0:d0}, {1}\nvstr {0:d1}, {1:next}", [use(QUAD), address(GENERAL)], IN_HALVES),
-};
+/** For the lower bank, and the upper. */
+const DOUBLE_MOVES = [DOUBLE, UPPER_DOUBLE].map((registers) => moves(registers, "vmov.f64", "v", ALIGNED));
+const QUAD_MOVES = [QUAD, UPPER_QUAD].map(quadMoves);
 
 function movesFor(registers: RegisterClass): Moves {
   if (registers.bank === GENERAL.bank) return GENERAL_MOVES;
-  if (widthOfClass(registers) === 4) return QUAD_MOVES;
-  return widthOfClass(registers) === 1 ? SINGLE_MOVES : DOUBLE_MOVES;
+  const width = widthOfClass(registers);
+  return width === 1 ? SINGLE_MOVES : (width === 2 ? DOUBLE_MOVES : QUAD_MOVES)[registers.bank - DOUBLE.bank];
 }
 
-/** A modifier such as `s2` or `d1` names a part of the register, and `lane` names a single as a lane of its double.
- * `number` gives the number of a single, or of the first double. */
+/** Where a float register starts, counted in singles through both banks. */
+function placeOf(register: Register): number {
+  return (bankOf(register) - SINGLE.bank) * UNITS_PER_BANK + placeInBank(register);
+}
+
+/**
+ * A modifier such as `s2` or `d1` names a part of the register, and `lane` names a single as a lane of its double.
+ * `number` gives the number of a single, or of the first double.
+ */
 export function registerName(register: Register, modifier = ""): string {
-  const index = indexOf(register);
-  if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][index - SCRATCH] ?? `r${index}`;
-  if (modifier === "") return "sdq"[widthOf(register) >> 1] + index;
-  if (modifier === "number") return String(widthOf(register) === 4 ? 2 * index : index);
-  if (modifier === "lane") return `d${index >> 1}[${index & 1}]`;
-  return modifier[0] + (placeInBank(register) / (modifier[0] === "s" ? 1 : 2) + Number(modifier[1]));
+  if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][register - SCRATCH] ?? `r${register}`;
+  const place = placeOf(register);
+  const width = widthOf(register);
+  if (modifier === "") return "sdq"[width >> 1] + place / width;
+  if (modifier === "number") return String(place / Math.min(width, 2));
+  if (modifier === "lane") return `d${place >> 1}[${place & 1}]`;
+  return modifier[0] + (place / (modifier[0] === "s" ? 1 : 2) + Number(modifier[1]));
 }
 
 /** A quad has none. */
 export function dwarfNumber(register: Register): number {
   if (bankOf(register) === GENERAL.bank) return register;
   if (widthOf(register) === 4) return NO_REGISTER;
-  return indexOf(register) + (widthOf(register) === 1 ? 64 : 256);
+  return widthOf(register) === 1 ? 64 + placeOf(register) : 256 + placeOf(register) / 2;
 }
 
 export const REGISTERS: RegisterFile = {

@@ -13,7 +13,7 @@ import { f32, i32, vector } from "../../../core/dag/value_type.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { singleOf, withSingles } from "../neon/parts.ts";
 import { isQuad, neon } from "../neon/views.ts";
-import { SPELLS_ITSELF } from "../registers.ts";
+import { STAYS_LOW } from "../registers.ts";
 import { accumulating, type Build, neonRow, writing } from "./vocabulary.ts";
 
 const WORDS = vector(4, i32);
@@ -47,7 +47,7 @@ function encoded(mnemonic: string, bits: number, hasQuadBit = false): Build {
   return (b, operands, type) => {
     const opcode = (bits + (hasQuadBit && isQuad(type) ? QUAD_BIT : 0)).toString(16);
     const text = `.inst 0x${opcode} + ({0:number} << 12) + ({2:number} << 16) + {3:number} @ ${mnemonic} {0}, {2}, {3}`;
-    return neon(b, text, type, operands, { ...SPELLS_ITSELF.traits, accumulates: true });
+    return neon(b, text, type, operands, { ...STAYS_LOW.traits, accumulates: true });
   };
 }
 
@@ -79,7 +79,7 @@ const narrowVector: Build = (b, operands, type) =>
     ".inst 0xf3b60640 + ({0:number} << 12) + {1:number} @ vcvt.bf16.f32 {0}, {1}",
     type,
     operands,
-    SPELLS_ITSELF.traits,
+    STAYS_LOW.traits,
   );
 
 /** A single's number has its lowest bit apart. */
@@ -90,7 +90,7 @@ const narrowScalar: Build = (b, operands, type) => {
     `.inst 0xeeb30940 + ${fields} @ vcvtb.bf16.f32 {0}, {1}`,
     f32,
     operands,
-    SPELLS_ITSELF.traits,
+    STAYS_LOW.traits,
   );
   return b.resize(b.reinterpret(narrowed, i32), type);
 };

@@ -32,6 +32,7 @@ import {
 } from "../../../core/machine/register.ts";
 import { DOUBLE, SINGLE } from "../registers.ts";
 import { classAt, partModifier, readForm, traitsOf, writeForm } from "./parts.ts";
+import { LOWER_DOUBLE, LOWER_QUAD } from "./views.ts";
 
 interface Part {
   readonly whole: Register;
@@ -42,24 +43,26 @@ interface Part {
 
 const derived = new WeakMap<Form, Map<string, Form>>();
 
-/** The form with one operand a part of a wider register. If that is its result, it may keep the rest of another. */
-function widened(old: Form, at: number, { wholeClass, index }: Omit<Part, "whole">, keepsRest = false): Form {
-  const key = `${at} ${wholeClass.name} ${index} ${keepsRest}`;
+/** The variant of a form that `key` stands for, which is made once. */
+export function derivedFrom(old: Form, key: string, make: () => Form): Form {
   if (!derived.has(old)) derived.set(old, new Map());
   const known = derived.get(old)!;
-  if (!known.has(key)) {
-    const spec = old.operands[at] as RegisterOperand;
-    const wide = spelledAs(partModifier(spec.class, index), { ...use(wholeClass), kind: spec.kind });
-    const specs = [...old.operands.with(at, wide), ...keepsRest ? [tied(wholeClass)] : []];
-    known.set(
-      key,
-      form(old.template, specs, { ...old, yields: undefined, commutes: undefined, targetTraits: undefined }),
-    );
-  }
+  if (!known.has(key)) known.set(key, make());
   return known.get(key)!;
 }
 
-function isBarrier({ control, clobbers, isInlineAssembly }: Form): boolean {
+/** The form with one operand a part of a wider register. If that is its result, it may keep the rest of another. */
+function widened(old: Form, at: number, { wholeClass, index }: Omit<Part, "whole">, keepsRest = false): Form {
+  return derivedFrom(old, `${at} ${wholeClass.name} ${index} ${keepsRest}`, () => {
+    const spec = old.operands[at] as RegisterOperand;
+    const own = spec.class === LOWER_DOUBLE ? LOWER_QUAD : wholeClass;
+    const wide = spelledAs(partModifier(spec.class, index), { ...use(own), kind: spec.kind });
+    const specs = [...old.operands.with(at, wide), ...keepsRest ? [tied(wholeClass)] : []];
+    return form(old.template, specs, { ...old, yields: undefined, commutes: undefined, targetTraits: undefined });
+  });
+}
+
+export function isBarrier({ control, clobbers, isInlineAssembly }: Form): boolean {
   return control !== undefined || clobbers !== undefined || isInlineAssembly === true;
 }
 
@@ -90,7 +93,7 @@ function foldReads(instructions: readonly Instruction[]): Instruction[] {
     for (const at of form.registers.slice(form.defCount)) {
       const part = parts.get(operands[at] as Register);
       const spec = form.operands[at] as RegisterOperand;
-      if (!part || !isFree(spec) || spec.class !== DOUBLE && spec.class !== SINGLE) continue;
+      if (!part || !isFree(spec) || ![SINGLE, DOUBLE, LOWER_DOUBLE].includes(spec.class)) continue;
       form = widened(form, at, part);
       operands = operands.with(at, part.whole);
     }

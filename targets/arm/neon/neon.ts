@@ -1,5 +1,5 @@
 /**
- * Adds NEON to a subtarget. It allocates q0 to q7, which are d0 to d15 and s0 to s31: a bank has no more units.
+ * Adds NEON to a subtarget.
  *
  * @module
  */
@@ -16,8 +16,10 @@ import type { NativeTarget } from "../../../core/target/target.ts";
 import { useStructureAccesses } from "../../kit/interleave.ts";
 import { lazily } from "../../kit/intrinsic_rows.ts";
 import { legalWhereMatched } from "../../kit/legal.ts";
+import { UPPER_DOUBLE } from "../registers.ts";
 import { Q_VECTORS, VECTORS } from "../vector_types.ts";
 import { arithmeticPatterns, floatPatterns } from "./arithmetic.ts";
+import { chooseBanks } from "./choose_banks.ts";
 import { constantPatterns } from "./constants.ts";
 import { COSTS } from "./costs.ts";
 import { foldParts } from "./fold_parts.ts";
@@ -131,7 +133,7 @@ function withParts(machine: Machine): Machine {
   const { frame } = machine;
   return {
     ...machine,
-    afterReuse: foldParts,
+    afterReuse: (code) => chooseBanks(foldParts(code)),
     frame: {
       ...frame,
       finish: (instruction, laidOut) =>
@@ -154,6 +156,7 @@ export function withNeon(scalar: NativeTarget, features: Features): NativeTarget
       const structured = useStructureAccesses(dag, lowering, STRUCTURES);
       return scalar.beforeLegalizing?.(structured, lowering) ?? structured;
     },
+    inlineAssembly: { ...scalar.inlineAssembly!, otherClasses: [UPPER_DOUBLE] },
     vectorCosts: () => COSTS,
     selection: { patterns: [...scalar.selection.patterns, ...patterns], fragments },
     machine: withParts(scalar.machine),

@@ -12,8 +12,9 @@ import { constantLanes, type Node } from "../../../core/dag/dag.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
 import { f32, f64, i32, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import { type Instruction, makeAt } from "../../../core/machine/code.ts";
-import { def, type Form, form, type RegisterOperand, tied, use } from "../../../core/machine/form.ts";
+import { def, type Form, form, type RegisterOperand, spelledAs, tied, use } from "../../../core/machine/form.ts";
 import {
+  bankOf,
   physical,
   placeInBank,
   type Register,
@@ -48,7 +49,7 @@ export function readForm(part: RegisterClass, whole: RegisterClass, index: numbe
   const targetTraits: OwnTraits = { readsPart: index };
   return remembered(
     `read ${part.name} ${whole.name} ${index}`,
-    () => form(`${moveFor(part)} {0}, {1:${partModifier(part, index)}}`, [def(part), use(whole)], { targetTraits }),
+    () => form(`${moveFor(part)} {0}, {1}`, [def(part), spelledAs(partModifier(part, index), use(whole))], { targetTraits }),
   );
 }
 
@@ -173,7 +174,7 @@ const FETCH = form("vmov {0}, {1}", [def(SINGLE), use(GENERAL)]);
 
 function partAt(whole: Register, part: RegisterClass, index: number): Register {
   const width = widthOfClass(part);
-  return physical(part.bank, placeInBank(whole) / width + index, width);
+  return physical(bankOf(whole), placeInBank(whole) / width + index, width);
 }
 
 /** Orders a parallel move. A cycle of doubles is a swap, and one of singles goes through the scratch register. */
@@ -190,13 +191,19 @@ function inOrder(
     if (ready) {
       code.push(makeAt(position, from === SCRATCH ? FETCH : REGISTERS.movesFor(part).copy, to, from));
       moves = moves.filter((move) => move !== ready);
-    } else if (part === DOUBLE) return [...code, makeAt(position, SWAP, to, from)];
+    } else if (part !== SINGLE) return [...code, makeAt(position, SWAP, to, from)];
     else {
       code.push(makeAt(position, PARK, SCRATCH, to));
       moves = moves.map((move) => move[1] === to ? [move[0], SCRATCH] : move);
     }
   }
   return code;
+}
+
+/** Takes no bytes, and tells a debugger that the instruction's result is now in its register. */
+function arrival({ form: old, operands, position }: Instruction): Instruction {
+  const own = classAt(old, 0);
+  return makeAt(position, remembered(`arrival ${own.name}`, () => form("", [def(own)])), operands[0]);
 }
 
 /** The moves that an instruction which reads or writes parts comes to, once it has its registers. */
@@ -206,10 +213,11 @@ export function finishParts(instruction: Instruction): readonly Instruction[] | 
   const { readsPart, writesParts } = traitsOf(form);
   const registers = instruction.operands as readonly Register[];
   if (readsPart !== undefined) {
-    return registers[0] === partAt(registers[1], classAt(form, 0), readsPart) ? [] : undefined;
+    return registers[0] === partAt(registers[1], classAt(form, 0), readsPart) ? [arrival(instruction)] : undefined;
   }
   if (writesParts === undefined) return undefined;
   const part = classAt(form, -1);
   const sources = registers.slice(-writesParts.length);
-  return inOrder(part, writesParts.map((index, i) => [partAt(registers[0], part, index), sources[i]]), instruction);
+  const moves = writesParts.map((index, i): [Register, Register] => [partAt(registers[0], part, index), sources[i]]);
+  return [...inOrder(part, moves, instruction), arrival(instruction)];
 }

@@ -6,7 +6,6 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger, type ValueType } from "../../../core/dag/value_type.ts";
-import type { RegisterClass } from "../../../core/machine/register.ts";
 import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
@@ -14,18 +13,18 @@ import { asm, imm, type Piece, piece, viewOf } from "../../kit/asm.ts";
 import { k, x, y, z } from "../../kit/vocabulary.ts";
 import { D, DOUBLE, S, SPELLS_ITSELF } from "../registers.ts";
 import { DUPLICATE } from "./shuffles.ts";
-import { FLOAT_VECTORS, NARROW_LANES, scaled, viewFor, WIDENABLE } from "./views.ts";
+import { FLOAT_VECTORS, LOWER_DOUBLE, NARROW_LANES, scaled, viewFor, WIDENABLE } from "./views.ts";
 
-/** Only these can give a lane of 16 bits. */
-const LOW_DOUBLE: RegisterClass = { ...DOUBLE, name: "low double", registers: DOUBLE.registers.slice(0, 8) };
-const LOW = viewOf(LOW_DOUBLE);
+/** The lane's number takes bits from the register's. */
+const WITH_WORDS = viewOf(LOWER_DOUBLE);
+const WITH_HALFWORDS = viewOf({ ...DOUBLE, name: "d0 to d7", registers: DOUBLE.registers.slice(0, 8) });
 
 /** What matches a factor, and how it is written. */
 type Factor = readonly [Term, Piece];
 
 function inLane(type: ValueType): Factor {
   const copies = typed(asInteger(type), tree(DUPLICATE, [y], k));
-  return [type.kind === "float" ? bitcast(copies) : copies, piece`${(type.bits === 16 ? LOW : D)(y)}[${imm(k)}]`];
+  return [type.kind === "float" ? bitcast(copies) : copies, piece`${(type.bits === 16 ? WITH_HALFWORDS : WITH_WORDS)(y)}[${imm(k)}]`];
 }
 
 /** The product alone, added and subtracted. Each has one of the mnemonics. */

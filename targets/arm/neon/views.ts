@@ -15,6 +15,10 @@ import { compute } from "../../kit/instruction.ts";
 import { D, DOUBLE, GENERAL, QUAD, SINGLE } from "../registers.ts";
 import { D_VECTORS, VECTORS } from "../vector_types.ts";
 
+/** For an operand that cannot be in the upper bank. */
+export const LOWER_DOUBLE: RegisterClass = { ...DOUBLE, name: "lower double" };
+export const LOWER_QUAD: RegisterClass = { ...QUAD, name: "lower quad" };
+
 export const Q: RegisterView = viewOf(QUAD);
 /** The two double registers of a quad one. */
 export const HALVES: readonly RegisterView[] = [Q.as("d0"), Q.as("d1")];

@@ -16,7 +16,7 @@ import { asm, imm, piece, type RegisterView } from "../../kit/asm.ts";
 import { FROM_HALF, TO_HALF } from "../../kit/halves.ts";
 import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
 import { FUSING_UNIT } from "../features.ts";
-import { ALIGNED, D, R, S, SPELLS_ITSELF } from "../registers.ts";
+import { ALIGNED, D, R, S, STAYS_LOW } from "../registers.ts";
 import { moves, skipping } from "./memory.ts";
 
 export const FLOATS: readonly (readonly [ValueType, RegisterView])[] = [[f32, S], [f64, D]];
@@ -27,7 +27,7 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
   const { name } = type;
   const at = R.at(p, ALIGNED);
   // An integer is converted from a single register: the result's own, or its first half.
-  const staged = F === S ? S.out : piece`${D.as("s0").out}${SPELLS_ITSELF}`;
+  const staged = F === S ? S.out : piece`${D.as("s0").out}${STAYS_LOW}`;
   const product = tree(Op.fmul, [y, z]);
   return [
     pattern(typed(type, constant(c)), asm`vmov.${name} ${F.out}, #${imm(c, name)}`, {

@@ -79,7 +79,7 @@ export class FormOperands {
   /** A clobber may share a register with no operand, which makes it an early def that nobody reads. */
   clobber(register: Register): void {
     // It is cut into the narrowest registers that there are, since an operand may be in a part of it.
-    const [narrowest] = [...this.target.legality.classes.values()]
+    const [narrowest] = [...this.target.legality.classes.values(), ...this.target.inlineAssembly!.otherClasses ?? []]
       .filter(({ registers }) => registers.some((each) => overlaps(each, register)))
       .sort((a, b) => widthOfClass(a) - widthOfClass(b));
     // A register of no class holds nothing of ours.
