@@ -18,6 +18,8 @@ export interface Bench {
   comparesNans?: boolean;
   /** Where a row takes no pointer, only so much memory is filled and compared, which spares a slow emulator. */
   resultBytes?: number;
+  /** How often each function is called, where there are too many for the usual count. */
+  rounds?: number;
   /** The only bits that an integer operand's lanes may have, as for a gather's indices. */
   maskOf?(row: IntrinsicRow, operand: number): number | undefined;
   /** What to run in place of a call to the row, given its typed operands. The last line gives the result, unnamed. */

@@ -1,6 +1,7 @@
 /**
  * Loads and stores of vectors and of their lanes. `vld1` and `vst1` take any alignment, but no offset: the frame adds
- * one in the scratch register. Their addresses say how far they are aligned, which is quicker.
+ * one in the scratch register. An address says if it is aligned to 8 bytes, which is quicker. It never claims
+ * more, since a false claim traps and the stack keeps no more, whatever a `byval` asks for.
  *
  * @module
  */
@@ -39,7 +40,7 @@ function wholeAccesses(type: ValueType): Pattern[] {
   const bytes = storeBytes(type);
   const loading = (from: Term): Tree => named(self, typed(type, load(from)));
   const storing = (to: Term): Tree => named(self, store(ofType(type, x), to));
-  const listed = (isQuad(type) ? [16, 8, 1] : [1]).flatMap((align) => {
+  const listed = (isQuad(type) ? [8, 1] : [1]).flatMap((align) => {
     const size = align > 1 ? 64 : 8;
     const when = isQuad(type) ? less(align - 1, alignment(self)) : less(alignment(self), 4);
     const options = { when: isQuad(type) && align === 1 ? undefined : when, priority: 1 };
