@@ -59,7 +59,12 @@ export const UPPER_DOUBLE: RegisterClass = inUpperBank(DOUBLE);
 export const UPPER_QUAD: RegisterClass = inUpperBank(QUAD);
 
 function inUpperBank({ name, registers, bytes }: RegisterClass): RegisterClass {
-  return { name: `upper ${name}`, bank: 2, registers: registers.map((each) => physical(2, indexOf(each), widthOf(each))), bytes };
+  return {
+    name: `upper ${name}`,
+    bank: 2,
+    registers: registers.map((each) => physical(2, indexOf(each), widthOf(each))),
+    bytes,
+  };
 }
 
 /** What the passes over parts of registers know of an instruction. */

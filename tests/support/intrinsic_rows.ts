@@ -163,7 +163,7 @@ function caller(name: string, row: IntrinsicRow, immediates: Record<number, numb
 }
 
 /** Prints a hash for each function. */
-function driverFor(touchedBytes: number[]) {
+function driverFor(touchedBytes: number[], rounds = ROUNDS) {
   const count = touchedBytes.length;
   const names = Array.from({ length: count }, (_, index) => `call${index}`);
   return `long write(int, const void *, unsigned long);
@@ -175,7 +175,7 @@ function driverFor(touchedBytes: number[]) {
     int main(void) {
       for (int index = 0; index < ${count}; index++) {
         unsigned long long hash = 0;
-        for (int round = 0; round < ${ROUNDS}; round++) {
+        for (int round = 0; round < ${rounds}; round++) {
           for (int i = 0; i < words[index]; i++) memory[i] = (i + 1 + round * 999ull) * 0x9e3779b97f4a7c15;
           callers[index](memory, round);
           for (int i = 0; i < words[index]; i++) hash = (hash ^ hash >> 29 ^ memory[i]) * 0xbf58476d1ce4e5b9;
@@ -212,7 +212,7 @@ export function assertRowsMatchLlc(rows: readonly IntrinsicRow[], bench: Bench) 
     await Deno.writeTextFile(source, ir);
     await Deno.writeTextFile(
       driver,
-      driverFor(names.map((name) => !/ (ptr|v\d+p)/.test(name) && bench.resultBytes || MEMORY_BYTES)),
+      driverFor(names.map((name) => !/ (ptr|v\d+p)/.test(name) && bench.resultBytes || MEMORY_BYTES), bench.rounds),
     );
     const output = [`-mattr=${features}`, "-filetype=obj", "-o", object];
     const isWasm = triple.startsWith("wasm");

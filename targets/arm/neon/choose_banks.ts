@@ -93,7 +93,13 @@ function survey({ blocks, virtuals }: Code): { values: Map<Register, Value>; cal
     const own = virtuals[register - FIRST_VIRTUAL]?.class;
     if (!UPPER.has(own)) return undefined;
     if (!values.has(register)) {
-      values.set(register, { start: point, end: point + 1, units: widthOfClass(own), parent: undefined, staysLow: false });
+      values.set(register, {
+        start: point,
+        end: point + 1,
+        units: widthOfClass(own),
+        parent: undefined,
+        staysLow: false,
+      });
     }
     const value = values.get(register)!;
     value.end = Math.max(value.end, point);
@@ -121,7 +127,9 @@ function survey({ blocks, virtuals }: Code): { values: Map<Register, Value>; cal
     }
     for (const { target, arguments: passed } of edges) {
       passed.forEach((register, i) => {
-        if (!isConstant(register, virtuals) && meet(register, callsBefore.length)) joins.push([blocks[target].parameters[i], register]);
+        if (!isConstant(register, virtuals) && meet(register, callsBefore.length)) {
+          joins.push([blocks[target].parameters[i], register]);
+        }
       });
     }
     callsBefore.push(calls);
@@ -142,7 +150,10 @@ function isConstant(register: Register, virtuals: readonly VirtualRegister[]): b
 function peakOf(intervals: readonly Interval[]): number {
   const changes = intervals.flatMap(({ start, end, units }) => [[start, units], [end, -units]]);
   let taken = 0;
-  return changes.sort((a, b) => a[0] - b[0] || a[1] - b[1]).reduce((peak, [, units]) => Math.max(peak, taken += units), 0);
+  return changes.sort((a, b) => a[0] - b[0] || a[1] - b[1]).reduce(
+    (peak, [, units]) => Math.max(peak, taken += units),
+    0,
+  );
 }
 
 /** The values that go up. */
@@ -167,7 +178,9 @@ function scan(values: readonly Value[], callsBefore: readonly number[]): Set<Val
 function raised(old: Form, places: readonly number[]): Form {
   if (old.isCopy) return REGISTERS.movesFor(UPPER.get(classAt(old, 0))!).copy;
   return derivedFrom(old, `upper ${places}`, () => {
-    const specs = old.operands.map((spec, at) => places.includes(at) ? { ...spec, class: UPPER.get(classAt(old, at))! } : spec);
+    const specs = old.operands.map((spec, at) =>
+      places.includes(at) ? { ...spec, class: UPPER.get(classAt(old, at))! } : spec
+    );
     return form(old.template, specs, { ...old, commutes: undefined });
   });
 }
@@ -193,7 +206,9 @@ function raise(code: Code, isChosen: (register: Register) => boolean): Code {
       const { tiedTo } = form.operands[at] as RegisterOperand;
       if (tiedTo >= 0) operands[at] = beside(operands[at], operands[tiedTo]);
     }
-    const places = form.registers.filter((at) => UPPER.has(classAt(form, at)) && virtuals[operands[at] - FIRST_VIRTUAL]?.class.bank === UPPER_QUAD.bank);
+    const places = form.registers.filter((at) =>
+      UPPER.has(classAt(form, at)) && virtuals[operands[at] - FIRST_VIRTUAL]?.class.bank === UPPER_QUAD.bank
+    );
     return makeAt(position, places.length > 0 ? raised(form, places) : form, ...operands);
   }
 

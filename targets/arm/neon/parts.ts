@@ -49,7 +49,10 @@ export function readForm(part: RegisterClass, whole: RegisterClass, index: numbe
   const targetTraits: OwnTraits = { readsPart: index };
   return remembered(
     `read ${part.name} ${whole.name} ${index}`,
-    () => form(`${moveFor(part)} {0}, {1}`, [def(part), spelledAs(partModifier(part, index), use(whole))], { targetTraits }),
+    () =>
+      form(`${moveFor(part)} {0}, {1}`, [def(part), spelledAs(partModifier(part, index), use(whole))], {
+        targetTraits,
+      }),
   );
 }
 

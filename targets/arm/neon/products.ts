@@ -24,7 +24,10 @@ type Factor = readonly [Term, Piece];
 
 function inLane(type: ValueType): Factor {
   const copies = typed(asInteger(type), tree(DUPLICATE, [y], k));
-  return [type.kind === "float" ? bitcast(copies) : copies, piece`${(type.bits === 16 ? WITH_HALFWORDS : WITH_WORDS)(y)}[${imm(k)}]`];
+  return [
+    type.kind === "float" ? bitcast(copies) : copies,
+    piece`${(type.bits === 16 ? WITH_HALFWORDS : WITH_WORDS)(y)}[${imm(k)}]`,
+  ];
 }
 
 /** The product alone, added and subtracted. Each has one of the mnemonics. */

@@ -15,6 +15,8 @@ const BENCH: Bench = {
   features: "+armv8.6-a,+fullfp16",
   run: runningOn("arm", "max"),
   comparesNans: true,
+  resultBytes: 64,
+  rounds: 24,
   ways: [{ optLevel: 2 }, { optLevel: 0 }],
 };
 

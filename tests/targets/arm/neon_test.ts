@@ -405,15 +405,26 @@ toolTest("twelve quads stay in registers, and survive what clobbers the upper on
     loop: %i = phi i32 [0, %0], [%next, %loop]
       ${listOf(12, (k) => `%s${k} = phi <4 x i32> [zeroinitializer, %0], [%t${k}, %loop]`).join("\n")}
       %v = load volatile <4 x i32>, ptr %p
-      ${listOf(12, (k) => `%m${k} = shl <4 x i32> %v, splat (i32 ${k + 1}) %t${k} = add <4 x i32> %s${k}, %m${k}`).join("\n")}
+      ${
+      listOf(12, (k) => `%m${k} = shl <4 x i32> %v, splat (i32 ${k + 1}) %t${k} = add <4 x i32> %s${k}, %m${k}`).join(
+        "\n",
+      )
+    }
       ${between}
       %next = add i32 %i, 1 %more = icmp ult i32 %next, %n br i1 %more, label %loop, label %done
     done: %r0 = add <4 x i32> %t0, %t0
       ${listOf(11, (k) => `%r${k + 1} = xor <4 x i32> %r${k}, %t${k + 1}`).join("\n")}
       ret <4 x i32> %r11 }`;
-  const wipe = `call void asm sideeffect "${listOf(8, (k) => `vmov.i8 q${8 + k}, #9`).join(";")}", "${listOf(4, (k) => `~{q${8 + k}},~{d${24 + 2 * k}},~{d${25 + 2 * k}}`)}"()`;
+  const wipe = `call void asm sideeffect "${listOf(8, (k) => `vmov.i8 q${8 + k}, #9`).join(";")}", "${
+    listOf(4, (k) => `~{q${8 + k}},~{d${24 + 2 * k}},~{d${25 + 2 * k}}`)
+  }"()`;
   assert.doesNotMatch(machine.compile(sums("alone", ""), NEON), /\[sp/);
-  const ir = [sums("alone", ""), sums("wiping", wipe), sums("calling", "call void @wipe()"), `define void @wipe() noinline { ${wipe} ret void }`];
+  const ir = [
+    sums("alone", ""),
+    sums("wiping", wipe),
+    sums("calling", "call void @wipe()"),
+    `define void @wipe() noinline { ${wipe} ret void }`,
+  ];
   const c = `#pragma GCC target ("fpu=neon")
     typedef int V __attribute__((vector_size(16))); V alone(V *, int), wiping(V *, int), calling(V *, int), v = {0, 0, 0, 1};
     int main() { printf("%x %x %x", alone(&v, 2)[3], wiping(&v, 2)[3], calling(&v, 2)[3]); }`;
