@@ -14,6 +14,7 @@ import type { Parts, ScalableOperation } from "../../../core/target/scalable.ts"
 import type { Builder } from "./builder.ts";
 import { foldLanes, mapLanes } from "./by_lane.ts";
 import { insertByMask, steps } from "./lanes.ts";
+import { reduce } from "./reductions.ts";
 
 export function expand(s: Builder, operation: ScalableOperation): Node | undefined {
   return expandInRegisters(s, operation) ?? expandByLane(s, operation);
@@ -202,6 +203,8 @@ function expandConversion(s: Builder, { verb, type, operands: [value] }: Scalabl
       s.constant(type, 0),
     );
   }
+  // A `float` holds any such integer exactly.
+  if (from.kind === "integer" && from.bits <= 16 && to.kind === "float" && to.bits < 32) return through(verb as Op, f32, Op.fptrunc);
   const takesFloat = from.kind === "float" && verb !== Op.fptrunc;
   if (takesFloat && from.bits < 32 && to !== f32) return through(Op.fpext, f32, verb as Op);
   if (to === i1 && (verb === Op.fptosi || verb === Op.fptoui)) return through(verb, asInteger(from), Op.trunc);
@@ -230,6 +233,9 @@ function expandAcrossLanes(
       if (type !== i1) return undefined;
       return b.resize(s.make(verb, i8, [s.resize([first], i8)[0], second]), i1);
     case Op.reduce: {
+      if (type.kind === "float" && type.bits < 32) {
+        return b.node(Op.fptrunc, type, [reduce(s, attribute, s.lanewise(Op.fpext, f32, [[first]]), flags)]);
+      }
       if (type !== i1) return undefined;
       const count = s.make("countTrue", pointer, [attribute === Op.and ? binary(s, Op.xor, first, 1) : first]);
       if (attribute === Op.xor) return b.resize(count, i1);

@@ -9,7 +9,7 @@ import { arithmetic, roundingAs } from "./arithmetic.ts";
 import { traitsOfNode, type VectorBuilder } from "./builder.ts";
 import { compare, fromMask, toMask } from "./masks.ts";
 import type { Lowerings, VectorOperation } from "./operation.ts";
-import { isMask, like } from "./shapes.ts";
+import { isFloat, isMask, like } from "./shapes.ts";
 
 const FLOATS: Readonly<Record<number, ValueType>> = { 16: f16, 32: f32, 64: f64 };
 /** By a float's width: the bits of 1.0. */
@@ -38,19 +38,27 @@ export function resize(v: VectorBuilder, value: Node, bits: number, isSigned = f
 }
 
 /** One instruction, between widths that differ by at most a factor of two. `kinds` is the middle of its mnemonic. */
-function convert(v: VectorBuilder, kinds: string, value: Node, element: ValueType): Node {
+function convert(v: VectorBuilder, kinds: string, value: Node, element: ValueType, truncates = element.kind === "integer"): Node {
   const type = like(value.type, element);
-  // Some releases of QEMU abort on the instructions that always round toward zero.
-  const around = element.kind === "integer" ? roundingAs(Op.ftrunc) : undefined;
+  // Some releases of QEMU abort on the instructions that name their rounding.
+  const around = truncates ? roundingAs(Op.ftrunc) : undefined;
   if (element.bits > bitsOf(value)) return v.run(`vfwcvt.${kinds}.v`, type, [value], { shape: value.type, around });
   return v.run(element.bits < bitsOf(value) ? `vfncvt.${kinds}.w` : `vfcvt.${kinds}.v`, type, [value], { around });
 }
 
-/** Rounding to odd first makes the second rounding the only one that counts. */
+/** Doubles or long integers as `float`s whose last bit is set where they are inexact, so that a second rounding is right. */
+export function roundedToOdd(v: VectorBuilder, value: Node, isSigned = false): Node {
+  const kind = isFloat(value.type) ? "f" : isSigned ? "x" : "xu";
+  const truncated = convert(v, `f.${kind}`, value, f32, true);
+  const back = convert(v, `${kind}.f`, truncated, value.type.element, false);
+  const mask = compare(v, kind === "f" ? Condition.fune : Condition.ne, back, value);
+  return v.run("vor.vi", truncated.type, [truncated, 1], { mask, onto: truncated });
+}
+
 function resizeFloats(v: VectorBuilder, value: Node, bits: number): Node {
   if (bits === bitsOf(value)) return value;
   const next = bits > bitsOf(value) ? bitsOf(value) * 2 : bitsOf(value) / 2;
-  return resizeFloats(v, convert(v, next > bits ? "rod.f.f" : "f.f", value, FLOATS[next]), bits);
+  return resizeFloats(v, next > bits ? roundedToOdd(v, value) : convert(v, "f.f", value, FLOATS[next]), bits);
 }
 
 function toFloats(v: VectorBuilder, { verb, type, operands: [value] }: VectorOperation): Node {

@@ -6,6 +6,7 @@
  */
 
 import {
+  type AtomicAccess,
   Condition,
   type DagBuilder,
   i1,
@@ -94,9 +95,33 @@ function maskedAccess(v: VectorBuilder, access: MaskedAccess): Node | undefined 
   return Array.from({ length: Math.ceil(total / lanes) }, (_, i) => pieceAt(i * lanes))[0];
 }
 
+/** A vector whose lanes are no power of two takes one access, of just that length. */
+function unevenAccesses(unit: VectorUnit): VectorLowering["idioms"][number][number] {
+  const typeOf = ({ op, type, operands }: Node): ValueType => op === Op.store ? operands[0].type : type;
+  return {
+    ops: [Op.load, Op.store],
+    suits(node): boolean {
+      const { lanes } = typeOf(node);
+      return (lanes & lanes - 1) !== 0 && (node.data as AtomicAccess).ordering === "none";
+    },
+    apply(node, b): Node | undefined {
+      const type = typeOf(node);
+      const isStore = node.op === Op.store;
+      return maskedAccess(new VectorBuilder(b, unit), {
+        isStore,
+        layout: "run",
+        address: node.operands.at(-1)!,
+        align: (node.data as AtomicAccess).align,
+        mask: b.constant(like(type, i1), -1),
+        value: isStore ? node.operands[0] : b.leaf(Op.undef, type),
+      });
+    },
+  };
+}
+
 export function vectorLoweringOf(unit: VectorUnit): VectorLowering {
   return {
-    idioms: [],
+    idioms: [[unevenAccesses(unit)]],
     convert: (node, b) => convert(unit, node, b),
     resizeMask: (b, mask, type) => b.resize(mask, type, Op.sext),
     packMask: () => undefined,

@@ -8,10 +8,7 @@ import {
   compute,
   constantOf,
   def,
-  f16,
-  f32,
   i1,
-  i16,
   i64,
   type IndexedTransfer,
   type Node,
@@ -30,16 +27,11 @@ import { leadingFalse, logicFor, reduceMask } from "./masks.ts";
 import { offsetsOf, type Place, transfer, transferFields } from "./memory.ts";
 import type { VectorOperation } from "./operation.ts";
 import { reverse, splice } from "./permutations.ts";
-import { isMask, isScalable, like, type VectorUnit } from "./shapes.ts";
+import { isMask, type VectorUnit } from "./shapes.ts";
+import { isOnlyStored, lowerShortFloats } from "./short_floats.ts";
 
 /** No vector has 2¹⁷ lanes. */
 const LENGTH_BITS = 17;
-
-/** The verbs that only move bits about. */
-const MOVES: readonly unknown[] = [
-  ...[Op.splat, Op.extractElement, Op.insertElement, Op.select, Op.bitcast],
-  ...["half", "concat", "reverse", "splice", "zip", "unzip", "compress"],
-];
 
 /** The instructions that reductions loop over, which can merge their own results. */
 const MERGING = /^v(f?(add|sub|mul|min|max)|minu|maxu|and|or|xor)\.v[vxf]$/;
@@ -52,29 +44,10 @@ function vectorLength(v: VectorBuilder, { operands: [count], attribute: lanes }:
   return v.b.node(Op.assertZext, i64, [compute(v.b, asking, i64, count)], LENGTH_BITS);
 }
 
-/** With Zvfhmin alone, halves can only be converted to and from `float`s, and be moved as integers. */
-function onHalves(v: VectorBuilder, operation: VectorOperation): Node | undefined {
-  const { verb, type, operands } = operation;
-  if (verb === Op.fpext || verb === Op.fptrunc) return lower(v, operation);
-  if (verb === Op.sitofp || verb === Op.uitofp) {
-    const wide = like(type, f32);
-    if (!v.isLegal(wide)) return undefined;
-    return lower(v, { ...operation, verb: Op.fptrunc, operands: [lower(v, { ...operation, type: wide })!] });
-  }
-  if (!MOVES.includes(verb)) return undefined;
-  const inBits = (own: typeof type): typeof type => own === f16 ? i16 : own.element === f16 ? like(own, i16) : own;
-  const cast = (value: Node, to: typeof type): Node => isScalable(to) ? v.view(value, to) : v.b.reinterpret(value, to);
-  const bits = operands.map((each) => cast(each, inBits(each.type)));
-  return cast(lower(v, { ...operation, type: inBits(type), operands: bits })!, type);
-}
-
-function involvesHalves({ type, operands }: Pick<VectorOperation, "type" | "operands">): boolean {
-  return type.element === f16 || operands.some((each) => each.type.element === f16);
-}
-
 function lowerScalable(v: VectorBuilder, operation: VectorOperation): Node | undefined {
   if (operation.verb === "vectorLength") return vectorLength(v, operation);
-  return !v.unit.hasHalves && involvesHalves(operation) ? onHalves(v, operation) : lower(v, operation);
+  const isShort = [operation, ...operation.operands].some(({ type }) => isOnlyStored(v, type));
+  return (isShort ? lowerShortFloats : lower)(v, operation);
 }
 
 function placeOf({ type, address, access, mask, length }: Transfer): Place {
@@ -109,7 +82,7 @@ function reduce(v: VectorBuilder, name: string, [start, value, mask, length]: re
   const active = activeIn(v, mask, length);
   if (isMask(value.type)) return v.b.binary(Op[logicFor(op)!], start, reduceMask(v, op, value, i1, active));
   const fold = name === "fadd" ? "vfredosum" : reductionFor(op);
-  return fold && (v.unit.hasHalves || start.type !== f16) ? foldInto(v, fold, start, value, active) : undefined;
+  return fold && !isOnlyStored(v, start.type) ? foldInto(v, fold, start, value, active) : undefined;
 }
 
 /** Does to a mask, as bytes, what `work` does to any other vector. */

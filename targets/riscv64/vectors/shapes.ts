@@ -10,6 +10,7 @@
 
 import {
   address,
+  bf16,
   def,
   f16,
   f32,
@@ -125,7 +126,7 @@ export function like(model: ValueType, element: ValueType, factor = 1): ValueTyp
 export function unitFor(features: Features): VectorUnit {
   const leastBits = Math.max(...Array.from(features, (name) => Number(/^zvl(\d+)b$/.exec(name)?.[1] ?? 0)));
   const widestLane = features.has("zve64x") ? 64 : 32;
-  const optional = [[i64, "zve64x"], [f16, "zvfhmin"], [f32, "zve32f"], [f64, "zve64d"]] as const;
+  const optional = [[i64, "zve64x"], [f16, "zvfhmin"], [bf16, "zvfbfmin"], [f32, "zve32f"], [f64, "zve64d"]] as const;
   const elements = optional.filter(([, feature]) => features.has(feature)).map(([type]) => type);
   const hasHalves = features.has("zvfh") && features.has("zfh");
   const shapes = new Map<ValueType, Shape>();
@@ -136,7 +137,7 @@ export function unitFor(features: Features): VectorUnit {
       if (registers && ratio >= 1 && ratio <= widestLane) shapes.set(type, { ratio, registers });
     };
     for (let lanes = 1; lanes * bits <= MOST_FIXED_BITS; lanes *= 2) {
-      if (element !== f16 || hasHalves) add(vector(lanes, element), Math.min(widestLane, leastBits / lanes));
+      if (element !== bf16 && (element !== f16 || hasHalves)) add(vector(lanes, element), Math.min(widestLane, leastBits / lanes));
       if (lanes <= BLOCK_BITS) add(scalable(lanes, element), BLOCK_BITS / lanes);
     }
   }

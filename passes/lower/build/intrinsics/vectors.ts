@@ -9,7 +9,7 @@ import { Condition } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import type { ValueType } from "../../../../core/dag/value_type.ts";
+import { i8, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import type { Value } from "../../../../core/ir/value.ts";
 import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
@@ -69,6 +69,12 @@ function firstSetLane(values: Values, call: Call, type: ValueType): Node {
   const { b } = values;
   const vector = argument(values, call, 0);
   const count = vector.type.lanes || 1;
+  const places = withElement(vector.type, i8);
+  if (count > 4 && count < 256 && values.lowering.target.legality.classes.has(places)) {
+    const steps = b.vectorConstant(places, Array.from({ length: count }, (_, lane) => BigInt(lane)));
+    const found = select(b, compare(b, Condition.ne, vector, 0), steps, b.constant(places, count));
+    return b.resize(b.node(Op.reduce, i8, [found], Op.umin), type);
+  }
   let first = b.constant(type, count);
   for (let lane = count - 1; lane >= 0; lane--) {
     first = select(b, compare(b, Condition.ne, laneOf(values, vector, lane), 0), b.constant(type, lane), first);
