@@ -204,7 +204,9 @@ function expandConversion(s: Builder, { verb, type, operands: [value] }: Scalabl
     );
   }
   // A `float` holds any such integer exactly.
-  if (from.kind === "integer" && from.bits <= 16 && to.kind === "float" && to.bits < 32) return through(verb as Op, f32, Op.fptrunc);
+  if (from.kind === "integer" && from.bits <= 16 && to.kind === "float" && to.bits < 32) {
+    return through(verb as Op, f32, Op.fptrunc);
+  }
   const takesFloat = from.kind === "float" && verb !== Op.fptrunc;
   if (takesFloat && from.bits < 32 && to !== f32) return through(Op.fpext, f32, verb as Op);
   if (to === i1 && (verb === Op.fptosi || verb === Op.fptoui)) return through(verb, asInteger(from), Op.trunc);

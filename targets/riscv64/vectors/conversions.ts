@@ -38,7 +38,13 @@ export function resize(v: VectorBuilder, value: Node, bits: number, isSigned = f
 }
 
 /** One instruction, between widths that differ by at most a factor of two. `kinds` is the middle of its mnemonic. */
-function convert(v: VectorBuilder, kinds: string, value: Node, element: ValueType, truncates = element.kind === "integer"): Node {
+function convert(
+  v: VectorBuilder,
+  kinds: string,
+  value: Node,
+  element: ValueType,
+  truncates = element.kind === "integer",
+): Node {
   const type = like(value.type, element);
   // Some releases of QEMU abort on the instructions that name their rounding.
   const around = truncates ? roundingAs(Op.ftrunc) : undefined;

@@ -137,7 +137,9 @@ export function unitFor(features: Features): VectorUnit {
       if (registers && ratio >= 1 && ratio <= widestLane) shapes.set(type, { ratio, registers });
     };
     for (let lanes = 1; lanes * bits <= MOST_FIXED_BITS; lanes *= 2) {
-      if (element !== bf16 && (element !== f16 || hasHalves)) add(vector(lanes, element), Math.min(widestLane, leastBits / lanes));
+      if (element !== bf16 && (element !== f16 || hasHalves)) {
+        add(vector(lanes, element), Math.min(widestLane, leastBits / lanes));
+      }
       if (lanes <= BLOCK_BITS) add(scalable(lanes, element), BLOCK_BITS / lanes);
     }
   }

@@ -27,8 +27,10 @@ export function isOnlyStored({ unit }: VectorBuilder, { element }: ValueType): b
 }
 
 function moved(v: VectorBuilder, operation: VectorOperation): Node {
-  const inBits = (type: ValueType): ValueType => !isOnlyStored(v, type) ? type : isScalable(type) ? like(type, i16) : i16;
-  const cast = (value: Node, type: ValueType): Node => isScalable(type) ? v.view(value, type) : v.b.reinterpret(value, type);
+  const inBits = (type: ValueType): ValueType =>
+    !isOnlyStored(v, type) ? type : isScalable(type) ? like(type, i16) : i16;
+  const cast = (value: Node, type: ValueType): Node =>
+    isScalable(type) ? v.view(value, type) : v.b.reinterpret(value, type);
   const operands = operation.operands.map((each) => cast(each, inBits(each.type)));
   return cast(lower(v, { ...operation, type: inBits(operation.type), operands })!, operation.type);
 }
@@ -55,7 +57,9 @@ export function lowerShortFloats(v: VectorBuilder, operation: VectorOperation): 
     return lower(v, operation);
   }
   if (verb === Op.fpext) return type.element === f32 ? widened(v, value) : undefined;
-  if (verb !== Op.fptrunc && verb !== Op.sitofp && verb !== Op.uitofp || value.type.element.bits <= 16) return undefined;
+  if (verb !== Op.fptrunc && verb !== Op.sitofp && verb !== Op.uitofp || value.type.element.bits <= 16) {
+    return undefined;
+  }
   const single = value.type.element === f32 ? value : roundedToOdd(v, value, verb === Op.sitofp);
   return type.element === bf16 ? narrowed(v, single) : lower(v, { ...operation, verb: Op.fptrunc, operands: [single] });
 }

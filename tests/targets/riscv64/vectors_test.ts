@@ -14,6 +14,10 @@ const { machine, programs } = machineFor("riscv64");
 const TOOLS = ["llc-22", ...programs];
 const featuresWith = (names: string) => `m a f d c ${names}`.trim().split(" ").map((name) => `+${name}`);
 
+function processorFor(name: string, bits: number) {
+  return name === "riscv64" ? riscvWithVectors(bits) : `max,sve-default-vector-length=${bits / 8}`;
+}
+
 /** Links code with a driver that prints a line for each case. */
 async function bench(folder: string, driver: string, name = "riscv64") {
   const { machine, programs: [cc], runner } = machineFor(name);
@@ -24,7 +28,7 @@ async function bench(folder: string, driver: string, name = "riscv64") {
     const program = `${code[0]}.exe`;
     await execute([cc, "-static", `${stem}.driver.o`, ...code, "-o", program, "-lm"]);
     return async (bits = 128) =>
-      (await execute([...runner, program], name === "riscv64" ? { env: { QEMU_CPU: riscvWithVectors(bits) } } : {}))
+      (await execute([...runner, program], { env: { QEMU_CPU: processorFor(name, bits) } }))
         .trim().split("\n");
   }
   return {
@@ -216,3 +220,17 @@ Deno.test("what V cannot do is refused by name, with its line", () => {
     /vsetvlimax/,
   );
 });
+
+toolTest(
+  "SVE gives what the fixed twins do, with the length in its masks",
+  [...machineFor("aarch64").programs],
+  () =>
+    inFolder(async (folder) => {
+      const cases = vectorCases(SEED, RUNS).filter(({ ir }) => !ir.includes("<vscale x 1 x"))
+        .map((each, index) => ({ ...each, ir: each.ir.replace(/@f\d+/, `@f${index}`) }));
+      const ir = DECLARATIONS + cases.map((each) => each.ir).join("\n");
+      const { ours } = await bench(folder, driverFor(cases), "aarch64");
+      const expected = await (await ours(atVscale(ir, 2), { optLevel: 0 }))();
+      assertAlike(cases, await (await ours(ir, { features: ["+sve"] }))(256), expected, "SVE");
+    }),
+);
