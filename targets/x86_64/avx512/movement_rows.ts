@@ -92,7 +92,10 @@ function broadcastRows(type: ValueType, has: Has): Row[] {
       memory: "never",
       matchedType: type.bits === 64 ? i64 : i32,
     };
-    return type.kind === "float" ? [ofLane] : [ofLane, ofScalar];
+    if (type.kind === "float") return [ofLane];
+    if (type.lanes < 64) return [ofLane, ofScalar];
+    // Bochs, which tests us, cannot broadcast to 64 bytes from memory under a mask. That would save no work anyway.
+    return [{ ...ofLane, isUnmaskable: true, isOnlyFromMemory: true }, { ...ofLane, memory: "never" }, ofScalar];
   });
 }
 

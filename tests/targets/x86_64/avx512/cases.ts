@@ -101,7 +101,8 @@ function conversions(): Case[] {
     if (isFromFloat && isToFloat) return [cast(bitsOf(from) < bitsOf(to) ? "fpext" : "fptrunc")];
     if (isToFloat) return [cast("sitofp"), cast("uitofp")];
     if (isFromFloat) {
-      const large = `%x = ${call("fabs", from, "%b")}; %y = fmul [${from}] %x, #${BigInt(top / 64)}.0`;
+      // Bochs 2.7 takes 2 ** 63 itself to be out of range.
+      const large = `%x = ${call("fabs", from, "%b")}; %y = fmul [${from}] %x, #${BigInt(top / 128 * 1.5)}.0`;
       const saturating = ["fptosi", "fptoui"].map((op) => `%r = call [${to}] @llvm.${op}.sat([${from}] %b)`);
       return [cast("fptosi"), `${large}; ${cast("fptoui", "%y")}`, ...saturating];
     }

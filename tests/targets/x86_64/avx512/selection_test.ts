@@ -66,7 +66,7 @@ function define({ lanes, from, to, body, length = lanes }: Case, index: number, 
     .replace(/\[(\w+)\]/g, `<${lanes} x $1>`);
 }
 
-/** Floats are eighths below 128. The first rounds have all booleans off, and all on. */
+/** Floats are eighths below 128. The first rounds have all booleans off, and all on but one in 64, since Bochs 2.7 cannot compress 64 bytes. */
 const driver = (kinds: number[]) => `
   #include <stdio.h>
   #include <stdlib.h>
@@ -85,6 +85,7 @@ const driver = (kinds: number[]) => `
       }
       for (int k = 0; k < 4 && round == 1; k++) memcpy(data[k].bytes + 128, data[k].bytes, 128);
       for (int i = 0; i < 32; i++) raw[i] = round < 2 ? -round : rand();
+      raw[3] &= 0xef, raw[11] &= 0xef;
       for (int f = 0; f < ${kinds.length}; f++) {
         int n = rand() - rand();
         memset(out, 0x55, sizeof out);
