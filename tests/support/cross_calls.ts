@@ -12,7 +12,7 @@ export interface Setting {
   cpu?: string;
   features?: string;
   emulatedCpu?: string;
-  /** Runs a static program that qemu cannot. */
+  /** Runs a static program that qemu cannot. It may not fork. */
   run?(program: string): Promise<string>;
   /** The module flag `target-abi`. */
   abi?: string;
@@ -46,7 +46,7 @@ async function workbench(setting: Setting, signatures: Signature[], folder: stri
   type Part = keyof typeof modules;
 
   const [driver, program] = ["driver", "program"].map((file) => join(folder, file));
-  await Deno.writeTextFile(`${driver}.c`, driverFor(signatures.length, signatures.some(({ isBusy }) => isBusy)));
+  await Deno.writeTextFile(`${driver}.c`, driverFor(signatures.length, signatures.some(({ isBusy }) => isBusy), !setting.run));
   if (runs) await execute([cc, "-O1", "-c", `${driver}.c`, "-o", `${driver}.o`]);
   return {
     async ours(part: Part, optLevel: 0 | 2) {

@@ -399,7 +399,7 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
 }
 
 /** C that runs each of so many callers in a process of its own, and prints a line for it: "same", or what went wrong. */
-export function driverFor(count: number, scrambles = false): string {
+export function driverFor(count: number, scrambles = false, forks = true): string {
   const numbers = Array.from({ length: count }, (_, i) => i);
   const filled = Array.from({ length: scrambles ? 32 : 0 }, (_, i) => i);
   return `
@@ -428,6 +428,12 @@ export function driverFor(count: number, scrambles = false): string {
       // With that bit clear in every byte no float is a NaN, which some registers would change.
       for (unsigned i = 0, x = 1; i < sizeof pool; i++) pool[i] = (x = x * 1664525 + 1013904223) >> 24 & ~0x40;
       for (int i = 0, status; i < ${count}; i++) {
+        if (${Number(!forks)}) {
+          __builtin_memset(sent, 0, sizeof sent), __builtin_memset(seen, 0, sizeof seen);
+          callers[i]();
+          puts(memcmp(sent, seen, sizeof sent) ? "differs" : "same");
+          continue;
+        }
         if (!fork()) {
           alarm(3);
           callers[i]();
