@@ -8,6 +8,7 @@ import type { DagBuilder } from "../dag/builder.ts";
 import type { Condition } from "../dag/condition.ts";
 import type { Node } from "../dag/dag.ts";
 import type { Op } from "../dag/op.ts";
+import type { ValueType } from "../dag/value_type.ts";
 import type { Lowering } from "./target.ts";
 
 /** A control or status register of the floating-point unit. Its value is an `i32`. */
@@ -51,6 +52,8 @@ export interface FloatEnvironment {
   readonly roundsBeforeUnderflow?: boolean;
   /** Compares two `float`s or `double`s, only to raise the invalid exception if either is a NaN. */
   readonly signalUnordered?: (b: DagBuilder, left: Node, right: Node) => void;
+  /** Does an operation as effects, where the target has instructions for it although it is not `legal`. */
+  readonly operate?: (b: DagBuilder, op: Op, type: ValueType, operands: readonly Node[]) => Node | undefined;
   /** Compares two vectors, as effects, and gives a mask. With `undefined`, they are compared lane by lane. */
   readonly compareVectors?: (
     b: DagBuilder,

@@ -7,7 +7,8 @@
  */
 
 import { displacement, type Instruction, make } from "../../core/machine/code.ts";
-import { def, type Form, form, type OperandSpec, symbol } from "../../core/machine/form.ts";
+import { def, type Form, form, symbol } from "../../core/machine/form.ts";
+import type { Register } from "../../core/machine/register.ts";
 import { runtimeSymbol } from "../../core/object/symbol.ts";
 import type { BranchTracking, Clearable, ClearableUnit, Hardening } from "../../core/target/hardening.ts";
 import type { Lowering } from "../../core/target/target.ts";
@@ -16,16 +17,7 @@ import { type Has, lacksSse } from "./features.ts";
 import { JUMP_INDIRECT } from "./instructions/control.ts";
 import { underAvx, x86TraitsOf } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
-import {
-  AVX512_REGISTERS as ADDED_REGISTERS,
-  CALLEE_SAVED,
-  CALLER_SAVED,
-  GPR,
-  R10,
-  R11,
-  RBP,
-  XMM,
-} from "./registers.ts";
+import { CALLEE_SAVED, CALLER_SAVED, GPR, HIGH_VECTORS, MASKS, R10, R11, RBP, XMM } from "./registers.ts";
 
 const END_BRANCH = make(form("endbr64", []));
 const UNTRACKED_JUMP = form("notrack jmp *{0}", JUMP_INDIRECT.operands, JUMP_INDIRECT);
@@ -96,6 +88,7 @@ function clearable(has: Has): Clearable[] {
       carriesArguments: !OTHERS.includes(register),
       clear: make(CLEAR_GENERAL, register),
     })),
+    ...has("avx512f") ? clearableWithAvx512() : [],
     ...(lacksSse(has) ? [] : XMM.registers).map((register, i) => ({
       register,
       isGeneral: false,
@@ -114,20 +107,26 @@ const X87_STACK: ClearableUnit = {
   clear: [make(form([...times(8, "fldz"), ...times(8, "fstp %st(0)")].join("\n"), []))],
 };
 
-function reachesAvx512(spec: OperandSpec): boolean {
-  return "class" in spec && spec.class.registers.some((register) => ADDED_REGISTERS.includes(register));
+/** `vpxord` on one of zmm16 to zmm31. In bytes, it needs no encoder for AVX-512. */
+function clearHighVector(i: number): Instruction {
+  return inBytes(0x62, i < 8 ? 0xa1 : 0x01, (15 - i) << 3 | 5, 0x40, 0xef, 0xc0 | (i & 7) * 9);
 }
 
-/** `vpxord` on each of zmm16 to zmm31, and `kxorw` on each mask. */
-const AVX512_REGISTERS: ClearableUnit = {
-  isUsedBy: (form) => isInlineAssembly(form) || form.control === undefined && form.operands.some(reachesAvx512),
-  clear: [
-    ...Array.from(
-      { length: 16 },
-      (_, i) => inBytes(0x62, i < 8 ? 0xa1 : 0x01, (15 - i) << 3 | 5, 0x40, 0xef, 0xc0 | (i & 7) * 9),
-    ),
-    ...Array.from({ length: 8 }, (_, i) => inBytes(0xc5, 0xfc - 8 * i, 0x47, 0xc0 | i * 9)),
-  ],
+/** `kxorw`. */
+function clearMask(i: number): Instruction {
+  return inBytes(0xc5, 0xfc - 8 * i, 0x47, 0xc0 | i * 9);
+}
+
+function clearableWithAvx512(): Clearable[] {
+  const each = (registers: readonly Register[], clear: (i: number) => Instruction): Clearable[] =>
+    registers.map((register, i) => ({ register, isGeneral: false, carriesArguments: false, clear: clear(i) }));
+  return [...each(HIGH_VECTORS, clearHighVector), ...each(MASKS, clearMask)];
+}
+
+/** Without VL they are reserved, and only inline assembly can have used them. */
+const RESERVED_VECTORS: ClearableUnit = {
+  isUsedBy: isInlineAssembly,
+  clear: HIGH_VECTORS.map((_, i) => clearHighVector(i)),
 };
 
 export function hardeningFor({ function: owner, module: { flags } }: Lowering, has: Has): Hardening {
@@ -143,6 +142,6 @@ export function hardeningFor({ function: owner, module: { flags } }: Lowering, h
     longNops,
     fentry: { call: make(CALL, displacement({ symbol: hook })), nop: NOPS[CALL_BYTES - 1] },
     clearable: attributes.has("zero-call-used-regs") ? clearable(has) : undefined,
-    clearableUnits: [...hasX87 ? [X87_STACK] : [], ...has("avx512f") ? [AVX512_REGISTERS] : []],
+    clearableUnits: [...hasX87 ? [X87_STACK] : [], ...has("avx512f") && !has("avx512vl") ? [RESERVED_VECTORS] : []],
   };
 }

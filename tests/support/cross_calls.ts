@@ -46,7 +46,10 @@ async function workbench(setting: Setting, signatures: Signature[], folder: stri
   type Part = keyof typeof modules;
 
   const [driver, program] = ["driver", "program"].map((file) => join(folder, file));
-  await Deno.writeTextFile(`${driver}.c`, driverFor(signatures.length, signatures.some(({ isBusy }) => isBusy), !setting.run));
+  await Deno.writeTextFile(
+    `${driver}.c`,
+    driverFor(signatures.length, signatures.some(({ isBusy }) => isBusy), !setting.run),
+  );
   if (runs) await execute([cc, "-O1", "-c", `${driver}.c`, "-o", `${driver}.o`]);
   return {
     async ours(part: Part, optLevel: 0 | 2) {

@@ -14,7 +14,8 @@ import type { Access } from "../../../core/dag/access.ts";
 import { Condition } from "../../../core/dag/condition.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Family, isLeaf, Op, OPS } from "../../../core/dag/op.ts";
-import { i1, integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { i1, i32, i64, integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { floatFromNumber } from "../../../core/support/float.ts";
 import type { Predicates } from "../../../core/target/legality.ts";
 import { isStandIn, type PartSource } from "../types/stand_in.ts";
 import { isBooleans, times, Vectors } from "./vectors.ts";
@@ -96,6 +97,15 @@ export class PredicatedVectors extends Vectors {
         return b.binary(Op.or, b.binary(Op.and, x, y), b.binary(Op.and, b.binary(Op.xor, x, -1), operands[2]));
       case Op.sext:
         return hasAny ? this.#byPieces(node) : BY_MASKS;
+      case Op.sitofp:
+      case Op.uitofp: {
+        if (!this.pieceType(type).lanes) return BY_MASKS;
+        const one = b.constant(type, floatFromNumber(type.element, op === Op.sitofp ? -1 : 1));
+        return b.node(Op.select, type, [x, one, b.constant(type, 0)]);
+      }
+      case Op.fptosi:
+      case Op.fptoui:
+        return b.resize(b.node(Op.fptosi, vector(type.lanes, i32), [x]), type);
       case Op.load:
         return this.#fromBits(b.load(integer(type.lanes), x, data as Access), type);
       case Op.store:
@@ -116,7 +126,9 @@ export class PredicatedVectors extends Vectors {
       case Op.reduce:
         return hasAny ? this.#reduce(node) : BY_MASKS;
       case Op.shuffle:
-        return hasAny ? this.#shuffle(node) : BY_MASKS;
+        return hasAny || type.lanes < x.type.lanes && this.#suits(vector(type.lanes, i64))
+          ? this.#shuffle(node)
+          : BY_MASKS;
       default:
         return BY_MASKS;
     }
@@ -209,7 +221,7 @@ export class PredicatedVectors extends Vectors {
     );
   }
 
-  /** Only a run of lanes, two predicates end to end, or one that is filled up with zeros. */
+  /** Only a run of lanes, two predicates end to end, or one that is shifted among zeros. */
   #shuffle({ type, operands, data }: Node): Outcome {
     const { b } = this;
     const { lanes } = operands[0].type;
@@ -223,10 +235,27 @@ export class PredicatedVectors extends Vectors {
     if (isRun && indices.every((index) => index < (side + 1) * lanes)) {
       return this.#own.slice(b, this.#predicateOf(operands[side]), start % lanes, type.lanes);
     }
-    const isFilled = type.lanes > lanes && constantOf(operands[1]) === 0n &&
-      indices.every((index, i) => index < 0 || (i < lanes ? index === i : index >= lanes));
-    if (isFilled) return this.#fromBits(b.resize(this.#toBits(operands[0]), integer(type.lanes)), type);
+    const shifted = this.#shiftedIntoZeros(operands, indices, type);
+    if (shifted) return shifted;
     if (!isRun || start !== 0 || type.lanes !== 2 * lanes) return BY_MASKS;
     return this.#own.join(b, this.#predicateOf(operands[0]), this.#predicateOf(operands[1]));
+  }
+
+  /** For a shuffle with zeros in which the other lanes all move equally far. */
+  #shiftedIntoZeros(operands: readonly Node[], indices: readonly number[], type: ValueType): Node | undefined {
+    const { b } = this;
+    const { lanes } = operands[0].type;
+    const side = operands.findIndex((each) => constantOf(each) !== 0n);
+    const moved = indices.flatMap((index, i) =>
+      Math.floor(index / lanes) === side ? [{ i, by: i - index % lanes }] : []
+    );
+    if (constantOf(operands[1 - side]) !== 0n || moved.length === 0 || moved.some(({ by }) => by !== moved[0].by)) {
+      return undefined;
+    }
+    const { by } = moved[0];
+    const bits = b.resize(this.#toBits(operands[side]), integer(Math.max(lanes, type.lanes)));
+    const shifted = by === 0 ? bits : b.binary(by > 0 ? Op.shl : Op.lshr, bits, Math.abs(by));
+    const kept = b.binary(Op.and, shifted, moved.reduce((ones, { i }) => ones | 1n << BigInt(i), 0n));
+    return this.#fromBits(b.resize(kept, integer(type.lanes)), type);
   }
 }

@@ -9,17 +9,16 @@ import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger, i64, integer, none, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, tied } from "../../../core/machine/form.ts";
-import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { MaskedAccess } from "../../../core/target/legality.ts";
 import { execute } from "../../kit/instruction.ts";
 import { hasPieces, window } from "../../kit/pieces.ts";
 import { GPR } from "../registers.ts";
 import type { Site } from "../vectors/types.ts";
 import { LETTERS } from "./movement_rows.ts";
-import { overwritten, read, WRITE_MASK, writeMask, written } from "./registers.ts";
+import { inLowRegisters, overwritten, read, WRITE_MASK, writeMask, written } from "./registers.ts";
 import { byPieces, declared, isBlank, maskFrom, spreadOf } from "../vectors/masked_parts.ts";
 import { maskedMove } from "./selection.ts";
-import { hasLanes, sized } from "./types.ts";
+import { hasLanes, sized, stepFor } from "./types.ts";
 
 function suffixOf({ kind, bits }: ValueType): string {
   return kind === "float" ? bits === 32 ? "ps" : "pd" : LETTERS[bits];
@@ -27,12 +26,6 @@ function suffixOf({ kind, bits }: ValueType): string {
 
 function mnemonicOf(stem: string, type: ValueType): string {
   return `v${type.kind === "float" ? "" : "p"}${stem}${suffixOf(type)}`;
-}
-
-/** How many lanes of so many bits one instruction takes. */
-function stepFor({ has }: Site, lanes: number, bits: number): number {
-  const wanted = has("avx512vl") ? Math.max(128, nextPowerOfTwo(lanes) * bits) : 512;
-  return Math.min(wanted, has("no-512-bit") ? 256 : 512) / bits;
 }
 
 export function lowerMaskedAccess(access: MaskedAccess, site: Site): Node | undefined {
@@ -50,7 +43,7 @@ export function lowerMaskedAccess(access: MaskedAccess, site: Site): Node | unde
 function inOnePlace(access: MaskedAccess, site: Site): Node {
   const { b } = site;
   const { value, mask, layout, isStore } = access;
-  const step = stepFor(site, value.type.lanes, value.type.bits);
+  const step = stepFor(site.has, value.type.lanes, value.type.bits);
   const type = sized(value.type, step * value.type.bits);
   const mnemonic = layout === "run" ? maskedMove(type) : mnemonicOf(isStore ? "compress" : "expand", type);
   const place = memory(GPR);
@@ -97,10 +90,12 @@ function scattered(access: MaskedAccess, site: Site): Node {
   const { b } = site;
   const { value, mask, isStore } = access;
   const { base, indices, scale } = spreadOf(b, access.address);
-  const step = stepFor(site, value.type.lanes, Math.max(value.type.bits, indices.type.bits));
+  const step = stepFor(site.has, value.type.lanes, Math.max(value.type.bits, indices.type.bits));
   const [type, indexType] = [value, indices].map((each) => sized(each.type, Math.max(128, step * each.type.bits)));
   const mnemonic = mnemonicOf(`${isStore ? "scatter" : "gather"}${LETTERS[indexType.bits]}`, type);
-  const sources = [read(indexType), ...base ? [read(i64)] : []];
+  // Bochs, which tests us, takes no index from a later register.
+  const index = read(indexType);
+  const sources = [{ ...index, class: inLowRegisters(index.class) }, ...base ? [read(i64)] : []];
   const place = (first: number): string => `(${base ? `{${first + 1}}` : ""},{${first}},${scale})`;
   const instruction = isStore
     ? declared(`${mnemonic} {1}, ${place(3)} {{{0}}`, [type, indexType], [

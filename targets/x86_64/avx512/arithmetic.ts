@@ -6,23 +6,33 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { Condition } from "../../../core/dag/condition.ts";
-import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32 } from "../../../core/dag/value_type.ts";
+import { i16, i32, totalBits, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { listOf, picking } from "../../kit/pieces.ts";
+import type { Has } from "../features.ts";
 import { FLOAT_AND, FLOAT_XOR } from "../ops.ts";
 import { lowerMultiply } from "../vectors/arithmetic.ts";
 import * as sse from "../vectors/ops.ts";
 import { inLanesOf, type Site, viewAs, withLaneBits } from "../vectors/types.ts";
 import { FUSED } from "./ops.ts";
 import { inFullRegisters, part } from "./parts.ts";
-import { type FullSite, hasLanes, isFull, isMaskable, type Outcome } from "./types.ts";
+import { type FullSite, hasLanes, hasSize, isFull, isMaskable, type Outcome } from "./types.ts";
 
 export function lowerShift(node: Node, site: FullSite): Outcome {
   const { b, has } = site;
   const { op, type, operands: [value, counts] } = node;
   const known = constantOf(counts);
   const isNew = type.bits === 64 && op === Op.ashr || type.bits <= 16 && known === undefined;
+  // Words are shifted by constants with a multiplication.
+  const wider = known === undefined && !(type.bits === 16 && op === Op.shl && counts.op === Op.vectorConstant)
+    ? widerLanes(type, has)
+    : undefined;
+  if (wider) {
+    const extended = b.resize(value, wider, op === Op.ashr ? Op.sext : Op.zext);
+    const shifts = constantLanes(counts)?.map((count) => count & BigInt(type.bits - 1));
+    return b.resize(b.binary(op, extended, shifts ? b.vectorConstant(wider, shifts) : b.resize(counts, wider)), type);
+  }
   if (!isFull(type) && (!isNew || !hasLanes(type, has))) return site.usual(node);
   if (type.bits === 8) {
     return known === undefined ? shiftEachByte(node, b) : shiftBytes(node, Number(known & 7n), b);
@@ -32,6 +42,12 @@ export function lowerShift(node: Node, site: FullSite): Outcome {
   if (op === Op.shl && known === 1n) return b.binary(Op.add, value, value);
   const uniform = op === Op.shl ? sse.SHIFT_LEFT : op === Op.lshr ? sse.SHIFT_RIGHT : sse.SHIFT_SIGNED;
   return b.node(uniform, type, [value, b.constant(i32, known & BigInt(type.bits - 1))]);
+}
+
+/** The vector in which each of so many bytes or words can be shifted, if their own width will not do. */
+function widerLanes(type: ValueType, has: Has): ValueType | undefined {
+  const wider = withElement(type, has("avx512bw") ? i16 : i32);
+  return wider.bits > type.bits && totalBits(wider) <= (has("no-512-bit") ? 256 : 512) ? wider : undefined;
 }
 
 function shiftBytes({ op, type, operands: [value] }: Node, count: number, b: DagBuilder): Node {
@@ -90,6 +106,20 @@ export function lowerFused({ type, operands }: Node, { b }: Site): Node {
   const plain = operands.map((each) => isNegation(each) ? each.operands[0] : each);
   const signs = Number(x !== y) * 2 + Number(z);
   return signs === 0 ? b.node(Op.fma, type, plain) : b.node(FUSED, type, plain, signs);
+}
+
+/** For a shuffle that takes by turns a product less an addend, and the two added. */
+export function alternatingFused({ type, operands, data }: Node, { b, has }: Site): Node | undefined {
+  const subtracting = operands.findIndex(({ op, attribute }) => op === FUSED && attribute === 1);
+  const sum = operands[1 - subtracting];
+  if (subtracting < 0 || sum.op !== Op.fma || sum.type !== type || !hasSize(type, has)) return undefined;
+  const isAlike = operands[subtracting].operands.every((each, i) => each === sum.operands[i]);
+  const parity = [0, 1].find((subtracted) =>
+    (data as readonly number[]).every((index, lane) =>
+      index < 0 || index === lane + type.lanes * (lane % 2 === subtracted ? subtracting : 1 - subtracting)
+    )
+  );
+  return isAlike && parity !== undefined ? b.node(FUSED, type, sum.operands, 4 + parity) : undefined;
 }
 
 export function lowerFullReduce({ op, type, operands: [value], attribute }: Node, { b }: Site): Node {

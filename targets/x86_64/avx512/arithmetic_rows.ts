@@ -4,11 +4,12 @@
  * @module
  */
 
+import { Condition } from "../../../core/dag/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, f64, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { all, bitAnd, equal, isFalse, oneOf, opOf, uses } from "../../../core/pattern/expressions.ts";
 import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { and, not } from "../../../core/pattern/trees.ts";
+import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
 import type { Has } from "../features.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { ROUNDINGS } from "../patterns/float.ts";
@@ -148,6 +149,16 @@ export function arithmeticRows(type: ValueType, has: Has): Row[] {
         vexMnemonic: isFull(type) ? undefined : mnemonic.replace("rndscale", "round"),
       }])
     ),
+    ...([["min", Condition.folt], ["max", Condition.fogt]] as const).flatMap(([name, wins]) =>
+      from([[Op.select, `- - - - ${name}ps ${name}pd`]], (_, mnemonic) => [
+        {
+          mnemonic,
+          sources: [type, type],
+          match: (first, second) => select(setcc(wins, first, second), first, second),
+          memory: "never",
+        },
+      ])
+    ),
     ...from([[Op.fma, "- - - - ps pd"]], (_, suffix) => fusedRows(type, suffix.slice(1))),
     ...isFull(type) || has("avx512vl") ? logicRows(type, has) : [],
   ];
@@ -176,7 +187,7 @@ function logicRows(type: ValueType, has: Has): Row[] {
   ];
 }
 
-const SIGNS = ["madd", "msub", "nmadd", "nmsub"];
+const SIGNS = ["madd", "msub", "nmadd", "nmsub", "maddsub", "msubadd"];
 
 /** The digits of a name say which sources are multiplied, and which is added. The first source is overwritten. */
 function fusedRows(type: ValueType, suffix: string): Row[] {

@@ -8,12 +8,12 @@
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { f16, f32, i16, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
-import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import { hasPieces, piecewise, window } from "../../kit/pieces.ts";
 import * as sse from "../vectors/ops.ts";
 import type { Site } from "../vectors/types.ts";
 import * as own from "./ops.ts";
-import { hasLanes, sized } from "./types.ts";
+import { hasLanes, sized, stepFor } from "./types.ts";
 
 /** Whether a vector has more bits than AVX2 can take, and a register can. */
 function isLong({ lanes }: ValueType, bits: number, { has }: Site): boolean {
@@ -21,11 +21,10 @@ function isLong({ lanes }: ValueType, bits: number, { has }: Site): boolean {
 }
 
 /** Converts as many lanes at a time as the wider of the two types allows. */
-function inPieces(site: Site, op: Op, type: ValueType, value: Node, attribute = 0): Node {
+export function inPieces(site: Site, op: Op, type: ValueType, value: Node, attribute = 0): Node {
   const { b, has } = site;
   const bits = Math.max(type.bits, value.type.bits);
-  const wanted = has("avx512vl") ? Math.max(128, nextPowerOfTwo(type.lanes) * bits) : 512;
-  const step = Math.min(wanted, has("no-512-bit") ? 256 : 512) / bits;
+  const step = stepFor(has, type.lanes, bits);
   const [from, to] = [value.type, type].map((each) => sized(each, Math.max(128, step * each.bits)));
   const converted = (start: number): Node => b.node(op, to, [window(b, value, start, from.lanes, step)], attribute);
   return piecewise(b, type.lanes, step, converted);
@@ -97,14 +96,19 @@ export function saturate({ type, operands: [value] }: Node, site: Site): Node | 
   return unsigned && inPieces(site, own.SATURATE_UNSIGNED, type, unsigned);
 }
 
-/** Between many halves and floats. */
-export function convertHalves({ op, type, operands: [value] }: Node, site: Site): Node | undefined {
+/** Between many halves and floats. Arithmetic goes by way of those. */
+export function convertHalves({ op, type, operands }: Node, site: Site): Node | undefined {
   const { b } = site;
+  const [value] = operands;
   const words = withElement(type, i16);
   if (!hasPieces(words) || !isLong(type, 32, site)) return undefined;
   if (op === Op.fpext && value.type.element === f16) {
     const floats = inPieces(site, sse.HALVES_TO_FLOATS, withElement(type, f32), b.reinterpret(value, words));
     return b.resize(floats, type, op);
+  }
+  if (op !== Op.fpext && op !== Op.fptrunc) {
+    const floats = withElement(type, f32);
+    return b.node(Op.fptrunc, type, [b.node(op, floats, operands.map((each) => b.node(Op.fpext, floats, [each])))]);
   }
   const isNarrowed = op === Op.fptrunc && type.element === f16 && value.type.element === f32;
   return isNarrowed ? b.reinterpret(inPieces(site, sse.FLOATS_TO_HALVES, words, value), type) : undefined;

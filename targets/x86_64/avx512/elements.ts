@@ -11,7 +11,8 @@ import { asInteger, i32, i64 } from "../../../core/dag/value_type.ts";
 import { listOf } from "../../kit/pieces.ts";
 import { BROADCAST, FROM_SCALAR } from "../vectors/ops.ts";
 import type { Site } from "../vectors/types.ts";
-import { inserted, joined, part } from "./parts.ts";
+import { constantMask } from "./masks.ts";
+import { inserted, joined, part, partAtHand } from "./parts.ts";
 import { type FullSite, hasLanes, isFull, isMaskable, maskFor, type Outcome, sized } from "./types.ts";
 
 export function lowerExtract({ op, type, operands: [vector, index] }: Node, { b }: Site): Outcome {
@@ -42,6 +43,11 @@ export function lowerInsert(node: Node, site: FullSite): Outcome {
   const step = type.lanes / 4;
   const lane = Number(known & BigInt(type.lanes - 1));
   const which = Math.floor(lane / step);
+  // That takes one instruction in a loop, where the mask is made beforehand.
+  if (isMaskable(type, has) && which > 0 && !partAtHand(b, vector, 128, which)) {
+    const isThere = constantMask(b, listOf(type.lanes, (each) => each === lane));
+    return b.node(Op.select, type, [isThere, b.node(Op.splat, type, [scalar]), vector]);
+  }
   const quarter = b.node(op, sized(type, 128), [
     part(b, vector, 128, which),
     scalar,

@@ -4,22 +4,16 @@
  * @module
  */
 
-import { bankOf, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+import { bankOf, type Register } from "../../../core/machine/register.ts";
 import type { Allowed, AssemblyRules } from "../../../core/target/inline_assembly.ts";
 import type { Has } from "../features.ts";
-import { HIGH_VECTORS, MASK_BANK, MASKS, XMM, YMM } from "../registers.ts";
-import { WRITE_MASK, ZMM } from "./registers.ts";
-
-const IN_LOW_REGISTERS: Readonly<Record<number, RegisterClass>> = {
-  16: XMM,
-  32: YMM,
-  64: { ...ZMM, name: "zmm16", registers: XMM.registers },
-};
+import { HIGH_VECTORS, MASK_BANK, MASKS, XMM } from "../registers.ts";
+import { inLowRegisters, WRITE_MASK } from "./registers.ts";
 
 /** Only `v` promises an instruction that reaches all 32 registers. */
 function keptLow(allowed: Allowed): Allowed {
   const isVector = allowed.kind === "register" && allowed.bank === XMM.bank;
-  return isVector ? { ...allowed, narrowed: ({ bytes }) => IN_LOW_REGISTERS[bytes] } : allowed;
+  return isVector ? { ...allowed, narrowed: inLowRegisters } : allowed;
 }
 
 export function withEvexConstraints(usual: AssemblyRules, has: Has): AssemblyRules {

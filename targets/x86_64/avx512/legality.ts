@@ -7,7 +7,7 @@
 
 import type { Node } from "../../../core/dag/dag.ts";
 import { Family, Op, opsOf } from "../../../core/dag/op.ts";
-import { f32, f64, i32, i64, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { f16, f32, f64, i32, i64, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import {
   type ActionEntry,
@@ -29,6 +29,7 @@ import { counterpart, DIRECT, EVEN_CONVERSIONS } from "./arithmetic_rows.ts";
 import { convert, convertHalves, saturate } from "./conversions.ts";
 import { lowerBuild, lowerExtract, lowerInsert, lowerSplat } from "./elements.ts";
 import { MASKED_INSTRUCTION } from "./maskable.ts";
+import { lowerHalves, ON_HALVES, skipHalves } from "./half_floats.ts";
 import * as masks from "./masks.ts";
 import { byHalves, inFullRegisters } from "./parts.ts";
 import { classOf } from "./registers.ts";
@@ -55,6 +56,10 @@ export function withEvexLegality(usual: Legality, has: Has): Legality {
   };
 }
 
+function involvesHalves({ type, operands }: Node): boolean {
+  return type.element === f16 || operands[0].type.element === f16;
+}
+
 function vectorLowering(usual: VectorLowering, has: Has): VectorLowering {
   const idiom = (ops: Op[], suits: Idiom["suits"], apply: (node: Node, site: Site) => Node | undefined): Idiom => (
     { ops, suits, apply: (node, b) => apply(node, { b, has }) }
@@ -64,17 +69,21 @@ function vectorLowering(usual: VectorLowering, has: Has): VectorLowering {
     MASKED_INSTRUCTION,
     idiom([Op.trunc], ({ type, operands }) => hasPieces(type) && hasPieces(operands[0].type), saturate),
     idiom(
-      [Op.fpext, Op.fptrunc],
-      ({ type, operands }) => type.lanes > 8 && Math.min(type.bits, operands[0].type.bits) === 16,
+      [Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.sqrt],
+      (node) => node.type.lanes > 8 && involvesHalves(node),
       convertHalves,
     ),
+  ];
+  const onHalves = [
+    { ...idiom([...ON_HALVES], involvesHalves, lowerHalves), takesScalars: true },
+    idiom([Op.bitcast], ({ operands: [{ op, type }] }) => op === Op.bitcast && type.element === f16, skipHalves),
   ];
   const isLong = ({ type }: Node): boolean => hasPieces(type) && totalBits(type) > 256 && hasLanes(type, has);
   return {
     ...usual,
     predicates,
     maskedAccess: (b, access) => lowerMaskedAccess(access, { b, has }),
-    idioms: [idioms, ...usual.idioms],
+    idioms: [...has("avx512fp16") ? [onHalves] : [], idioms, ...usual.idioms],
     convert: (node, b) => convert(node, { b, has }) ?? usual.convert?.(node, b),
     resizeMask: (b, mask, type) => isLong(mask) ? b.resize(mask, type, Op.sext) : usual.resizeMask?.(b, mask, type),
     packMask: (b, mask) =>
@@ -151,7 +160,11 @@ function evexActions(usual: Legality, has: Has): ActionEntry[] {
     actions(custom(masks.lowerExtendMask), EXTENSIONS, integers, { from: predicates }),
     actions(custom(masks.lowerTruncateToMask), [Op.trunc], predicates),
 
-    actions(custom(lowerShuffle), [Op.shuffle], all),
+    actions(
+      custom((node, site) => arithmetic.alternatingFused(node, site) ?? lowerShuffle(node, site)),
+      [Op.shuffle],
+      all,
+    ),
     actions(custom(lowerInsert), [Op.insertElement], all),
     actions(custom(lowerExtract), [Op.extractElement], full),
     actions(custom(lowerBuild), [Op.buildVector], full),

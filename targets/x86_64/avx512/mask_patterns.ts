@@ -21,29 +21,18 @@ import { a, address, c, cc, k, x, y } from "../patterns/operands.ts";
 import { GPR } from "../registers.ts";
 import { VECTORS } from "../vectors/types.ts";
 import { LETTERS } from "./movement_rows.ts";
-import { FROM_BITS, JOIN_MASKS, LATER_LANES, TO_BITS } from "./ops.ts";
+import { COMPARE, FROM_BITS, JOIN_MASKS, LATER_LANES, TO_BITS } from "./ops.ts";
 import { MASK, read, written } from "./registers.ts";
 import { patternsOf, type Row } from "./rows.ts";
-import { isMaskable, maskTypes } from "./types.ts";
+import { isMaskable, maskTypes, predicateFor } from "./types.ts";
 
-const { eq, ne, ult, ule, uge, ugt, slt, sle, sge, sgt } = Condition;
+const { eq, ne, slt, sgt } = Condition;
 
-/** The conditions, at their numbers in `vpcmp` and in `vcmp`. */
-// deno-fmt-ignore
-const PREDICATES: readonly (readonly (Condition | undefined)[])[] = [
-  [eq, ult, ule, undefined, ne, uge, ugt],
-  [eq, slt, sle, undefined, ne, sge, sgt],
-  [
-    Condition.foeq, Condition.folt, Condition.fole, Condition.funo, Condition.fune, Condition.fuge, Condition.fugt,
-    Condition.ford, Condition.fueq, Condition.fult, Condition.fule, Condition.ffalse, Condition.fone, Condition.foge,
-    Condition.fogt, Condition.ftrue,
-  ],
-];
-
-const numberOf = (condition: Condition): bigint =>
-  BigInt(Math.max(...PREDICATES.map((list) => list.indexOf(condition))));
-const predicate = primitive("x86.predicate", (condition) => numberOf(Number(condition)))(cc);
-const swappedPredicate = primitive("x86.swappedPredicate", (condition) => numberOf(swapCondition(Number(condition))))(
+export const predicate = primitive("x86.predicate", (condition) => BigInt(predicateFor(Number(condition))))(cc);
+const swappedPredicate = primitive(
+  "x86.swappedPredicate",
+  (condition) => BigInt(predicateFor(swapCondition(Number(condition)))),
+)(
   cc,
 );
 const isSigned = primitive("x86.isSigned", (condition) => isSignedCondition(Number(condition)))(cc);
@@ -57,14 +46,18 @@ function holderOf({ lanes }: ValueType): ValueType {
   return lanes > 32 ? i64 : i32;
 }
 
-function comparisonRows(type: ValueType): Row[] {
+function comparisonRows(type: ValueType, has: Has): Row[] {
   const sources = [type, type];
   const typedAs = (term: Term): Term => term.kind === "variable" ? ofType(type, term) : term;
   const general = (mnemonic: string, when?: Row["when"]): Row[] => [
     { mnemonic, sources, when, match: (left, right) => setcc(cc, typedAs(left), right), immediate: predicate },
     { mnemonic, sources, when, match: (left, right) => setcc(cc, right, typedAs(left)), immediate: swappedPredicate },
   ];
-  if (type.kind === "float") return general(type.bits === 32 ? "vcmpps" : "vcmppd");
+  const numbered = (mnemonic: string): Row => (
+    { mnemonic, sources, match: (left, right) => tree(COMPARE, [typedAs(left), right], k), immediate: k }
+  );
+  const ofFloats = type.bits === 32 ? "vcmpps" : "vcmppd";
+  if (type.kind === "float") return [...general(ofFloats), numbered(ofFloats)];
   const letter = LETTERS[type.bits];
   const zero = constant(0);
   const tests = ([[ne, "m"], [eq, "nm"]] as const).flatMap(([condition, kind]): Row[] => {
@@ -76,6 +69,7 @@ function comparisonRows(type: ValueType): Row[] {
   });
   return [
     ...tests,
+    ...type.bits === 16 && has("avx512fp16") ? [numbered("vcmpph")] : [],
     { mnemonic: `vpcmpeq${letter}`, sources, match: (left, right) => setcc(eq, typedAs(left), right), commutes: true },
     { mnemonic: `vpcmpgt${letter}`, sources, match: (left, right) => setcc(sgt, typedAs(left), right) },
     ...general(`vpcmp${letter}`, isSigned),
@@ -91,7 +85,7 @@ function comparisons(result: ValueType, has: Has): Pattern[] {
       const hasSigns = type.kind === "integer" && (type.bits < 32 || has("avx512dq"));
       return [
         ...hasSigns ? [pattern(typed(result, setcc(slt, ofType(type, x), constant(0))), emit(signs, x))] : [],
-        ...comparisonRows(type).flatMap((row) => patternsOf(result, row, has)),
+        ...comparisonRows(type, has).flatMap((row) => patternsOf(result, row, has)),
       ];
     });
 }
@@ -133,10 +127,21 @@ export function maskPatterns(type: ValueType, has: Has): Pattern[] {
     on(and(x, y), binary(`kand${letter}`, x, y)),
     on(or(x, y), binary(`kor${letter}`, x, y)),
     on(xor(x, y), binary(`kxor${letter}`, x, y)),
+    ...half < 8
+      ? [
+        pattern(typed(type, tree(JOIN_MASKS, [x, y])), binary("korw", x, shift("kshiftlw", y, half)), {
+          when: isCompared,
+        }),
+      ]
+      : [],
     on(tree(JOIN_MASKS, [x, y]), joined),
     ...maskTypes(has).map((from) =>
       on(tree(LATER_LANES, [ofType(from, x)], k), shift(`kshiftr${letterFor(from)}`, x, k))
     ),
+    ...maskTypes(has).flatMap((from) => [
+      ...lanes <= from.lanes ? [pattern(typed(type, bitsOf(bitsIn(from))), x)] : [],
+      ...from.lanes < 32 ? [pattern(typed(type, bitsOf(exactBits(from))), x, { when: isCompared })] : [],
+    ]),
     on(bitsOf(x), emit(fromBits, x)),
     on(bitsOf(zextLoad(16, address(a))), emit(loader("kmovw", MASK), a)),
     ...has("avx512dq") ? [on(bitsOf(zextLoad(8, address(a))), emit(loader("kmovb", MASK), a))] : [],

@@ -5,7 +5,7 @@
  */
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
-import { Condition, invertCondition } from "../../../core/dag/condition.ts";
+import { Condition, invertCondition, isEquality } from "../../../core/dag/condition.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { isLeaf, isLoad, Op } from "../../../core/dag/op.ts";
 import { asInteger, i1, i32, i64, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
@@ -96,11 +96,20 @@ export function lowerTruncateToMask({ operands: [value] }: Node, site: Site): No
   return maskBehind(value) ?? nonZeroLanes(site, site.b.binary(Op.and, value, 1));
 }
 
+/** For a comparison with zero. An `and` can become part of it only if it has the same lanes. */
+function testOfBits({ op, type, operands: [left, zero], attribute }: Node, b: DagBuilder): Node | undefined {
+  const inner = unviewed(left);
+  if (inner === left) return attribute === Condition.ne ? maskBehind(left) : undefined;
+  if (inner.op !== Op.and || b.usesOf(inner) > 1 || b.usesOf(left) > 1) return undefined;
+  const both = b.node(Op.and, left.type, inner.operands.map((each) => viewAs(b, left.type, each)));
+  return b.node(op, type, [both, zero], attribute);
+}
+
 export function lowerCompare(node: Node, site: FullSite): Outcome {
   const { b, has } = site;
   const { type, operands, attribute } = node;
-  const [left, right] = operands;
-  if (isMask(type)) return attribute === Condition.ne && constantOf(right) === 0n && maskBehind(left) || "legal";
+  const right = operands[1];
+  if (isMask(type)) return isEquality(attribute) && constantOf(right) === 0n && testOfBits(node, b) || "legal";
   if (!isFull(type)) return site.usual(node);
   if (!hasLanes(type, has)) return byHalves(node, site);
   return b.node(Op.sext, type, [b.node(Op.setcc, maskFor(type), operands, attribute)]);

@@ -30,7 +30,10 @@ export const PERMUTE_TWO = defineOp("x86.permuteTwo");
 
 /** Each bit is the attribute's bit that the three operands' bits number, the first operand's being the highest. */
 export const TERNARY = defineOp("x86.ternary");
-/** An `fma` that negates its product if bit 1 of the attribute is set, and its addend if bit 0 is. */
+/**
+ * An `fma` that negates its product if bit 1 of the attribute is set, and its addend if bit 0 is. With 4 it negates the
+ * addend of the even lanes, and with 5 that of the odd ones.
+ */
 export const FUSED = defineOp("x86.fused");
 
 /** These convert as many lanes as both types have. The operand's type says how wide its lanes are. */
@@ -42,6 +45,8 @@ export const FROM_UNSIGNED = defineOp("x86.fromUnsigned");
 export const TO_SIGNED = defineOp("x86.toSigned");
 export const TO_UNSIGNED = defineOp("x86.toUnsigned");
 
+/** A mask from two vectors of floats, where words stand for halves. The attribute is the predicate of `vcmp`. */
+export const COMPARE = defineOp("x86.compareFloats");
 /** A mask of an integer's low bits. */
 export const FROM_BITS = defineOp("x86.maskFromBits");
 /** An integer whose low bits are a mask's lanes. Nothing may look at the others. */

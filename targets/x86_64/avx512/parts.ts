@@ -62,6 +62,10 @@ export function inserted(b: DagBuilder, whole: Node, value: Node, index: number)
   const { type } = whole;
   const piece = viewAs(b, sized(type, totalBits(value.type)), value);
   if (value.op === Op.undef) return whole;
+  const { op, operands, attribute } = whole;
+  const isHidden = (op === INSERT && attribute === index || op === RESIZED && index === 0) &&
+    totalBits(operands.at(-1)!.type) === totalBits(piece.type);
+  if (isHidden) return inserted(b, op === INSERT ? viewAs(b, type, operands[0]) : b.leaf(Op.undef, type), value, index);
   if (index === 0 && whole.op === Op.undef) return resized(b, piece, type.lanes);
   if (index === 0 && constantOf(whole) === 0n) return b.node(ZERO_FILLED, type, [piece]);
   return b.node(INSERT, type, [whole, piece], index);

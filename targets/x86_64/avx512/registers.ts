@@ -10,12 +10,23 @@ import type { Moves, RegisterFile } from "../../../core/machine/machine.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import type { Has } from "../features.ts";
 import { GPR_MOVES } from "../instructions/control.ts";
-import { GPR, HIGH_VECTORS, MASK_BANK, MASKS, XMM } from "../registers.ts";
+import { GPR, HIGH_VECTORS, MASK_BANK, MASKS, XMM, YMM } from "../registers.ts";
 import { isMask } from "./types.ts";
 
 export const XMM32: RegisterClass = { ...XMM, name: "xmm32", registers: [...XMM.registers, ...HIGH_VECTORS] };
 export const YMM32: RegisterClass = { ...XMM32, name: "ymm32", bytes: 32 };
 export const ZMM: RegisterClass = { ...XMM32, name: "zmm", bytes: 64 };
+
+const IN_LOW_REGISTERS: Readonly<Record<number, RegisterClass>> = {
+  16: XMM,
+  32: YMM,
+  64: { ...ZMM, name: "zmm16", registers: XMM.registers },
+};
+
+/** The class of the same size that has only the first sixteen registers. */
+export function inLowRegisters({ bytes }: RegisterClass): RegisterClass {
+  return IN_LOW_REGISTERS[bytes];
+}
 
 /** Where an instruction is masked, the number of k0 means that it is not. */
 export const WRITE_MASK: RegisterClass = { name: "writemask", bank: MASK_BANK, registers: MASKS.slice(1), bytes: 8 };

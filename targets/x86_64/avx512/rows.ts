@@ -34,6 +34,9 @@ import { hasLanes, hasSize, isMask, maskFor } from "./types.ts";
 
 export const { mask, old } = variables("mask", "old");
 
+/** Puts a scalar boolean in a mask's first lane. */
+export const firstLane = fragment("firstLane");
+
 export interface Row {
   readonly mnemonic: string;
   /** The sources' types, in Intel's order. */
@@ -123,8 +126,8 @@ function lastSources(
 export function patternsOf(type: ValueType, row: Row, has: Has): Pattern[] {
   const { sources, repeats, overwrites, when } = row;
   const earlier = sources.slice(0, -1).map((_, i) => repeats ? x : [x, y][i]);
-  const predicate = ofType(maskFor(type), mask);
-  const isMasked = isMask(type) || type.lanes > 0 && hasLanes(type, has) && !row.isUnmaskable;
+  const predicate = type.lanes ? ofType(maskFor(type), mask) : firstLane(mask);
+  const isMasked = isMask(type) || hasLanes(type, has) && !row.isUnmaskable;
   return lastSources(row).flatMap(([source, term, last]) => {
     const match = typed(type, repeats ? row.match(term) : row.match(...earlier, term));
     const inputs = [...earlier, last, ...row.immediate === undefined ? [] : [row.immediate]];

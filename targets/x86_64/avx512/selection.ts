@@ -5,34 +5,31 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, i64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
-import { address as memory, def, form, immediate, spelledAs, use } from "../../../core/machine/form.ts";
-import { equal, width } from "../../../core/pattern/expressions.ts";
+import { f32, f64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { address as memory, form, immediate, spelledAs, use } from "../../../core/machine/form.ts";
+import { all, equal, isPlain, lanes, times, width } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, load, select, sext, store } from "../../../core/pattern/trees.ts";
+import { displaced } from "../../../passes/select/tile.ts";
 import type { Has } from "../features.ts";
-import { binary, loader, storer } from "../instructions/sse.ts";
 import { x86Traits } from "../instructions/traits.ts";
-import { vexPatterns } from "../instructions/vex.ts";
 import { asBoolean } from "../patterns/control.ts";
-import { extremes, fusedMultiplyAdds } from "../patterns/float.ts";
-import { a, address, c, k, scalarMemory, self, vectorMemory, x, y } from "../patterns/operands.ts";
-import { GPR, XMM } from "../registers.ts";
-import { BROADCAST, TO_SCALAR } from "../vectors/ops.ts";
+import { extremes } from "../patterns/float.ts";
+import { a, address, c, k, self, vectorMemory, x } from "../patterns/operands.ts";
+import { GPR } from "../registers.ts";
+import { BROADCAST, TO_SCALAR, WIDEN } from "../vectors/ops.ts";
 import { arithmeticRows } from "./arithmetic_rows.ts";
+import { halfRows } from "./half_floats.ts";
 import { maskPatterns, maskReadingPatterns, maskTests } from "./mask_patterns.ts";
 import { LETTERS, loadedLow, movementRows, partSuffix, TRUNCATIONS } from "./movement_rows.ts";
 import { EXTRACT, RESIZED, ZERO_FILLED } from "./ops.ts";
-import { classOf, MASK, read, writeMask, written, XMM32 } from "./registers.ts";
+import { classOf, MASK, read, writeMask, written } from "./registers.ts";
 import { mask, old, patternsOf } from "./rows.ts";
+import { firstLanePatterns, inVex, scalarPatterns } from "./scalar_patterns.ts";
 import { hasSize, isFull, isMask, isMaskable, maskFor, sized } from "./types.ts";
 
 const MEMORY = memory(GPR);
-
-function inVex(patterns: readonly Pattern[]): readonly Pattern[] {
-  return vexPatterns({ patterns, fragments: {} }).patterns;
-}
 
 export function withEvexPatterns(usual: PatternSet, has: Has): PatternSet {
   const tests = maskTests(has);
@@ -47,12 +44,13 @@ export function withEvexPatterns(usual: PatternSet, has: Has): PatternSet {
       ...maskReadingPatterns(has),
       ...tests.map(asBoolean),
       ...partialStores(has),
-      pattern(tree(RESIZED, [x]), x),
+      ...[RESIZED, WIDEN].map((op) => pattern(tree(op, [x]), x)),
       ...usual.patterns,
     ],
     fragments: {
       ...usual.fragments,
       flags: [...tests, ...usual.fragments.flags],
+      firstLane: firstLanePatterns(),
       broadcast32: broadcasts(32),
       broadcast64: broadcasts(64),
     },
@@ -61,14 +59,14 @@ export function withEvexPatterns(usual: PatternSet, has: Has): PatternSet {
 }
 
 function vectorPatterns(type: ValueType, has: Has): Pattern[] {
-  const rows = [...arithmeticRows(type, has), ...movementRows(type, has)];
+  const rows = [...arithmeticRows(type, has), ...movementRows(type, has), ...halfRows(type, has)];
   const hasExtremes = type.kind === "float" && hasSize(type, has);
   return [
     ...rows.flatMap((row) => patternsOf(type, row, has)),
     ...hasSize(type, has) ? moves(type, has) : [],
     ...isMaskable(type, has) ? choices(type, has) : [],
     ...hasExtremes ? inVex(extremes(type, type.bits === 32 ? "ps" : "pd", classOf(type))) : [],
-    ...isFull(type) ? zeroFillings(type) : convertingStores(type, has),
+    ...isFull(type) ? zeroFillings(type) : [...convertingStores(type, has), ...partialLoads(type)],
   ];
 }
 
@@ -141,10 +139,10 @@ function zeroFillings(type: ValueType): Pattern[] {
 }
 
 /** The truncations of so many lanes to `bits` each, with the instructions that store them. */
-function truncatingStores(lanes: number, bits: number, has: Has, stored: (value: Tree) => Tree): Pattern[] {
-  return [16, 32, 64].filter((from) => from > bits && from * lanes >= 128 && from * lanes <= 512).flatMap((from) => {
-    const source = sized(integer(from), from * lanes);
-    const result = sized(integer(bits), Math.max(128, bits * lanes));
+function truncatingStores(count: number, bits: number, has: Has, stored: (value: Tree) => Tree): Pattern[] {
+  return [16, 32, 64].filter((from) => from > bits && from * count >= 128 && from * count <= 512).flatMap((from) => {
+    const source = sized(integer(from), from * count);
+    const result = sized(integer(bits), Math.max(128, bits * count));
     return TRUNCATIONS.filter(() => isMaskable(source, has)).map(([op, kind]) =>
       pattern(
         store(stored(typed(result, tree(op, [ofType(source, x)]))), address(a)),
@@ -163,6 +161,18 @@ function convertingStores(type: ValueType, has: Has): Pattern[] {
   ];
 }
 
+/** Only the part that is wanted is read. */
+function partialLoads(type: ValueType): Pattern[] {
+  const loading = form("vmovups {1}, {0}", [written(type), MEMORY]);
+  const bytes = totalBits(type) / 8;
+  const loaded = named(self, load(address(a)));
+  const when = all(isPlain(self), equal(times(lanes(self), width(self)), 512));
+  return [loaded, bitcast(loaded)].flatMap((whole) => [
+    pattern(typed(type, tree(RESIZED, [whole])), emit(loading, a), { when }),
+    pattern(typed(type, tree(EXTRACT, [whole], k)), emit(loading, displaced(a, times(k, bytes))), { when }),
+  ]);
+}
+
 /** A short vector is stored as a float. */
 function partialStores(has: Has): Pattern[] {
   return [f32, f64].flatMap((chunk) =>
@@ -170,36 +180,4 @@ function partialStores(has: Has): Pattern[] {
       truncatingStores(chunk.bits / bits, bits, has, (value) => typed(chunk, tree(TO_SCALAR, [bitcast(value)])))
     )
   );
-}
-
-function scalarPatterns(has: Has): Pattern[] {
-  return ([[f32, "ss"], [f64, "sd"]] as const).flatMap(([type, suffix]) => [
-    ...([[i32, "l"], [i64, "q"]] as const).flatMap(([word, size]) => {
-      const fromUnsigned = form(`vxorps {0}, {0}, {0}\nvcvtusi2${suffix}${size} {1}, {0}, {0}`, [def(XMM), read(word)]);
-      const toUnsigned = form(`vcvtt${suffix}2usi {1}, {0}`, [written(word), read(type)]);
-      return [
-        pattern(typed(type, tree(Op.uitofp, [ofType(word, x)])), emit(fromUnsigned, x)),
-        pattern(typed(word, tree(Op.fptoui, [ofType(type, x)])), emit(toUnsigned, x)),
-      ];
-    }),
-    ...has("avx512vl") ? inVex(inAllRegisters(type, suffix)) : [],
-  ]);
-}
-
-/** The scalar instructions that fill loops. The others keep to the first sixteen registers. */
-function inAllRegisters(type: ValueType, suffix: string): Pattern[] {
-  const operations = [[Op.fadd, "add"], [Op.fsub, "sub"], [Op.fmul, "mul"], [Op.fdiv, "div"]] as const;
-  return [
-    ...operations.flatMap(([op, name]) => {
-      const { rr, rm } = binary(name + suffix, op === Op.fadd || op === Op.fmul, XMM32);
-      return [
-        pattern(typed(type, tree(op, [x, scalarMemory(a)])), emit(rm, x, a)),
-        pattern(typed(type, tree(op, [x, y])), emit(rr, x, y)),
-      ];
-    }),
-    ...fusedMultiplyAdds(type, suffix, XMM32, scalarMemory),
-    pattern(typed(type, constant(c)), emit(loader(`mov${suffix}`, XMM32), at({ symbol: c })), { when: c }),
-    pattern(typed(type, load(address(a))), emit(loader(`mov${suffix}`, XMM32), a)),
-    pattern(store(ofType(type, x), address(a)), emit(storer(`mov${suffix}`, XMM32), x, a)),
-  ];
 }

@@ -57,7 +57,7 @@ export function lowerShuffle(node: Node, site: FullSite): Outcome {
   const length = Math.max(type.lanes, from.lanes);
   const fitted = (value: Node): Node => resized(b, viewAs(b, sized(type, length * type.bits), value), type.lanes);
   if (isFull(from) || isFull(type)) {
-    return inShorterVectors(site, given, type) ?? truncation(site, given, type) ??
+    return (isFull(type) ? inLowPart : fromParts)(site, given, type) ?? truncation(site, given, type) ??
       fitted(ofFull(site, atLength(b, given, length)));
   }
   const usual = site.usual(node);
@@ -86,19 +86,35 @@ function costOf(value: Node, sources: readonly Node[]): number {
   return cost;
 }
 
-/** For a shuffle that gives only 256 bits, and either takes no more or finds its lanes in parts that are cheap to get. */
-function inShorterVectors({ b }: Site, { first, second, mask }: Shuffle, type: ValueType): Node | undefined {
-  if (isFull(type)) {
-    const half = type.lanes / 2;
-    const isShort = !isFull(first.type) && mask.slice(half).every((index) => index === ANY);
-    if (!isShort) return undefined;
-    const isWhole = mask.every((index, lane) => index === ANY || index === lane && lane < first.type.lanes);
-    return resized(b, isWhole ? first : picking(b, first, second, mask.slice(0, half)), type.lanes);
-  }
+/** For a 512-bit result that has only zeros, or nothing, beyond its first quarter or half. */
+function inLowPart(site: Site, given: Shuffle, type: ValueType): Node | undefined {
+  const { b } = site;
+  const { first, second, mask } = given;
+  const isZero = (index: number): boolean => index >= first.type.lanes && constantOf(second) === 0n;
+  const bits = [128, 256].find((each) => mask.slice(each / type.bits).every((index) => index === ANY || isZero(index)));
+  if (bits === undefined) return undefined;
+  const short = sized(type, bits);
+  const low = mask.slice(0, short.lanes);
+  const isWhole = first.type === short && low.every((index, lane) => index === ANY || index === lane);
+  const value = isFull(first.type)
+    ? fromParts(site, {
+      first,
+      second,
+      mask: low.map((index, lane) => isZero(index) ? first.type.lanes + lane : index),
+    }, short)
+    : isWhole
+    ? first
+    : picking(b, first, second, low);
+  return value &&
+    inserted(b, mask.slice(short.lanes).some(isZero) ? b.constant(type, 0) : b.leaf(Op.undef, type), value, 0);
+}
+
+/** For a shorter result whose lanes lie in one part of the sources, or in two that are at hand. */
+function fromParts({ b }: Site, { first, second, mask }: Shuffle, type: ValueType): Node | undefined {
   const { lanes } = type;
   const perSource = first.type.lanes / lanes;
   const homes = [...new Set(mask.filter((index) => index !== ANY).map((index) => Math.floor(index / lanes)))];
-  if (homes.length > 2) return undefined;
+  if (homes.length > 2 || homes.length === 0) return undefined;
   const get = homes.length === 1 ? part : partAtHand;
   const parts = homes.map((home) => get(b, home < perSource ? first : second, totalBits(type), home % perSource));
   if (parts.includes(undefined)) return undefined;
@@ -288,11 +304,19 @@ function permutation({ b, has }: Site, given: Shuffle): Node | undefined {
   const mask = first.type.bits >= 32 ? given.mask : coarsest(given, totalBits(first.type) / 32);
   const type = typeFor({ ...given, mask });
   if (!mnemonicFor(PERMUTE_ONE, type, has)) return undefined;
-  const indices = repeating(b, asInteger(type), mask.map((index) => Math.max(index, 0)));
+  // The first source is overwritten, and the second may be in memory.
+  const isInMemory = (value: Node): boolean => unviewed(value).op === Op.load || isLeaf(value.op) && value.data !== 0n;
+  const isExchanged = first !== second && !isInMemory(second) &&
+    (isInMemory(first) || b.usesOf(first) > b.usesOf(second));
+  const indices = repeating(
+    b,
+    asInteger(type),
+    mask.map((index) => Math.max(index, 0) ^ (isExchanged ? mask.length : 0)),
+  );
   const isAlone = first === second && (type.bits < 32 || totalBits(type) > 128);
   return isAlone
     ? b.node(own.PERMUTE_ONE, type, [indices, first])
-    : b.node(own.PERMUTE_TWO, type, [first, indices, second]);
+    : b.node(own.PERMUTE_TWO, type, isExchanged ? [second, indices, first] : [first, indices, second]);
 }
 
 /** Brings the word of each even byte to its place, and apart from that the word of each odd byte. Then it picks from those. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { ProcessorState } from "../../../core/target/processor_state.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
 import type { Has } from "../features.ts";
 import { HIGH_VECTORS } from "../registers.ts";
@@ -13,6 +14,7 @@ import { withEvexLegality } from "./legality.ts";
 import { movesFor } from "./registers.ts";
 import { withEvexPatterns } from "./selection.ts";
 import { shortenEncodings } from "./shorter_encodings.ts";
+import { withEvexEnvironment } from "./strict.ts";
 
 export { withFullVectors } from "./convention.ts";
 
@@ -23,6 +25,10 @@ export function withAvx512(usual: NativeTarget, has: Has): NativeTarget {
     legality: withEvexLegality(usual.legality, has),
     selection: withEvexPatterns(usual.selection, has),
     vectorCosts: () => evexCosts(usual.vectorCosts!(), has),
+    state(): ProcessorState {
+      const state = usual.state!();
+      return { ...state, floats: withEvexEnvironment(state.floats!, has) };
+    },
     inlineAssembly: withEvexConstraints(usual.inlineAssembly!, has),
     // Without VL, no instruction could move a shorter value into or out of those.
     abi: has("avx512vl") ? abi : { ...abi, reserved: HIGH_VECTORS },

@@ -30,6 +30,12 @@ function isNot({ op, operands }: Node): boolean {
   return op === Op.xor && constantOf(operands[1]) === -1n;
 }
 
+/** An inversion is free, whoever else needs it. */
+function uninverted(value: Node): Node {
+  const each = unviewed(value);
+  return isNot(each) ? unviewed(each.operands[0]) : each;
+}
+
 function apply({ op, attribute }: Node, [x, y, z]: readonly number[]): number {
   if (op !== TERNARY) return op === Op.and ? x & y : op === Op.or ? x | y : x ^ y;
   let table = 0;
@@ -47,7 +53,7 @@ export function foldLogic(node: Node, { b }: Site): Node | undefined {
   if (node.op === Op.and && own.length === 1 && isNot(own[0])) return undefined;
   for (const opened of own.length === 2 ? [own, [own[0]], [own[1]]] : own.length === 1 ? [own] : []) {
     const inputs = node.operands.map(unviewed).flatMap((each) => opened.includes(each) ? each.operands : [each]);
-    const sources = [...new Set(inputs.map(unviewed))].filter((each) => constantOf(each) !== -1n);
+    const sources = [...new Set(inputs.map(uninverted))].filter((each) => constantOf(each) !== -1n);
     if (sources.length > 3 || sources.length === 0) continue;
     // The first is overwritten, and the last may be in memory.
     const rank = (value: Node): number =>

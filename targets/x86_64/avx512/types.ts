@@ -4,8 +4,10 @@
  * @module
  */
 
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { i1, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { CustomLowering } from "../../../core/target/legality.ts";
 import type { Has } from "../features.ts";
 import { type Site, VECTORS } from "../vectors/types.ts";
@@ -52,6 +54,30 @@ export function hasLanes({ bits }: ValueType, has: Has): boolean {
 /** Whether a vector of this type can be compared into a mask, and written under one. */
 export function isMaskable(type: ValueType, has: Has): boolean {
   return hasSize(type, has) && hasLanes(type, has);
+}
+
+/** How many lanes of so many bits one instruction takes, of a vector that has `lanes`. */
+export function stepFor(has: Has, lanes: number, bits: number): number {
+  const wanted = has("avx512vl") ? Math.max(128, nextPowerOfTwo(lanes) * bits) : 512;
+  return Math.min(wanted, has("no-512-bit") ? 256 : 512) / bits;
+}
+
+const { eq, ne, ult, ule, uge, ugt, slt, sle, sge, sgt } = Condition;
+
+/** The conditions, at their numbers in `vpcmp` and in `vcmp`. */
+// deno-fmt-ignore
+const PREDICATES: readonly (readonly (Condition | undefined)[])[] = [
+  [eq, ult, ule, undefined, ne, uge, ugt],
+  [eq, slt, sle, undefined, ne, sge, sgt],
+  [
+    Condition.foeq, Condition.folt, Condition.fole, Condition.funo, Condition.fune, Condition.fuge, Condition.fugt,
+    Condition.ford, Condition.fueq, Condition.fult, Condition.fule, Condition.ffalse, Condition.fone, Condition.foge,
+    Condition.fogt, Condition.ftrue,
+  ],
+];
+
+export function predicateFor(condition: Condition): number {
+  return Math.max(...PREDICATES.map((list) => list.indexOf(condition)));
 }
 
 export type Outcome = ReturnType<CustomLowering>;

@@ -5,10 +5,11 @@
  */
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
-import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { type Form, form } from "../../../core/machine/form.ts";
+import { fitsSigned } from "../../../core/support/bits.ts";
 import type { MaskedAccess } from "../../../core/target/legality.ts";
 import { listOf, picking, piecewise, window } from "../../kit/pieces.ts";
 
@@ -67,6 +68,16 @@ export function spreadOf(b: DagBuilder, addresses: Node): Spread {
   }
   if (scalarOf(indices) && !base) {
     return { base: scalarOf(indices), indices: b.constant(withElement(indices.type, i32), 0), scale: 1 };
+  }
+  // An unrolled loop adds constants to one vector of indices, which is then scaled only once.
+  const [sum, factor] = indices.op === Op.mul || indices.op === Op.shl ? indices.operands : [];
+  if (base && sum?.op === Op.add && sum.operands[1].op === Op.constant && factor.op === Op.constant) {
+    base = b.binary(Op.add, base, b.binary(indices.op, scalarOf(sum.operands[1])!, scalarOf(factor)!));
+    indices = b.binary(indices.op, sum.operands[0], factor);
+  }
+  const known = constantLanes(indices);
+  if (known?.every((offset) => fitsSigned(offset, 32))) {
+    return { base, indices: b.vectorConstant(withElement(indices.type, i32), known), scale: 1 };
   }
   const count = indices.op === Op.shl ? constantOf(indices.operands[1]) ?? 0n : 0n;
   const scale = count >= 1n && count <= 3n ? 1 << Number(count) : 1;

@@ -5,8 +5,8 @@
  */
 
 import { all, IN_0F, IN_38, IN_3A, suffixed } from "../float.ts";
-import { MAP_0F, MAP_38, PREFIX_F2, PREFIX_F3, QUAD } from "../formats.ts";
-import { type Traits, type Variant, variants } from "./variant.ts";
+import { MAP_0F, MAP_38, MAP_3A, PREFIX_66, PREFIX_F2, PREFIX_F3, QUAD } from "../formats.ts";
+import { LATER_MAP, type Traits, type Variant, variants } from "./variant.ts";
 
 export const IN_F3 = PREFIX_F3 | MAP_0F;
 export const IN_F2 = PREFIX_F2 | MAP_0F;
@@ -115,6 +115,37 @@ function brainFloats(): Variant[] {
   ];
 }
 
+/** Of AVX512-FP16, the arithmetic and the conversions that keep the width or take a scalar. */
+// deno-fmt-ignore
+function halfFloats(): Variant[] {
+  const [early, fused] = [LATER_MAP | MAP_0F, LATER_MAP | IN_38];
+  const [rounds, silences] = [{ ...ROUNDS, hasHalves: true }, { ...SILENCES, hasHalves: true }];
+  const both = (packed: string, scalar: string, traits: Traits, stems: Record<string, number>, step: number): Variant[] => [
+    ...variants(packed, traits, suffixed(stems, { ph: 0 })),
+    ...variants(scalar, { ...traits, broadcasts: false }, suffixed(stems, { sh: step })),
+  ];
+  const products = suffixed({ fmadd: 8, fmsub: 10, fnmadd: 12, fnmsub: 14 }, all(fused, { 132: 0x90, 213: 0xa0, 231: 0xb0 }));
+  return [
+    ...both("V V [V]", "16 16 [E]", rounds, all(early, { add: 0x58, mul: 0x59, sub: 0x5c, div: 0x5e }), PREFIX_F3),
+    ...both("V V [V]", "16 16 [E]", silences, all(early, { min: 0x5d, max: 0x5f }), PREFIX_F3),
+    ...both("V [V]", "16 16 [E]", rounds, { sqrt: early | 0x51 }, PREFIX_F3),
+    ...both("V V [V]", "16 16 [E]", rounds, products, 1),
+    ...both("V [V] i", "16 16 [E] i", silences, { rndscale: MAP_3A | 0x08 }, 2),
+    ...both("k V [V] i", "k 16 [E] i", silences, { cmp: MAP_3A | 0xc2 }, PREFIX_F3),
+    ...variants("V [V]", rounds, all(early | 0x7d, { w2ph: PREFIX_F3, uw2ph: PREFIX_F2 }), "vcvt"),
+    ...variants("V [V]", silences, all(early | 0x7c, { ph2w: PREFIX_66, ph2uw: 0 }), "vcvtt"),
+    ...variants("16 16 [2]", { rounding: "sae" }, { sh2ss: LATER_MAP | MAP_38 | 0x13, sh2sd: early | PREFIX_F3 | 0x5a }, "vcvt"),
+    ...variants("16 16 [E]", { rounding: "mode" }, all(early, { ss2sh: 0x1d, sd2sh: QUAD | PREFIX_F2 | 0x5a }), "vcvt"),
+  ];
+}
+
 export function floatVariants(): Variant[] {
-  return [...arithmetic(), ...comparisons(), ...conversions(), ...scalarConversions(), ...brainFloats()];
+  return [
+    ...arithmetic(),
+    ...comparisons(),
+    ...conversions(),
+    ...scalarConversions(),
+    ...brainFloats(),
+    ...halfFloats(),
+  ];
 }

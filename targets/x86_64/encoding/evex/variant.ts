@@ -18,6 +18,9 @@
 import type { Opcodes } from "../float.ts";
 import { QUAD } from "../formats.ts";
 
+/** Turns an opcode's map 1 or 2 into 5 or 6, which AVX512-FP16 adds. */
+export const LATER_MAP = 1 << 15;
+
 export interface Slot {
   /** The shapes that it takes. */
   readonly shapes: string;
@@ -38,6 +41,8 @@ export interface Traits {
   readonly digit?: number;
   /** A short displacement counts elements of so many bytes, and not whole operands. */
   readonly unit?: number;
+  /** Its elements are of 2 bytes. */
+  readonly hasHalves?: boolean;
   /** As all instructions on masks are. */
   readonly isVex?: boolean;
 }
@@ -73,8 +78,8 @@ export function variants(operands: string, traits: Traits, opcodes: Opcodes, sta
   }));
 }
 
-export function elementBytes({ opcode }: Variant): number {
-  return opcode & QUAD ? 8 : 4;
+export function elementBytes({ opcode, hasHalves }: Variant): number {
+  return hasHalves ? 2 : opcode & QUAD ? 8 : 4;
 }
 
 /** The size of an operand's value, and so of its memory. */

@@ -10,7 +10,7 @@ import type { CodeBuffer } from "../../../../core/machine/encoding.ts";
 import { type Argument, argument } from "../arguments.ts";
 import { DIGITS, immediateOf, QUAD, vex, writeModRm } from "../formats.ts";
 import { type Choice, ROUNDINGS } from "./choose.ts";
-import type { Slot } from "./variant.ts";
+import { LATER_MAP, type Slot } from "./variant.ts";
 
 /** `given` is in AT&T's order. `mask` is the number of its register, or 0. */
 export function writeEvex(out: CodeBuffer, choice: Choice, given: readonly Argument[], mask: number): void {
@@ -42,7 +42,7 @@ function writePrefix(out: CodeBuffer, choice: Choice, reg: number, second: numbe
   const flags = (zeroes ? 0x80 : 0) | (broadcast || rounding ? 0x10 : 0) | ((second | index) < 16 ? 8 : 0);
   if (rm.segment !== 0) out.byte(rm.segment);
   out.byte(0x62);
-  out.byte((~highBits & 15) << 4 | opcode >> 8 & 3);
+  out.byte((~highBits & 15) << 4 | (opcode & LATER_MAP ? 4 : 0) | opcode >> 8 & 3);
   out.byte((opcode & QUAD ? 0x80 : 0) | (~second & 15) << 3 | 4 | opcode >> 10 & 3);
   out.byte(flags | lengthBits << 5 | mask);
 }

@@ -21,7 +21,7 @@ type Rewrite = (node: Node, site: Site) => Node | undefined;
 // deno-fmt-ignore
 const ON_HALVES = [
   Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.sqrt, Op.floor, Op.ceil, Op.ftrunc, Op.rint, Op.nearbyint,
-  Op.roundeven, Op.minnum, Op.maxnum, Op.setcc, Op.fptosi, Op.fptoui, Op.sitofp, Op.uitofp,
+  Op.roundeven, Op.frem, Op.minnum, Op.maxnum, Op.setcc, Op.fptosi, Op.fptoui, Op.sitofp, Op.uitofp,
 ];
 const SHIFTS = [Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr, Op.fshl, Op.fshr];
 

@@ -51,7 +51,10 @@ function fitsLowHalves(value: Node): boolean {
 
 /** Any value with the same low 32 bits in each lane. */
 function lowHalvesOf(value: Node): Node {
-  return value.op === Op.and && constantOf(value.operands[1]) === 0xffffffffn ? value.operands[0] : value;
+  const { op, operands: [source, other] } = value;
+  const isExtended = op === Op.ashr && source.op === Op.shl && constantOf(other) === 32n &&
+    source.operands[1] === other;
+  return isExtended ? source.operands[0] : op === Op.and && constantOf(other) === 0xffffffffn ? source : value;
 }
 
 export function narrowProduct({ type, operands }: Node, site: Site): Node | undefined {

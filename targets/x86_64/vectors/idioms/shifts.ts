@@ -26,7 +26,9 @@ export function shiftAll(node: Node, site: Site): Node | undefined {
   const { b, has } = site;
   const { op, type, operands } = node;
   const counts = operands.at(-1)!;
-  if (op !== Op.shl && op !== Op.lshr && op !== Op.ashr) return has("avx512f") ? undefined : funnel(node, site);
+  if (op !== Op.shl && op !== Op.lshr && op !== Op.ashr) {
+    return (type.bits >= 32 ? has("avx512f") : type.bits === 16 && has("avx512vbmi2")) ? undefined : funnel(node, site);
+  }
   const [value] = operands;
   if (counts.op === Op.vectorConstant) return undefined;
   if (!isUniform(counts)) {

@@ -62,7 +62,7 @@ function integerBodies(t: string, lanes: number) {
   ];
 }
 
-function floatBodies(t: string) {
+function floatBodies(t: string, lanes: number) {
   const T = `[${t}]`, others = `%c = fmul ${T} %a, #3.0; %x = fneg ${T} %a; %z = fneg ${T} %c`;
   return [
     ...["fadd", "fsub", "fmul"].map((op) => `%r = ${op} ${T} %a, %b`),
@@ -73,7 +73,11 @@ function floatBodies(t: string) {
     ...["copysign", "minnum", "maximum"].map((name) => `%r = ${call(name, t, "%a", "%b")}`),
     ...["%a %b %c", "%b %c %a", "%c %a %b", "%x %b %c", "%b %x %z", "%a %b %z"]
       .map((operands) => `${others}; %r = ${call("fma", t, ...operands.split(" "))}`),
-    ...["olt", "ugt"].map((cc) => `%c = fcmp ${cc} ${T} %a, %b; %r = select [i1] %c, ${T} %a, ${T} %b`),
+    ...[0, 1].map((parity) =>
+      `${others}; %s = ${call("fma", t, "%a", "%b", "%c")}; %d = ${call("fma", t, "%a", "%b", "%z")};
+      %r = shufflevector ${T} %s, ${T} %d, [i32] ${literal("i32", listOf(lanes, (i) => i + (i + parity) % 2 * lanes))}`
+    ),
+    ...["olt", "ogt", "ugt"].map((cc) => `%c = fcmp ${cc} ${T} %a, %b; %r = select [i1] %c, ${T} %a, ${T} %b`),
   ];
 }
 
@@ -101,8 +105,10 @@ function conversions(): Case[] {
     if (isFromFloat && isToFloat) return [cast(bitsOf(from) < bitsOf(to) ? "fpext" : "fptrunc")];
     if (isToFloat) return [cast("sitofp"), cast("uitofp")];
     if (isFromFloat) {
-      // Bochs 2.7 takes 2 ** 63 itself to be out of range.
-      const large = `%x = ${call("fabs", from, "%b")}; %y = fmul [${from}] %x, #${BigInt(top / 128 * 1.5)}.0`;
+      // Bochs 2.7 takes some values from 2 ** 63 on to be out of range.
+      const large = `%x = ${call("fabs", from, "%b")}; %y = fmul [${from}] %x, #${
+        (Math.min(top, 2 ** 62) / 128 * 1.5).toFixed(1)
+      }`;
       const saturating = ["fptosi", "fptoui"].map((op) => `%r = call [${to}] @llvm.${op}.sat([${from}] %b)`);
       return [cast("fptosi"), `${large}; ${cast("fptoui", "%y")}`, ...saturating];
     }
@@ -148,6 +154,10 @@ function booleans(from: string, lanes: number, dice: Dice): Case[] {
     ]),
     ...["or", "xor", "add", "mul"].map((logic) => extended(`${compare()}; %d = ${logic} [i1] %c, %k`)),
     extended(`${compare()}; %x = xor [i1] %c, #true; %d = and [i1] %x, %k`),
+    ...[1, -2].flatMap((by) => {
+      const indices = mask((i) => i + by >= 0 && i + by < lanes ? i + by : lanes);
+      return extended(`${compare()}; %d = shufflevector [i1] %c, [i1] zeroinitializer, ${indices}`);
+    }),
     extended(`${compare()}; %d = icmp ult [i1] %c, %k`),
     extended(`${compare()}; %d = select [i1] %k, [i1] %c, [i1] ${literal("i1", listOf(lanes, () => dice.below(2)))}`),
     extended(`${compare()}; %s = trunc i32 %n to i1; %d = select i1 %s, [i1] %c, [i1] %k`),
@@ -219,7 +229,7 @@ function shuffles(t: string, lanes: number, dice: Dice): Case[] {
   };
   return [lanes / 4, lanes / 2, lanes, lanes, lanes * 2].filter((length) => length > 1).flatMap((length) =>
     kinds(length).map((index) => {
-      const indices = listOf(length, (i) => index(i) % (2 * lanes));
+      const indices = listOf(length, (i) => Math.abs(index(i)) % (2 * lanes));
       const hole = dice.oneIn(3) ? dice.below(length) : undefined;
       const second = dice.pick(["%b", "%b", "%b", "%a", "zeroinitializer"]);
       const shuffle = `shufflevector [${t}] %a, [${t}] ${second}, <${length} x i32> ${
@@ -268,12 +278,48 @@ function reductions(t: string, lanes: number): Case[] {
     }));
 }
 
+const STRICTLY = 'metadata !"fpexcept.strict") strictfp';
+
+function constrained(each: Case): Case[] {
+  const [, op, operand, type] = /^%r = (fp\w+|.itofp) (\S+ %b) to (\S+)$/.exec(each.body) ?? [];
+  const mode = /trunc|tofp/.test(op) ? 'metadata !"round.dynamic",' : "";
+  const body = `%r = call ${type} @llvm.experimental.constrained.${op}(${operand}, ${mode} ${STRICTLY}`;
+  // Bochs 2.7 rounds to halves otherwise than software does.
+  return op && each.to !== "half" ? [{ ...each, body }] : [];
+}
+
+function constrainedComparisons(t: string): Case[] {
+  return lengthsFor(t).flatMap((lanes) =>
+    CONDITIONS.fcmp.split(" ").flatMap((cc) =>
+      ["fcmp", "fcmps"].map((name) => {
+        const test =
+          `call [i1] @llvm.experimental.constrained.${name}([${t}] %a, [${t}] %b, metadata !"${cc}", ${STRICTLY}`;
+        return { lanes, from: t, to: "i32", body: `%c = ${test}; %r = sext [i1] %c to [i32]` };
+      })
+    )
+  );
+}
+
+function scalarChoices(t: string): Case[] {
+  const operands = ["x", "y", "z"].map((name, i) => `%${name} = extractelement [${t}] %a, i32 ${i}`).join(";");
+  const conditions = [`fcmp ule ${t} %x, %z`, "icmp slt i32 %n, 0", "trunc i32 %n to i1"];
+  const values = [`fsub ${t} %x, %y`, `fneg ${t} %y`, `call ${t} @llvm.fma(${t} %y, ${t} %x, ${t} %z)`];
+  return conditions.flatMap((condition) =>
+    values.flatMap((value) =>
+      ["%x", "%y", "%z", "0.0"].map((other) => {
+        const body = `${operands}; %c = ${condition}; %v = ${value}; %r = select i1 %c, ${t} %v, ${t} ${other}`;
+        return { lanes: 4, from: t, to: t, length: 0, body };
+      })
+    )
+  );
+}
+
 export function allCases(seed: number): Case[] {
   const dice = new Dice(seed);
   return [
     ...[...INTEGERS, ...FLOATS].flatMap((t) =>
       lengthsFor(t).flatMap((lanes) => [
-        ...[...t[0] === "i" ? integerBodies(t, lanes) : floatBodies(t), ...elementBodies(t, lanes)]
+        ...[...t[0] === "i" ? integerBodies(t, lanes) : floatBodies(t, lanes), ...elementBodies(t, lanes)]
           .map((body) => ({ lanes, from: t, to: t, body })),
         ...booleans(t, lanes, dice),
         ...lanes % 3 === 0 ? [] : shuffles(t, lanes, dice),
@@ -282,5 +328,8 @@ export function allCases(seed: number): Case[] {
       ])
     ),
     ...conversions(),
+    ...FLOATS.flatMap(scalarChoices),
+    ...conversions().flatMap(constrained),
+    ...FLOATS.flatMap(constrainedComparisons),
   ];
 }

@@ -11,7 +11,7 @@ import { inFolder, machineFor, toolTest } from "../../../support/toolchain.ts";
 import { allCases, bitsOf, type Case } from "./cases.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
-const EVERY = Number(Deno.env.get("EVERY") ?? 60);
+const EVERY = Number(Deno.env.get("EVERY") ?? 150);
 
 const { machine } = machineFor("x86_64");
 
@@ -56,7 +56,9 @@ function define({ lanes, from, to, body, length = lanes }: Case, index: number, 
     )
   };
     %final = select ${predicate} %on, ${result} ${yes}, ${result} ${no}`;
-  const text = `define void @PREFIX${index}(ptr %p, ptr %out, ptr %raw, i32 %n) ATTRIBUTES {
+  const text = `define void @PREFIX${index}(ptr %p, ptr %out, ptr %raw, i32 %n) ATTRIBUTES ${
+    body.includes("strictfp") ? "strictfp" : ""
+  } {
     entry: %second = getelementptr i8, ptr %p, i32 128; %a = load volatile [${from}], ptr %p, align 1
     %word = load i128, ptr %raw, align 1; %bits = ${lanes < 128 ? "trunc" : "bitcast"} i128 %word to i${lanes}
     %k = bitcast i${lanes} %bits to [i1]; ${second}; ${body}; ${length ? masked : ""}

@@ -204,6 +204,8 @@ function buildWhole(
   call: Call,
 ): Node {
   const { op, lane } = operation;
+  const own = op === undefined ? undefined : s.environment.operate?.(s.b, op, type, operands);
+  if (own) return own;
   if (!type.lanes) {
     const isShortInHardware = op !== undefined && [type, operands[0].type].some(isShort) &&
       hasInstruction(s, op, type, operands[0].type);

@@ -30,6 +30,8 @@ export function resizeFloat(s: Strict, value: Node, type: ValueType): Node {
   if (value.type === type) return value;
   const op = type.bits > value.type.bits ? Op.fpext : Op.fptrunc;
   if (hasInstruction(s, op, type, value.type)) return instruction(s, op, type, [value]);
+  const own = s.environment.operate?.(s.b, op, type, [value]);
+  if (own) return own;
   if (isShort(value.type)) return resizeFloat(s, widen(s, value), type);
   if (isShort(type)) return narrow(s, value.type === f32 ? resizeFloat(s, value, f64) : value, type);
   return strictly(s, op, [value], type);
