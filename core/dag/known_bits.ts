@@ -112,6 +112,8 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
       if (count < 0) return lowMask(bitLength(ones));
       return (op === Op.ashr ? BigInt.asIntN(width, ones) : ones) >> BigInt(count) & all;
     }
+    case Op.abs:
+      return node.type.lanes ? lowMask(width + 1 - signBitsWithin(operands[0], depth)) : all;
     case Op.shuffle:
       return shuffledFrom(node)?.reduce((ones, source) => ones | possibleOnes(source, depth), 0n) ?? all;
     case Op.zext:

@@ -20,7 +20,9 @@ export function hasPieces({ lanes, element }: ValueType): boolean {
 }
 
 export function listOf<T>(length: number, make: (index: number) => T): T[] {
-  return Array.from({ length }, (_, index) => make(index));
+  const list: T[] = [];
+  for (let index = 0; index < length; index++) list.push(make(index));
+  return list;
 }
 
 /** A generic shuffle, which is lowered in its turn. */

@@ -7,8 +7,9 @@
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { i32, none } from "../../core/dag/value_type.ts";
-import { def, form, use } from "../../core/machine/form.ts";
+import { address as memory, def, form, use } from "../../core/machine/form.ts";
 import type { Target, TargetIntrinsic } from "../../core/target/target.ts";
+import { execute } from "../kit/instruction.ts";
 import { GPR, RAX, RCX, RDX } from "./registers.ts";
 
 function alone(mnemonic: string): TargetIntrinsic {
@@ -30,12 +31,12 @@ function readingState(mnemonic: string, signature: string): TargetIntrinsic {
 
 /** Operands: the address, whether it will be written, how long it is worth keeping, and whether it holds data. */
 function prefetch(): TargetIntrinsic {
-  const byLocality = ["nta", "t2", "t1", "t0"].map((hint) => ({ form: form(`prefetch${hint} ({0})`, [use(GPR)]) }));
+  const byLocality = ["nta", "t2", "t1", "t0"].map((hint) => form(`prefetch${hint} {0}`, [memory(GPR)]));
   return {
     signature: "void ptr i32 i32 i32",
     build(b, [address, , locality, isData]) {
       const transfer = byLocality[Number(constantOf(locality))];
-      return transfer && constantOf(isData) ? b.node(Op.assembly, none, [address], 0, transfer) : [];
+      return transfer && constantOf(isData) ? execute(b, transfer, none, { fragment: "address", node: address }) : [];
     },
   };
 }

@@ -16,7 +16,7 @@ const UNKNOWN = "unknown-cpu";
 
 // deno-fmt-ignore
 const USED = [
-  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "cx16", UNKNOWN,
+  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "fma4", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "cx16", UNKNOWN,
   "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512vpopcntdq",
   "avx512bitalg", "avx512fp16",
 ] as const;

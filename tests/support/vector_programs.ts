@@ -398,10 +398,65 @@ const converted: Recipe = (w, bits, count, depth) => {
   return w.define(`fpto${sign}i ${type} ${back} to <${count} x i${bits}>`, bits, lanes);
 };
 
+/** Sums and differences of small floats, between neighbours or in alternate lanes, and their extremes. */
+const inFloats: Recipe = (w, bits, count, depth) => {
+  if (bits < 32 || count % 2 !== 0) return undefined;
+  const type = `<${count} x ${bits === 32 ? "float" : "double"}>`;
+  const sources = listOf(2, () => w.resize(w.operand(8, count, depth - 1), bits, true));
+  const [x, y] = sources.map((each) => w.line(`sitofp ${typed(each)} to ${type}`));
+  const moved = (one: string, two: string, mask: number[]) =>
+    w.line(`shufflevector ${type} ${one}, ${type} ${two}, <${count} x i32> <${mask.map((index) => `i32 ${index}`)}>`);
+  const dealt = (mask: number[]) => ({
+    bits,
+    text: "",
+    lanes: mask.map((index) => sources.flatMap(({ lanes }) => lanes)[index]),
+  });
+  const back = (text: string, lanes: Lane[]) =>
+    w.define(`fptosi ${type} ${text} to ${typeOf(sources[0])}`, bits, lanes);
+  const side = w.dice.below(2);
+  const kind = w.dice.pick(["add", "sub", "alternate", "min", "max"]);
+  if (kind === "alternate") {
+    const [sum, difference] = ["fadd", "fsub"].map((name) => w.line(`${name} ${type} ${x}, ${y}`));
+    const [sums, differences] = [ALL.add, ALL.sub].map((meaning) => w.lanewise(sources, (a, b) => meaning(a, b, bits)));
+    const mask = listOf(count, (i) => i + (i + side & 1) * count);
+    return back(moved(difference, sum, mask), mask.map((index) => [...differences, ...sums][index]));
+  }
+  if (kind === "min" || kind === "max") {
+    const call = w.call(type, `${kind}num.v${count}f${bits}`, [x, y].map((each) => `${type} ${each}`));
+    return back(w.line(call.replace("call", "call nnan")), w.lanewise(sources, (a, b) => ALL[`s${kind}`](a, b, bits)));
+  }
+  const flip = w.dice.below(count);
+  const masks = [side, 1 - side].map((parity) => listOf(count, (i) => (i ^ flip) % count * 2 + parity));
+  const [left, right] = masks.map((mask) => moved(x, y, mask));
+  return back(
+    w.line(`f${kind} ${type} ${left}, ${right}`),
+    w.lanewise(masks.map(dealt), (a, b) => ALL[kind](a, b, bits)),
+  );
+};
+
+/** Four vectors in turn, or one lane put in a place that is not a constant. */
+const rearranged: Recipe = (w, bits, count, depth) => {
+  if (count % 4 === 0 && w.dice.oneIn(2)) {
+    const joined = () => w.shuffle(w.load(bits, count / 4), w.load(bits, count / 4), listOf(count / 2, (i) => i));
+    return w.shuffle(joined(), joined(), listOf(count, (i) => i % 4 * count / 4 + (i >> 2)));
+  }
+  const [x, y] = listOf(2, () => w.operand(bits, count, depth));
+  const [from, to] = listOf(2, () => {
+    const [text, byte] = w.extract(w.load(8, 2), 0);
+    return { text: w.line(`urem i32 ${w.line(`zext i8 ${text} to i32`)}, ${count}`), lane: Number(byte) % count };
+  });
+  const lane = w.line(`extractelement ${typed(y)}, i32 ${from.text}`);
+  return w.define(
+    `insertelement ${typed(x)}, i${bits} ${lane}, i32 ${to.text}`,
+    bits,
+    x.lanes.with(to.lane, y.lanes[from.lane]),
+  );
+};
+
 // deno-fmt-ignore
 const RECIPES: Recipe[] = [
   shuffled, shuffled, shuffled, shuffled, shuffled, cast, cast, arithmetic, arithmetic, shifted, shifted, funnelled,
-  divided, resized, resized, counted, chosen, chosen, gathered, widened, converted,
+  divided, resized, resized, counted, chosen, chosen, gathered, widened, converted, inFloats, rearranged,
 ];
 
 /** The type and name of what the function stores, and its lanes. */
@@ -436,6 +491,13 @@ function ending(w: Writer, x: Vector): [string, number, Lane[]] {
       const packed = w.line(`bitcast ${typed(test)} to i${lanes.length}`);
       const text = lanes.length === 64 ? packed : w.line(`zext i${lanes.length} ${packed} to i64`);
       return scalar([text, w.regroup(test.lanes, 1, lanes.length)[0]], 64);
+    }
+    case 4: {
+      const name = nameIn(w, { ...INSTRUCTIONS, ...INTRINSICS });
+      for (let half = lanes.length >> w.dice.pick([1, 1, 2]); half >= 1; half >>= 1) {
+        x = w.binary(name, x, w.shuffle(x, x, lanes.map((_, i) => i < half ? i + half : -1)));
+      }
+      return scalar(w.extract(x, 0));
     }
     default:
       return [typed(x), bits, lanes];

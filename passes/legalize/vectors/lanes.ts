@@ -117,6 +117,8 @@ function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefi
       picks.map((pick) => !pick ? -1 : pick.lane + (pick.source === first ? 0 : picks.length)),
     );
   }
+  const zipped = sources.length === 4 && v.own?.shuffleCost ? byZipping(v, picks, sources) : undefined;
+  if (zipped) return zipped;
   const early = new Set(sources.slice(0, nextPowerOfTwo(sources.length) / 2));
   const merged = (isEarly: boolean): (Pick | undefined)[] => {
     const own = picks.map((pick) => pick && early.has(pick.source) === isEarly ? pick : undefined);
@@ -141,6 +143,18 @@ function fillUp(v: Vectors, value: Node, piece: ValueType, fold: Op): Node | und
   }
   const isExtreme = [Op.smin, Op.smax, Op.umin, Op.umax].includes(fold);
   return isExtreme ? v.shuffle(value, value, times(piece.lanes, (i) => i % lanes)) : undefined;
+}
+
+/** Four sources that take turns are zipped in pairs. Each zip serves two pieces of the result, as in a transposition. */
+function byZipping(v: Vectors, picks: readonly (Pick | undefined)[], sources: readonly Node[]): Node | undefined {
+  const count = picks.length;
+  const start = picks[0]?.lane ?? NaN;
+  const takeTurns = picks.every((pick, i) => pick?.source === sources[i & 3] && pick.lane === start + (i >> 2));
+  if (!takeTurns || start % (count / 4) !== 0) return undefined;
+  const half = start - start % (count / 2);
+  const zip = times(count, (i) => half + (i >> 1) + (i & 1) * count);
+  const [front, back] = [0, 2].map((first) => v.shuffle(sources[first], sources[first + 1], zip));
+  return v.shuffle(front, back, times(count, (i) => (start - half + (i >> 2)) * 2 + (i & 1) + (i & 2 ? count : 0)));
 }
 
 /** Folds halves together until the target can take over. */

@@ -37,7 +37,8 @@ export function divideByLanes(node: Node, context: VectorContext): Node | undefi
   const divisors = divisorsOf(node);
   const isSigned = op === Op.sdiv || op === Op.srem;
   const step = stepsIn(context);
-  if (divisors === undefined) return undefined;
+  if (constantOf(node.operands[1]) === 0n) return node.operands[1];
+  if (divisors === undefined) return isSigned ? undefined : byShiftedPowers(node, context);
   if (op === Op.urem && divisors.every(isPowerOfTwo)) return step(Op.and, dividend, divisors.map((each) => each - 1n));
   const quotient = divisors.map(magnitude).every(isPowerOfTwo)
     ? byPowersOfTwo(dividend, divisors, isSigned, context)
@@ -48,6 +49,19 @@ export function divideByLanes(node: Node, context: VectorContext): Node | undefi
   const rest = b.binary(Op.sub, dividend, step(Op.mul, quotient, divisors));
   context.remainders.set(rest, node);
   return rest;
+}
+
+/** For a power of two that has been shifted. It is still one, or else zero, by which nothing may be divided. */
+function byShiftedPowers({ op, type, operands: [dividend, divisor] }: Node, context: VectorContext): Node | undefined {
+  const { b } = context;
+  const isShift = divisor.op === Op.shl || divisor.op === Op.lshr;
+  const powers = isShift
+    ? constantLanes(divisor.operands[0])?.map((lane) => BigInt.asUintN(type.bits, lane))
+    : undefined;
+  if (!powers?.every((each) => each > 0n && isPowerOfTwo(each))) return undefined;
+  if (op === Op.urem) return b.binary(Op.and, dividend, b.binary(Op.add, divisor, -1));
+  const exponents = b.vectorConstant(type, powers.map((each) => BigInt(bitLength(each) - 1)));
+  return b.binary(Op.lshr, dividend, b.binary(divisor.op === Op.shl ? Op.add : Op.sub, exponents, divisor.operands[1]));
 }
 
 function byPowersOfTwo(dividend: Node, divisors: bigint[], isSigned: boolean, context: VectorContext): Node {

@@ -39,7 +39,6 @@ import {
   usedOnce,
   x,
   y,
-  z,
   ZERO,
 } from "../combine/rules/vocabulary.ts";
 
@@ -117,6 +116,7 @@ function booleanRules(): Rule[] {
       )
     ),
     rule("negated-boolean-is-mask", neg(zext(x)), { stage, when: isBit, to: sext(x) }),
+    rule("negated-mask-is-boolean", neg(sext(x)), { stage, when: isBit, to: zext(x) }),
     rule("low-bit-of-mask", and(sext(x), ONE), { stage, when: isBit, to: zext(x) }),
     rule("add-boolean-by-mask", add(y, named(inner, zext(x))), {
       stage,
@@ -165,6 +165,5 @@ function rareIdentities(): Rule[] {
     ),
     ...[Op.udiv, Op.sdiv].map((op) => rule(`${Op[op]}-by-own-lanes`, tree(op, [x, x]), { stage, to: ONE })),
     ...[Op.urem, Op.srem].map((op) => rule(`${Op[op]}-by-own-lanes`, tree(op, [x, x]), { stage, to: ZERO })),
-    rule("sum-of-masked-apart", add(and(x, z), and(y, not(z))), { stage, to: or(and(x, z), and(y, not(z))) }),
   ];
 }

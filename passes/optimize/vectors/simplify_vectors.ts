@@ -38,7 +38,7 @@ import { moveAsIntegers, MOVING_FLOATS } from "./short_floats.ts";
 import { mergeShuffleChain, selectByShuffle, tidyShuffle } from "./shuffles.ts";
 import { trimmed } from "./trim.ts";
 
-const MOST_ROUNDS = 3;
+const MOST_ROUNDS = 2;
 const DEPTH_LIMIT = 16;
 /** Work on a set of lanes grows with the square of their number. */
 const MOST_LANES = 256;

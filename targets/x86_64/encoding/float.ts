@@ -227,6 +227,12 @@ function avx(): Variants {
     ...acrossHalves(),
     ...onlyVex(all(IN_3A, { extractf128: 0x19, cvtps2ph: 0x1d }), "ix[xm]", STORE),
     ...family({ vblendvps: 0x4a, vblendvpd: 0x4b, vpblendvb: 0x4c }, "x[xm]xx", blend),
+    // With W set, FMA4's last two sources change places.
+    ...family(
+      suffixed({ vfmadd: 0x68, vfmsub: 0x6c, vfnmadd: 0x78, vfnmsub: 0x7c }, { ps: 0, pd: 1, ss: 2, sd: 3 }),
+      "xxxx",
+      (code): Encoder => (out, addend, factor, ...others) => blend(code | QUAD)(out, factor, addend, ...others),
+    ),
   ];
 }
 

@@ -16,6 +16,7 @@ import { FROM_SCALAR, SIGN_BITS } from "../vectors/ops.ts";
 import { uniformShift } from "../vectors/shifts.ts";
 import { inLanesOf, v2i64, v4i32 } from "../vectors/types.ts";
 import { doubled, encodings, featureIn, instruction, type Manner, overwritten, read, written } from "./shapes.ts";
+import { seenThrough } from "./transparent.ts";
 
 const [B, W, D, Q, PS, PD] = ["v16i8", "v8i16", "v4i32", "v2i64", "v4f32", "v2f64"];
 const BYTE = "i8=0..255";
@@ -86,7 +87,9 @@ const FLOATS: readonly Pair[] = [
 
 function paired([narrow, wide, mnemonic, signature, manner]: Pair): IntrinsicRow[] {
   const sizes = [[narrow, signature], [wide, doubled(signature)]].filter(([name]) => name !== "-");
-  return sizes.map(([name, types]) => instruction(name, featureIn(name), mnemonic, types, manner));
+  return sizes.map(([name, types]) =>
+    seenThrough(mnemonic, instruction(name, featureIn(name), mnemonic, types, manner))
+  );
 }
 
 /** Earlier versions of LLVM gave these immediates 32 bits, under the same names. */
@@ -144,11 +147,14 @@ function cryptography(): IntrinsicRow[] {
 function permutations(): IntrinsicRow[] {
   return [["permd", "v8i32"], ["permps", "v8f32"]].map(([name, type]) => {
     const { build } = instruction(name, "avx2", name, `${type} v8i32 ${type}`);
-    return row(
-      `x86.avx2.${name}`,
-      "avx2",
-      `${type} ${type} v8i32`,
-      (b, [table, indices], ...rest) => build(b, [indices, table], ...rest),
+    return seenThrough(
+      name,
+      row(
+        `x86.avx2.${name}`,
+        "avx2",
+        `${type} ${type} v8i32`,
+        (b, [table, indices], ...rest) => build(b, [indices, table], ...rest),
+      ),
     );
   });
 }

@@ -101,7 +101,7 @@ function bitTests(): IntrinsicRow[] {
         `x86.${name.replace("*", flags)}`,
         featureIn(name),
         `i32 ${word} ${word}`,
-        (b, operands, _, lowering) => compute(b, test(lowering), i32, ...operands),
+        (b, operands, _, lowering) => b.node(Op.assertZext, i32, [compute(b, test(lowering), i32, ...operands)], 1),
       );
     })
   );

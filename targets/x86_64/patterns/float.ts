@@ -160,6 +160,18 @@ export function fusedMultiplyAdds(
   ];
 }
 
+/** FMA4, of AMD's older processors, overwrites none of its sources. */
+export function fusedFor(has: Has, ...given: Parameters<typeof fusedMultiplyAdds>): Pattern[] {
+  if (has("fma") || !has("fma4")) return has("fma") ? fusedMultiplyAdds(...given) : [];
+  const [type, suffix, size] = given;
+  const negated = (value: Term): Term => tree(FLOAT_XOR, [value, constant(1n << BigInt(type.bits - 1))]);
+  const signs = { madd: [x, z], msub: [x, negated(z)], nmadd: [negated(x), z], nmsub: [negated(x), negated(z)] };
+  return Object.entries(signs).map(([name, [factor, addend]]) => {
+    const fused = form(`f${name}${suffix} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)]);
+    return pattern(typed(type, tree(Op.fma, [factor, y, addend])), emit(fused, x, y, z));
+  });
+}
+
 function conversions(type: ValueType, suffix: string): Pattern[] {
   const [bits, move, modifier] = type === f32 ? [i32, "movd", "k"] : [i64, "movq", "q"];
   return [
@@ -201,7 +213,7 @@ export function floatPatterns(has: Has): Pattern[] {
       ...conversions(type, suffix),
       ...extremes(type, suffix),
       ...blends(type, suffix),
-      ...has("fma") ? fusedMultiplyAdds(type, suffix, XMM, scalarMemory) : [],
+      ...fusedFor(has, type, suffix, XMM, scalarMemory),
       ...(has("sse4.1") ? ROUNDINGS : []).map(([op, mode]) =>
         pattern(typed(type, tree(op, [x])), emit(inPlaceWithImmediate(`round${suffix}`), x, mode))
       ),

@@ -146,7 +146,9 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
   if (attribute === Condition.ule && bounds?.includes(-1n) === false) {
     return compare(Condition.ult, x, b.vectorConstant(type, bounds.map((each) => each + 1n)));
   }
-  if (attribute === Condition.ne || holdsWhen(attribute, "equal")) {
+  const isByMinimum = hasMinimum && !isSignedCondition(attribute) && bounds === undefined &&
+    constantLanes(x) === undefined;
+  if (attribute === Condition.ne || holdsWhen(attribute, "equal") || isByMinimum) {
     return b.binary(Op.xor, compare(invertCondition(attribute), x, y), -1);
   }
   if (holdsWhen(attribute, "less")) return compare(swapCondition(attribute), y, x);

@@ -41,7 +41,15 @@ export function convert({ op, type, operands: [value] }: Node, site: Site): Node
         : undefined;
     case Op.fptosi:
     case Op.fptoui:
-      if (type.bits < 32) return b.resize(b.node(Op.fptosi, longs, [value]), type);
+      if (type.bits < 32) {
+        // A number that does not fit is poison, so packing may saturate it.
+        const whole = b.node(Op.fptosi, longs, [value]);
+        if (type.lanes <= 4 && has("ssse3")) return b.resize(whole, type);
+        if (op === Op.fptosi) return pack(site, sse.PACK_SIGNED, whole, type.bits);
+        return type.bits === 8 || has("sse4.1")
+          ? pack(site, sse.PACK_UNSIGNED, whole, type.bits)
+          : b.resize(whole, type);
+      }
       return op === Op.fptosi && from.element !== f32
         ? narrowing(site, sse.DOUBLES_TO_INTEGERS, type, value)
         : undefined;

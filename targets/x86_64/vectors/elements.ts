@@ -11,8 +11,8 @@ import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { picking } from "../../kit/pieces.ts";
 import { half, join } from "./halves.ts";
-import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, TO_SCALAR } from "./ops.ts";
-import { ZERO } from "./shuffles/masks.ts";
+import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, PERMUTE, TO_SCALAR } from "./ops.ts";
+import { ANY, selector, ZERO } from "./shuffles/masks.ts";
 import { shuffle } from "./shuffles/shuffles.ts";
 import { isWide, narrow, type Site, v4f32, v4i32, v8i16, viewAs } from "./types.ts";
 
@@ -47,7 +47,10 @@ export function lowerExtract({ type, operands: [vector, index] }: Node, site: Si
   }
   if (has("sse4.1") && kind === "integer" && (bits === 8 || bits >= 32 && lane !== 0)) return "legal";
   if (bits >= 32) {
-    const moved = shuffle(site, vector, vector, maskOf(vector.type, (each) => each === 0 ? lane : -1));
+    // A store can take a lane from behind a `pshufd`.
+    const moved = bits === 32 && lane !== 0
+      ? b.node(PERMUTE, v4i32, [vector], selector([lane, ANY, ANY, ANY]))
+      : shuffle(site, vector, vector, maskOf(vector.type, (each) => each === 0 ? lane : ANY));
     return b.resize(b.node(TO_SCALAR, element, [moved]), type);
   }
   const word = b.node(EXTRACT_WORD, i32, [vector], lane * bits >> 4);

@@ -92,7 +92,7 @@ export function vectorActions(has: Has): ActionEntry[] {
       actions("legal", [Op.mul], withAvx2(v4i32)),
       actions("legal", ROUNDINGS.map(([op]) => op), floats),
     ),
-    ...given("fma", actions("legal", [Op.fma], floats)),
+    ...given(has("fma4") ? "fma4" : "fma", actions("legal", [Op.fma], floats)),
     ...given(
       "avx",
       actions(custom((x) => x.convert), conversions, WIDE_VECTORS, { from: VECTORS }),

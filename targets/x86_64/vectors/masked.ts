@@ -6,12 +6,12 @@
  */
 
 import { plainAccess } from "../../../core/dag/access.ts";
-import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger, i64, none, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { MaskedAccess } from "../../../core/target/legality.ts";
 import { execute } from "../../kit/instruction.ts";
-import { hasPieces, window } from "../../kit/pieces.ts";
+import { hasPieces, picking, window } from "../../kit/pieces.ts";
 import { addressed, MEMORY, overwritten, read, written, writtenEarly } from "../intrinsics/shapes.ts";
 import { byPieces, declared, isBlank, maskFrom, spreadOf } from "./masked_parts.ts";
 import type { Site } from "./types.ts";
@@ -25,8 +25,20 @@ export function lowerMaskedAccess(access: MaskedAccess, site: Site): Node | unde
       ? b.store(value, access.address, plainAccess(access.align))
       : b.load(value.type, access.address, plainAccess(access.align));
   }
-  if (layout === "run") return inOnePlace(access, site);
+  const on = constantLanes(access.mask)?.map(Boolean);
+  if (layout === "run" && on && !isStore && on.includes(true)) return loadSpanning(access, on, site);
+  if (layout === "run") return on && on.filter(Boolean).length <= 2 ? undefined : inOnePlace(access, site);
   return layout === "scattered" && !isStore && site.has("avx2") ? gathered(access, site) : undefined;
+}
+
+/** The memory between two lanes that are on is there too. */
+function loadSpanning({ value, address }: MaskedAccess, on: readonly boolean[], { b }: Site): Node {
+  const { type } = value;
+  const first = on.indexOf(true);
+  const span = vector(on.lastIndexOf(true) - first + 1, type.element);
+  const loaded = b.load(span, b.binary(Op.add, address, first * type.bits / 8), plainAccess(1));
+  const placed = picking(b, loaded, loaded, on.map((isOn, lane) => isOn ? lane - first : -1));
+  return picking(b, placed, value, on.map((isOn, lane) => isOn ? lane : type.lanes + lane));
 }
 
 /** How many lanes of so many bits one instruction takes. */

@@ -123,8 +123,8 @@ function permutations(has: Has): Pattern[] {
         ? form(`${name} {5}, {2}, {0}`, [def(size), tied(size), memory(GPR), immediate])
         : form(`${name} {4}, {1}, {0}`, [def(size), memory(GPR), immediate]);
       return [
-        pattern(typed(type, tree(op, [...first, y], k)), emit(inRegisters, ...first, y, k)),
         pattern(typed(type, tree(op, [...first, vectorMemory(a)], k)), emit(fromMemory, ...first, a, k)),
+        pattern(typed(type, tree(op, [...first, y], k)), emit(inRegisters, ...first, y, k)),
       ];
     });
   const sliding = (op: Op, name: string): Pattern[] =>
@@ -285,7 +285,7 @@ function halves(): Pattern[] {
   return [
     pattern(tree(sse.HALF, [x], 0), x),
     pattern(tree(sse.HALF, [x], 1), emit(shapes.unaryWithImmediate("extractf128", XMM, YMM), x, 1)),
-    pattern(store(tree(sse.HALF, [x], 1), address(a)), emit(storingUpper, x, a)),
+    ...VECTORS.map((type) => pattern(store(typed(type, tree(sse.HALF, [x], 1)), address(a)), emit(storingUpper, x, a))),
     pattern(tree(sse.JOIN, [x, load(address(a))]), emit(joiningLoaded, x, a)),
     pattern(tree(sse.PERMUTE_HALVES, [x, y], k), emit(shapes.binaryWithImmediate("perm2f128", YMM), x, y, k)),
     pattern(tree(sse.PERMUTE_DOUBLES, [x, y], k), emit(shapes.binaryWithImmediate("shufpd", YMM), x, y, k)),

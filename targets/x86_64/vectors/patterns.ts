@@ -17,7 +17,7 @@ import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { binary, binaryOfRegisters, loader, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
-import { extremes, fusedMultiplyAdds, ROUNDINGS } from "../patterns/float.ts";
+import { extremes, fusedFor, ROUNDINGS } from "../patterns/float.ts";
 import { a, address, c, self, vectorMemory, x, y, z } from "../patterns/operands.ts";
 import { XMM, YMM } from "../registers.ts";
 import { byType, movementPatterns, sizeOf, spelled } from "./movement_patterns.ts";
@@ -145,7 +145,7 @@ function arithmetic(has: Has): Pattern[] {
       ])
     ),
     ...byType(has, "- - - - ps pd", (type, suffix) => [
-      ...has("fma") ? fusedMultiplyAdds(type, suffix, sizeOf(type), vectorMemory) : [],
+      ...fusedFor(has, type, suffix, sizeOf(type), vectorMemory),
       ...(has("sse4.1") ? ROUNDINGS : []).map(([op, mode]) =>
         pattern(typed(type, tree(op, [x])), emit(unaryWithImmediate(`round${suffix}`, sizeOf(type)), x, mode))
       ),
@@ -169,8 +169,8 @@ function comparisons(has: Has): Pattern[] {
       ...MASK_PREDICATES.flatMap(([condition, name, exchanged]) => {
         const { rr, rm } = binary(`cmp${name}${suffix}`, false, sizeOf(type));
         return [
-          pattern(setcc(condition, ofType(type, x), y), emit(rr, ...exchanged ? [y, x] : [x, y])),
           ...exchanged ? [] : [pattern(setcc(condition, ofType(type, x), vectorMemory(a)), emit(rm, x, a))],
+          pattern(setcc(condition, ofType(type, x), y), emit(rr, ...exchanged ? [y, x] : [x, y])),
         ];
       }),
     ]),

@@ -72,7 +72,7 @@ const ON_DEMAND = `${[2, 3, 4].map(interleaved).join("\n")}
     tail call void %p()
     ret void
   }`;
-for (const cpu of isX86 ? ["x86-64", "x86-64-v2", "x86-64-v3"] : [undefined]) {
+for (const cpu of isX86 ? ["x86-64", "x86-64-v2", "sandybridge", "bdver1", "x86-64-v3"] : [undefined]) {
   const result = compile(ON_DEMAND, { triple, cpu });
   if (result._tag === "Left") throw new Error(formatError(result.left));
 }

@@ -92,6 +92,17 @@ const CASES: Case[] = [
   ["i64", "i64", "%x = and [i64] %a, #4294967295; %y = lshr [i64] %b, #32; %r = mul [i64] %x, %y"],
   ...INTEGERS.flatMap((narrow, i) => INTEGERS.slice(i + 1).flatMap((wide) => resizingCases(narrow, wide))),
   ...FLOATS.flatMap(floatCases),
+  ...["floor", "roundeven"].map((name): Case => ["half", "half", `%r = ${call(name, "half", "%a")}`]),
+  [
+    "half",
+    "half",
+    `%x = ${call("fabs", "half", "%a")}; %y = ${call("sqrt", "half", "%x")}; %r = ${
+      call("maxnum", "half", "%y", "%b")
+    }`,
+  ],
+  ["half", "half", "%c = fcmp ule [half] %a, %b; %n = fneg [half] %a; %r = select [i1] %c, [half] %n, [half] %b"],
+  ["half", "i16", "%r = fptosi [half] %a to [i16]"],
+  ...["sitofp", "uitofp"].map((op): Case => ["i16", "half", `%r = ${op} [i16] %a to [half]`]),
 ];
 
 function definition(name: string, [from, to, body]: Case, lanes: number, attributes: string) {

@@ -20,9 +20,7 @@ export function inFloats({ op, type, operands, attribute }: Node, site: Site): N
   const viaLaneZero = (native: Op, scalar: Node, from: ValueType, to: ValueType): Node =>
     b.node(sse.TO_SCALAR, to === v4f32 ? f32 : i32, [b.node(native, to, [b.node(sse.FROM_SCALAR, from, [scalar])])]);
   if (op === Op.fpext) {
-    const bits = value.op === Op.bitcast && value.operands[0].type === words
-      ? value.operands[0]
-      : b.node(Op.bitcast, words, [value]);
+    const bits = b.reinterpret(value.op === Op.bitcast ? value.operands[0] : value, words);
     const widened = type.lanes
       ? widening(site, sse.HALVES_TO_FLOATS, floats, bits)
       : viaLaneZero(sse.HALVES_TO_FLOATS, b.resize(bits, i32), v8i16, v4f32);

@@ -39,7 +39,7 @@ export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): 
   const { b } = site;
   const piece = longestPieceOf(type, site);
   const access = load.data as Access;
-  const isAtHand = load.block === b.block && load.chain === b.chain && isPlain(access) && b.usesOf(load) === 1;
+  const isAtHand = load.block === b.block && load.chain === b.chain && isPlain(access);
   if (!isAtHand || type.lanes === piece.lanes || type.lanes % piece.lanes !== 0) return undefined;
   return piecewise(b, type.lanes, piece.lanes, (start) => {
     const offset = start * load.type.bits / 8;

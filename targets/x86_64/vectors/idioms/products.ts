@@ -102,7 +102,9 @@ function distanceBetween({ op, operands: [one, other] }: Node): readonly Node[] 
 }
 
 export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
-  const bytes = value.op === Op.zext ? value.operands[0] : value;
+  const unextended = (node: Node): Node =>
+    node.op === Op.zext || node.op === Op.sext && node.operands[0].op === Op.zext ? unextended(node.operands[0]) : node;
+  const bytes = unextended(value);
   const { lanes, element } = bytes.type;
   if (element !== i8 || lanes % 8 !== 0) return undefined;
   if (type === i8 && lanes % 16 === 0) {

@@ -32,7 +32,12 @@ export function widest(mask: Mask): Mask {
 /** The same shuffle over `count` narrower lanes. */
 export function narrowed(mask: Mask, count = mask.length * 2): Mask {
   const ratio = count / mask.length;
-  return mask.flatMap((index) => Array.from({ length: ratio }, (_, part) => index < 0 ? index : index * ratio + part));
+  if (ratio === 1) return mask;
+  const parts: number[] = [];
+  for (const index of mask) {
+    for (let part = 0; part < ratio; part++) parts.push(index < 0 ? index : index * ratio + part);
+  }
+  return parts;
 }
 
 /** Four indices as an instruction's immediate. */
@@ -83,5 +88,5 @@ export function remaining(mask: Mask, done: Mask): Mask | undefined {
 }
 
 export function distinct(indices: Mask): number[] {
-  return [...new Set(indices.filter((index) => index >= 0))];
+  return indices.filter((index, place) => index >= 0 && indices.indexOf(index) === place);
 }

@@ -166,7 +166,7 @@ function guesses(r: Repertoire, mask: Mask): (Plan | undefined)[] {
     ...gatherers.map((first) => first && thenPermuted(r, mask, first)),
     ...unpacks.map((last) => afterPermuting(r, mask, last)),
     reads(mask, 1) ? undefined : byTwoDistances(r, mask),
-    reads(mask, 1) || !mask.includes(ZERO) ? undefined : withZerosAsSource(r, mask),
+    reads(mask, 1) || !mask.includes(ZERO) || count === 16 ? undefined : withZerosAsSource(r, mask),
   ];
 }
 
@@ -198,16 +198,22 @@ function rotating(mask: Mask): Mask {
   return listOf(count, (lane) => one > other ? one + lane : (other + count + lane) % (count * 2));
 }
 
+/** A guess gains nothing if it leaves bytes to be shuffled by way of words. */
+function isPromising(r: Repertoire, given: Mask): boolean {
+  const mask = r.level < Level.ssse3 ? widest(given) : [];
+  return mask.length < 16 || oneInstruction(r, reads(mask, 0) ? mask : commuted(mask)) !== undefined;
+}
+
 function thenPermuted(r: Repertoire, mask: Mask, first: Mask): Plan | undefined {
   const rest = remaining(mask, first);
-  return rest && after(sure(r, rest), sure(r, first));
+  return rest && isPromising(r, rest) && isPromising(r, first) ? after(sure(r, rest), sure(r, first)) : undefined;
 }
 
 /** Works if each of the unpack's inputs draws on one source. */
 function afterPermuting(r: Repertoire, mask: Mask, last: Mask): Plan | undefined {
   const count = mask.length;
   const inputs = [0, 1].map((side) => listOf(count, (lane) => mask[last.indexOf(side * count + lane)] ?? ANY));
-  if (inputs.some((input) => reads(input, 0) && reads(input, 1))) return undefined;
+  if (inputs.some((input) => reads(input, 0) && reads(input, 1) || !isPromising(r, input))) return undefined;
   return after(sure(r, last), sure(r, inputs[0]), sure(r, inputs[1]));
 }
 

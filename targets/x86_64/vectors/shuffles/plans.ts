@@ -70,6 +70,13 @@ export function cheapest(plans: readonly (Plan | undefined)[]): Plan | undefined
   return plans.reduce((best, plan) => plan && (!best || plan.cost < best.cost) ? plan : best, undefined);
 }
 
+/** The cheapest, but no more are made once one costs no more than `enough`. */
+export function goodEnough(enough: number, makers: readonly (() => Plan | undefined)[]): Plan | undefined {
+  let best: Plan | undefined;
+  for (const make of makers) if (!best || best.cost > enough) best = cheapest([best, make()]);
+  return best;
+}
+
 /** These have twins for floats, which spare a float the trip to the integer unit. */
 const EITHER_KIND = [sse.UNPACK_LOW, sse.UNPACK_HIGH, sse.BLEND, sse.MOVE_LOW, sse.BROADCAST];
 

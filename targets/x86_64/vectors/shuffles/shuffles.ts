@@ -14,7 +14,7 @@ import { FROM_SCALAR, SCALAR_AND_ZEROS } from "../ops.ts";
 import { isWide, type Site, unviewed, viewAs, wide } from "../types.ts";
 import { Level } from "./instructions.ts";
 import { ANY, type Mask, ZERO } from "./masks.ts";
-import { planNarrow } from "./narrow.ts";
+import { planNarrow, remembered } from "./narrow.ts";
 import { build, cheapest, COST, type Plan } from "./plans.ts";
 import { byHalves, halfOf, planWide } from "./wide.ts";
 
@@ -75,15 +75,17 @@ export function lowerShuffle({ type, operands: [first, second], data }: Node, si
 function planFor(has: Has, type: ValueType, mask: Mask, isApart: readonly boolean[]): Plan {
   const level = levelOf(has);
   const { lanes } = type;
-  const whole = planWide(level, listOf(lanes, (lane) => mask[lane] ?? ANY));
-  const joins = isApart.filter((apart, side) => apart && mask.some((index) => Math.floor(index / lanes) === side));
-  return cheapest([
-    byHalves(level, mask, lanes / 2, isApart.map((apart) => apart ? 0 : COST.crossing)),
-    {
-      ...mask.length === lanes ? whole : halfOf(whole, 0),
-      cost: whole.cost + joins.length * (level === Level.avx2 ? COST.zero : COST.crossing),
-    },
-  ])!;
+  return remembered(`${level} ${lanes} ${isApart} ${mask}`, () => {
+    const read = [0, 1].filter((side) => mask.some((index) => Math.floor(index / lanes) === side));
+    const joins = read.filter((side) => isApart[side]).length;
+    const apart = joins > 0 || mask.length < lanes
+      ? byHalves(level, mask, lanes / 2, isApart.map((each) => each ? 0 : COST.crossing))
+      : undefined;
+    if (apart && apart.cost <= COST.crossing) return apart;
+    const whole = planWide(level, listOf(lanes, (lane) => mask[lane] ?? ANY));
+    const cost = whole.cost + joins * (level === Level.avx2 ? COST.zero : COST.crossing);
+    return cheapest([apart, { ...mask.length === lanes ? whole : halfOf(whole, 0), cost }])!;
+  });
 }
 
 export function shuffleCost(has: Has, type: ValueType, given: Mask, isZero: boolean): number {

@@ -29,7 +29,19 @@ import {
   ZERO,
 } from "./masks.ts";
 import { planNarrow, remembered } from "./narrow.ts";
-import { after, cheapest, constant, COST, FIRST, logic, type Plan, SECOND, SOURCES, step } from "./plans.ts";
+import {
+  after,
+  cheapest,
+  constant,
+  COST,
+  FIRST,
+  goodEnough,
+  logic,
+  type Plan,
+  SECOND,
+  SOURCES,
+  step,
+} from "./plans.ts";
 
 const MIDDLE_EXCHANGED = [0, 2, 1, 3];
 
@@ -51,13 +63,12 @@ export function planWide(level: Level, given: Mask): Plan {
   return remembered(`${level} wide ${mask}`, () => {
     if (mask.length === 2) return ofHalves(mask);
     const direct = cheapest([withinHalves(level, mask), level === Level.avx2 ? acrossHalves(mask) : undefined]);
-    if (direct && direct.cost <= COST.shuffle * 2) return direct;
-    return cheapest([
-      direct,
-      ...level === Level.avx2 ? byQuarters(mask) : [],
-      afterMovingHalves(level, mask),
-      fromEachSource(level, mask),
-      byHalves(level, mask, mask.length / 2, [COST.crossing, COST.crossing]),
+    return goodEnough(COST.crossing + COST.shuffle, [
+      () => direct,
+      () => level === Level.avx2 ? cheapest(byQuarters(mask)) : undefined,
+      () => fromEachSource(level, mask),
+      () => afterMovingHalves(level, mask),
+      () => byHalves(level, mask, mask.length / 2, [COST.crossing, COST.crossing]),
     ])!;
   });
 }
@@ -91,6 +102,8 @@ function withinHalves(level: Level, given: Mask): Plan | undefined {
   if (count > 8 && level < Level.avx2) return isInPlace && !mask.includes(ZERO) ? chosenByMask(mask) : undefined;
   const repeated = repeatedIn(mask);
   const plans = [repeated && planNarrow({ level, isWide: true }, repeated), count === 4 ? ofDoubles(mask) : undefined];
+  const best = cheapest(plans);
+  if (best && best.cost <= COST.shuffle && !isInPlace) return best;
   if (mask.includes(ZERO)) {
     const unzeroed = withinHalves(level, mask.map((index) => index === ZERO ? ANY : index))!;
     plans.push(cleared(typeFor(count), mask, unzeroed));
@@ -101,7 +114,7 @@ function withinHalves(level: Level, given: Mask): Plan | undefined {
     );
     plans.push(after(withinHalves(level, widest(inPlace(mask)))!, first, second));
   } else if (count === 8) plans.push(step(sse.PERMUTE_WITHIN, vector(8, f32), [FIRST, constant(typeFor(8), mask)]));
-  if (level === Level.avx2) {
+  if (level === Level.avx2 && count > 4) {
     const [first, second] = [0, 1].map((side) => lookUp(SOURCES[side], partFrom(mask, side, ZERO)));
     plans.push(isAlone ? first : logic(Op.or, typeFor(32), first, second));
   }

@@ -9,7 +9,6 @@
  * @module
  */
 
-import { listOf } from "../../../kit/pieces.ts";
 import * as sse from "../ops.ts";
 import { lanesOf, type Repertoire } from "./instructions.ts";
 import { ANY, distinct, type Mask, matches, narrowed, remaining, selector } from "./masks.ts";
@@ -19,6 +18,7 @@ const UNMOVED = [0, 1, 2, 3];
 const PAIRS = [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [1, 2]];
 /** Each way to fill a half with two pairs, the first of which moves nothing. */
 const PAIRINGS = PAIRS.flatMap((one, i) => PAIRS.slice(i + 1).map((other) => [...one, ...other]));
+const FEW_PAIRS: readonly Mask[] = [[], ...UNMOVED.map((pair) => [pair]), ...PAIRS];
 const EXCHANGES = [[0, 2, 1, 3], [0, 3, 2, 1]];
 
 export function permuteWords(r: Repertoire, mask: Mask): Plan | undefined {
@@ -46,30 +46,33 @@ function byPairing(r: Repertoire, mask: Mask): Plan | undefined {
   ]);
 }
 
-/** The few pairings of one side that are worth trying: none, and the first that keeps each half's words most together. */
-function pairingsFor(needs: readonly Mask[], start: number): Mask[] {
-  const pairsUsed = (pairing: Mask): number =>
-    needs.reduce((sum, words) => sum + pairsHolding(words.filter((word) => (word & 4) === start), pairing).length, 0);
-  const all = PAIRINGS.map((pairing) => pairing.map((word) => word + start))
-    .filter((pairing) => needs.flat().every((word) => (word & 4) !== start || pairing.includes(word)));
-  const best = all.reduce((one, other) => pairsUsed(other) < pairsUsed(one) ? other : one);
-  return best === all[0] ? [best] : [all[0], best];
+/** A bit for each of the words. */
+function setOf(words: Mask): number {
+  return words.reduce((set, word) => set | 1 << word, 0);
 }
 
-/** The fewest pairs that hold these words. */
-function pairsHolding(words: Mask, paired: Mask): number[] {
-  const pairs = listOf(paired.length / 2, (i) => i);
-  const holds = (...chosen: number[]): boolean =>
-    words.every((word) => chosen.some((pair) => paired[pair * 2] === word || paired[pair * 2 + 1] === word));
-  const choices = [[], ...pairs.map((pair) => [pair]), ...PAIRS.filter(([, second]) => second < pairs.length)];
-  return choices.find((chosen) => holds(...chosen)) ?? pairs;
+/** The few pairings of one side that are worth trying: none, and the first that keeps each half's words most together. */
+function pairingsFor(needs: readonly Mask[], start: number): Mask[] {
+  const sets = needs.map((words) => setOf(words) >> start & 15);
+  const splits = PAIRINGS.map(([a, b, c, d]) => {
+    const [one, other] = [1 << a | 1 << b, 1 << c | 1 << d];
+    return (sets[0] | sets[1]) & ~(one | other) ? Infinity : sets.filter((set) => set & ~one && set & ~other).length;
+  });
+  return [...new Set([0, splits.indexOf(Math.min(...splits))])].map((i) => PAIRINGS[i].map((word) => word + start));
+}
+
+/** The fewest of the four pairs that hold these words, unless that takes more than two. */
+function pairsHolding(words: Mask, paired: Mask): Mask | undefined {
+  const wanted = setOf(words);
+  const held = UNMOVED.map((pair) => 1 << paired[pair * 2] | 1 << paired[pair * 2 + 1]);
+  return FEW_PAIRS.find((chosen) => (wanted & ~chosen.reduce((set, pair) => set | held[pair], 0)) === 0);
 }
 
 function fromPaired(r: Repertoire, mask: Mask, paired: Mask): Plan | undefined {
   const halves = [mask.slice(0, 4), mask.slice(4)];
   const homes = halves.map((half, which) => {
     const pairs = pairsHolding(distinct(half), paired);
-    if (pairs.length > 2) return undefined;
+    if (pairs === undefined) return undefined;
     if (pairs.every((pair) => pair >> 1 === which)) return [which * 2, which * 2 + 1];
     const [one, two = one] = pairs;
     const startsWell = half.slice(0, 2).every((word) =>
