@@ -9,7 +9,7 @@ import type { Type } from "../../core/ir/type.ts";
 import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
-import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
+import type { Convention, ConventionRule, PartTypes, Situation } from "../../core/target/convention.ts";
 import type { Features } from "../../core/target/features.ts";
 import { callNamed } from "../../core/target/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target/target.ts";
@@ -31,7 +31,7 @@ const CORE = [0, 1, 2, 3];
  */
 const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8), ...QUAD.registers.slice(0, 4)];
 /** The parts that those hold. No part is a vector without NEON. */
-const VFP_TYPES = [f32, f64, ...VECTORS, ...Object.values(NARROW_FLOAT_VECTORS).flat()];
+const VFP_TYPES = [f16, bf16, f32, f64, ...VECTORS, ...Object.values(NARROW_FLOAT_VECTORS).flat()];
 const CLOBBERED = [...CORE, LINK, ...VFP];
 const LAST_VFP = SINGLE.registers[15];
 
@@ -176,6 +176,16 @@ export interface AbiVariant {
   readonly hasFloatUnit: boolean;
 }
 
+/** Where other compilers have registers for a narrow float, a vector's only lane is not widened. */
+function narrowFloatParts(features: Features): PartTypes {
+  const vectors = [...features].flatMap((name) => NARROW_FLOAT_VECTORS[name] ?? []);
+  return {
+    extra: features.has("neon") ? vectors : [],
+    exception: ({ lanes, element }) =>
+      lanes === 1 && vectors.some((each) => each.element === element) ? { type: element, count: 1 } : undefined,
+  };
+}
+
 function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, features: Features): Convention {
   const base = { arguments: [CHAIN, ...BASE_ARGUMENTS], results: BASE_RESULTS };
   if (!hasFloatUnit) return { ...CONVENTION, ...base, variants: { arm_aapcscc: {} } };
@@ -192,9 +202,7 @@ function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, featu
     variants: { arm_aapcs_vfpcc: vfp, arm_aapcscc: base, fastcc: vfp },
     spareTailCallRegister: [LAST_VFP, f32],
     clobbers: registerSet([...CLOBBERED, ...features.has("neon") ? UPPER_QUAD.registers : []]),
-    partTypes: features.has("neon")
-      ? { extra: [...features].flatMap((name) => NARROW_FLOAT_VECTORS[name] ?? []) }
-      : undefined,
+    partTypes: narrowFloatParts(features),
   };
 }
 

@@ -29,20 +29,18 @@ export const FLOAT_UNIT = "vfp3d16";
 /** The least float unit that fuses a multiplication with an addition. */
 export const FUSING_UNIT = "vfp4d16";
 
+/** The versions from ARMv8.1 on, each of which has all of the one before. */
+const VERSIONS = ["8.1", "8.2", "8.3", "8.4", "8.5", "8.6", "8.7", "8.8", "8.9"];
+/** ARMv9 has all of ARMv8.5, and so on. */
+const NINES = ["9", "9.1", "9.2", "9.3", "9.4", "9.5", "9.6", "9.7"];
+
 const IMPLIES = byName([
-  [
-    "armv8.6-a armv8.7-a armv8.8-a armv8.9-a armv9.1-a armv9.2-a armv9.3-a armv9.4-a armv9.5-a armv9.6-a armv9.7-a",
-    "armv8.4-a bf16 i8mm",
-  ],
-  ["armv8.5-a armv9-a", "armv8.4-a"],
-  ["armv8.4-a", "armv8.3-a dotprod"],
-  ["armv8.3-a", "armv8.2-a v8.3a"],
-  ["armv8.2-a", "armv8.1-a v8.2a"],
-  ["armv8.1-a", "armv8-a v8.1a"],
+  ...[...VERSIONS, ...NINES].map((version) => [`armv${version}-a`, `armv8-a v${version}a`] as const),
+  ...VERSIONS.map((version, i) => [`v${version}a`, i === 0 ? "v8" : `v${VERSIONS[i - 1]}a`] as const),
+  ...NINES.map((version, i) => [`v${version}a`, `v${VERSIONS[i + 4] ?? VERSIONS.at(-1)}a`] as const),
   ["armv8-a", "v8 fp-armv8 neon crypto crc"],
-  ["v8.3a", "v8.2a"],
-  ["v8.2a", "v8.1a"],
-  ["v8.1a", "v8"],
+  ["v8.4a", "dotprod"],
+  ["v8.6a", "bf16 i8mm"],
   ["crypto", "aes sha2"],
   ["armv7ve aes sha2 dotprod bf16 i8mm", "neon"],
   ["fp16fml", "fullfp16"],

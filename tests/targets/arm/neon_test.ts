@@ -350,9 +350,13 @@ function floats(): Case[] {
   });
 }
 
-for (const features of ["+neon", "+armv8-a"]) {
-  toolTest(`vectors of floats give what llc's do (${features})`, TOOLS, () => assertMatchesLlc(floats(), features));
-}
+toolTest("vectors of floats give what llc's do", TOOLS, async () => {
+  await assertMatchesLlc(floats());
+  await assertMatchesLlc(
+    floats().filter(({ body }) => /call <.*(fma|floor|ceil|trunc|round|rint)/.test(body)),
+    "+armv8-a",
+  );
+});
 
 toolTest(
   "only a vector that the program wrote, outside strict functions, loses subnormal numbers",

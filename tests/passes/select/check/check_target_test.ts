@@ -10,6 +10,7 @@ const SUBTARGETS = [
   ...["sm_52", "sm_80", "sm_90"].map((cpu) => ["nvptx64", { cpu }]),
   ["aarch64", { cpu: "neoverse-n1" }],
   ["arm", { cpu: "cortex-a15" }],
+  ["arm", { cpu: "cortex-a53" }],
   ["s390x", { cpu: "z10" }],
   ["s390x", { cpu: "z13" }],
   ["s390x", { cpu: "z15" }],
