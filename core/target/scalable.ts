@@ -136,6 +136,8 @@ export interface ScalableVectors {
   readonly storeFields?: (s: ScalableBuilder, transfer: Transfer, fields: readonly Node[]) => boolean;
   /** Its accesses take a length and a stride. Otherwise those become a mask and indices. */
   readonly takesLengths?: boolean;
+  /** Its ABI can pass a vector whose lanes are no power of two. */
+  readonly padsArguments?: boolean;
   /** A load gives zero in the lanes that its mask turns off. */
   readonly zeroesInactiveLanes?: boolean;
   /**

@@ -7,7 +7,7 @@
 
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32 } from "../../../core/dag/value_type.ts";
+import { i32, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
 import { printType } from "../../../core/ir/print/type.ts";
 import { type ArrayType, holdsScalable, leastType, type StructType, type Type } from "../../../core/ir/type.ts";
@@ -15,9 +15,10 @@ import type { Operation, Value } from "../../../core/ir/value.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Parts } from "../../../core/target/scalable.ts";
 import { scale } from "../build/address.ts";
+import { laneOf } from "../build/intrinsics/vectors.ts";
 import { inBytes, type Spread } from "./memory.ts";
 import { operationOf, splatOf } from "./operations.ts";
-import { wholeOf } from "./parts.ts";
+import { times, wholeOf } from "./parts.ts";
 import type { ScalableValues } from "./values.ts";
 
 function isAllScalable(type: Type): boolean {
@@ -56,20 +57,34 @@ function narrowest(values: ScalableValues, index: Value): Pick<Spread, "indices"
   };
 }
 
+/** A fixed vector of addresses that steps over a scalable type is computed one lane at a time. */
+function buildEachAddress(values: ScalableValues, operation: Operation, type: ValueType): Node {
+  const lanes = times(type.lanes, (lane) => {
+    const operands = operation.operands.map((operand) => laneOf(values, values.node(operand), lane));
+    return sumAddresses(values, operation, type.element, (_, index) => operands[index])[0];
+  });
+  return values.b.node(Op.buildVector, type, lanes);
+}
+
 export function buildAddresses(values: ScalableValues, operation: Operation): readonly Node[] {
+  const type = values.typeOf(operation);
+  if (type.element !== values.lowering.pointer) {
+    refuse(`Cannot compile a getelementptr that gives ${printType(operation.type)} from a scalable vector`, values.b.position);
+  }
+  if (type.lanes > 0) return [buildEachAddress(values, operation, type)];
+  const scalarOf = (value: Value): Node | undefined => value.type.kind === "scalable" ? splatOf(values, value) : values.node(value);
+  return sumAddresses(values, operation, type, scalarOf);
+}
+
+/** `scalarOf` gives an operand's value if all lanes share it. */
+function sumAddresses(values: ScalableValues, operation: Operation, type: ValueType, scalarOf: (operand: Value, index: number) => Node | undefined): readonly Node[] {
   const { s, b, lowering: { layout, pointer } } = values;
   const { operands: [base, ...steps], sourceType } = operation;
-  const type = values.typeOf(operation);
-  if (type.element !== pointer || type.lanes > 0) {
-    refuse(`Cannot compile a getelementptr that gives ${printType(operation.type)} from a scalable vector`, b.position);
-  }
-  const scalarOf = (value: Value): Node | undefined =>
-    value.type.kind === "scalable" ? splatOf(values, value) : values.node(value);
-  let spread = scalarOf(base) ? undefined : spreadOf(values, base);
-  let address = spread?.address ?? scalarOf(base)!;
+  let spread = scalarOf(base, 0) ? undefined : spreadOf(values, base);
+  let address = spread?.address ?? scalarOf(base, 0)!;
   let within = sourceType!;
   steps.forEach((step, i) => {
-    const scalar = scalarOf(step);
+    const scalar = scalarOf(step, i + 1);
     if (i > 0 && within.kind === "struct") {
       const field = Number(scalar!.data);
       address = holdsScalable(within)

@@ -40,9 +40,10 @@ function withScalables(lowering: Lowering, what: string, position: Position): Lo
 /** Requires: the body uses scalable vectors. */
 export function loweringWithScalables(lowering: Lowering, body: Body): Lowering {
   const { signature, position } = lowering.function;
-  for (const { type } of body.parameters) checkPassed(type, position);
   const first = body.blocks.flatMap(({ instructions }) => instructions).find(involvesScalable);
-  return withScalables(lowering, "a scalable vector", holdsScalable(signature.type) ? position : first!.position);
+  const own = withScalables(lowering, "a scalable vector", holdsScalable(signature.type) ? position : first!.position);
+  for (const { type } of body.parameters) checkPassed(type, own, position);
+  return own;
 }
 
 /** For a function that has no scalable vectors otherwise. */
@@ -57,22 +58,23 @@ export function buildVectorLength(b: DagBuilder, count: Node, leastLanes: number
 }
 
 /** Other compilers pad a vector whose lanes are no power of two, where we cut it. */
-function checkPassed(type: Type, position: Position): void {
-  if (type.kind === "struct") type.fields.forEach((field) => checkPassed(field, position));
-  else if (type.kind === "array") checkPassed(type.element, position);
+function checkPassed(type: Type, lowering: Lowering, position: Position): void {
+  if (lowering.target.scalable!.padsArguments) return;
+  if (type.kind === "struct") type.fields.forEach((field) => checkPassed(field, lowering, position));
+  else if (type.kind === "array") checkPassed(type.element, lowering, position);
   else if (type.kind === "scalable" && (type.length & type.length - 1) !== 0) {
     refuse(`Cannot pass ${printType(type)}: its lanes are not a power of two`, position);
   }
 }
 
 /** The call, by the convention that its scalable vectors ask for. */
-function withOwnConvention(call: Call): Call {
+function withOwnConvention(call: Call, lowering: Lowering): Call {
   const { operands, signature, position } = call;
   if (operands[0].kind === "asm") return call;
   if (operands.slice(1 + signature.type.parameters.length).some(({ type }) => holdsScalable(type))) {
     refuse("Cannot pass a scalable vector as a variadic argument", position);
   }
-  for (const { type } of [call, ...operands]) checkPassed(type, position);
+  for (const { type } of [call, ...operands]) checkPassed(type, lowering, position);
   const amended = redraft(call, operands);
   amended.signature = { ...signature, convention: `${signature.convention} scalable` };
   return amended;
@@ -110,7 +112,7 @@ function buildOwn(values: ScalableValues, instruction: Instruction, block: numbe
     case "invoke":
       return calleeOf(instruction)?.isIntrinsic ? buildIntrinsic(values, instruction) : undefined;
     case "ret":
-      checkPassed(operands[0].type, position);
+      checkPassed(operands[0].type, values.lowering, position);
       return undefined;
     case "va_arg":
     case "callbr":
@@ -133,7 +135,7 @@ function buildEither(
   const built = buildOwn(values as ScalableValues, instruction, block);
   if (built === undefined) {
     const isCall = (instruction.opcode === "call" || instruction.opcode === "invoke") && involvesScalable(instruction);
-    return buildInstruction(values, terminators, isCall ? withOwnConvention(instruction) : instruction, block, isTail);
+    return buildInstruction(values, terminators, isCall ? withOwnConvention(instruction, values.lowering) : instruction, block, isTail);
   }
   if (instruction.result) values.define(instruction.result, built, instruction);
   return true;

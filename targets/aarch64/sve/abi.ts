@@ -7,15 +7,17 @@
  * @module
  */
 
-import { i1, type ValueType } from "../../../core/dag/value_type.ts";
+import { i1, scalable, type ValueType } from "../../../core/dag/value_type.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { addAll, hasRegister, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Convention, ConventionRule, Variant, Variants } from "../../../core/target/convention.ts";
 import type { Abi, Lowering, Passed } from "../../../core/target/target.ts";
 import { breakDown } from "../../../passes/lower/calls/breakdown.ts";
 import { registerAbi } from "../../../passes/lower/calls/register_abi.ts";
 import { passingByAddress } from "../../../passes/lower/scalable/calls.ts";
+import { passingPadded } from "../../../passes/lower/scalable/padding.ts";
 import { AAPCS64, RARE_CONVENTIONS } from "../abi.ts";
 import { vRegisters, xRegisters } from "../registers.ts";
 import { DATA_TYPES, MASK_TYPES, packedLike, PREDICATE, pRegisters, SCALABLE } from "./registers.ts";
@@ -111,11 +113,18 @@ function storedAs(part: ValueType): ValueType {
   return part.element.kind === "integer" && part.element !== i1 ? packedLike(part) : part;
 }
 
+/** As for llc, the lanes are made up to a power of two, and a single integer's to a whole register. */
+function passedPartOf({ leastLanes, element }: ValueType): ValueType {
+  const most = 128 / Math.max(8, element.bits);
+  if (leastLanes === 1 && element !== i1) return scalable(element.kind === "float" ? 2 : most, element);
+  return scalable(Math.min(nextPowerOfTwo(leastLanes), most), element);
+}
+
 export function scalableAbi(usual: Abi): Abi {
   const own = registerAbi(CONVENTION);
   return {
     ...usual,
-    ...passingByAddress(own, byAddress, { goesApart, storedAs }),
+    ...passingPadded(passingByAddress(own, byAddress, { goesApart, storedAs }), passedPartOf),
     registersOf: own.registersOf,
     jumpInsteadOf: own.jumpInsteadOf,
   };

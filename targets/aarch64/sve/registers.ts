@@ -49,7 +49,7 @@ export const PREDICATE: RegisterClass = scaledClass("predicate", PREDICATE_BANK,
 /** Most instructions have only three bits for the predicate that governs them. */
 export const GOVERNING: RegisterClass = scaledClass("governing", PREDICATE_BANK, pRegisters(0, 7), PREDICATE_BYTES);
 
-const LANES = [2, 4, 8, 16];
+const LANES = [1, 2, 4, 8, 16];
 
 export const MASK_TYPES: readonly ValueType[] = LANES.map((lanes) => scalable(lanes, i1));
 export const DATA_TYPES: readonly ValueType[] = [i8, i16, i32, i64, f16, bf16, f32, f64]

@@ -22,6 +22,7 @@ import * as lanes from "./lanes.ts";
 import { lowerComparison, lowerMaskLogic, lowerSelect } from "./masks.ts";
 import { ACCESSES } from "./memory.ts";
 import { DATA_TYPES, MASK_TYPES, PREDICATE, predicateNumber, SCALABLE } from "./registers.ts";
+import { withSingleLanes } from "./single_lanes.ts";
 
 function lowerLanewise(s: ScalableBuilder, operation: ScalableOperation, op: Op): Node | undefined {
   if (op === Op.select) return lowerSelect(s, operation);
@@ -104,7 +105,7 @@ function derive(usual: NativeTarget): NativeTarget {
   for (const type of MASK_TYPES) classes.set(type, PREDICATE);
   return {
     ...usual,
-    scalable: { lower, ...ACCESSES },
+    scalable: withSingleLanes({ lower, ...ACCESSES, padsArguments: true }),
     legality: { ...legality, classes },
     abi: scalableAbi(usual.abi),
     selection: { ...selection, patterns: [...selection.patterns.map(losingScalables), ...lanes.vscalePatterns()] },

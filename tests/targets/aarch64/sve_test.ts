@@ -7,7 +7,7 @@ import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain
 
 const { machine, runner, programs } = machineFor("aarch64");
 const SVE = { triple: machine.triple, features: ["+sve"] };
-const REPERTOIRE = { lanes: [2, 4, 8, 16, 32], floats: ["half", "bfloat", "float", "float", "double"] };
+const REPERTOIRE = { lanes: [1, 2, 2, 4, 4, 8, 16, 32], floats: ["half", "bfloat", "float", "float", "double"] };
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, i) => first + i);
 
@@ -64,7 +64,7 @@ for (
 
 const PASSED = [
   ...[
-    "16 x i8",
+    "16 x i8", "48 x i8", "6 x i32", "1 x i64", "1 x i16", "3 x float", "3 x i16",
     "2 x i8",
     "4 x i16",
     "2 x i64",
@@ -309,7 +309,7 @@ Deno.test("what SVE is not used for is refused, with its line", () => {
   const load = "%v = load <vscale x 4 x float>, ptr %p";
   assert.match(refusal(load, { triple: machine.triple }), /^2: .*no scalable vectors/);
   assert.match(refusal(load, { ...SVE, triple: "arm64-apple-macosx" }), /^2: .*no scalable vectors/);
-  assert.match(refusal("%v = load <vscale x 1 x i64>, ptr %p"), /^2: .*nxv1i64/);
+  assert.match(refusal("%v = load <vscale x 2 x i18>, ptr %p"), /^2: .*nxv2i18/);
   assert.match(refusal(`${load}\n%r = fpext <vscale x 4 x float> %v to <vscale x 4 x fp128>`), /^3: .*nxv4f128/);
   assert.match(refusal(`${load}\ncall void (...) @g(<vscale x 4 x float> %v)`), /^3: .*variadic/);
   assert.match(refusal(`${load}\ncall preserve_mostcc void %p(<vscale x 4 x float> %v)`), /^3: .*convention/);
