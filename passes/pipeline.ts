@@ -9,6 +9,7 @@ import type { Simplifier } from "../core/dag/builder.ts";
 import { type Body, firstFunclet } from "../core/ir/instruction.ts";
 import type { Global, GlobalFunction } from "../core/ir/module.ts";
 import { usesScalables } from "../core/ir/scalable.ts";
+import { holdsScalable } from "../core/ir/type.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
@@ -148,7 +149,7 @@ function scheduleRoutine(body: Body, lowering: Lowering): E.Either<Halt, Code> {
 }
 
 function compileWhole(written: Parsed, usual: Lowering): E.Either<Halt, FunctionOutput> {
-  if (!usesScalables(written.body)) return compileFor(written, usual);
+  if (!usesScalables(written.body) && !holdsScalable(usual.function.signature.type)) return compileFor(written, usual);
   return pipe(
     orHalt(() => SCALABLE.get().loweringWithScalables(usual, written.body)),
     andThen((lowering) => compileFor(written, lowering)),

@@ -39,7 +39,7 @@ export type Verb =
   /** Two vectors of one type, as one of twice the lanes. */
   | "concat"
   | "reverse"
-  /** Of two vectors in a row, the lanes from the attribute on. A negative one counts from the first's end. */
+  /** Of two vectors in a row, the lanes from the attribute on. A negative one counts from the first's end. It is less than 16 times their least lanes. */
   | "splice"
   /** The lower (0) or upper (1) half of the lanes of two vectors, taken in turn. */
   | "zip"

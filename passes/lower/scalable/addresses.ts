@@ -69,15 +69,24 @@ function buildEachAddress(values: ScalableValues, operation: Operation, type: Va
 export function buildAddresses(values: ScalableValues, operation: Operation): readonly Node[] {
   const type = values.typeOf(operation);
   if (type.element !== values.lowering.pointer) {
-    refuse(`Cannot compile a getelementptr that gives ${printType(operation.type)} from a scalable vector`, values.b.position);
+    refuse(
+      `Cannot compile a getelementptr that gives ${printType(operation.type)} from a scalable vector`,
+      values.b.position,
+    );
   }
   if (type.lanes > 0) return [buildEachAddress(values, operation, type)];
-  const scalarOf = (value: Value): Node | undefined => value.type.kind === "scalable" ? splatOf(values, value) : values.node(value);
+  const scalarOf = (value: Value): Node | undefined =>
+    value.type.kind === "scalable" ? splatOf(values, value) : values.node(value);
   return sumAddresses(values, operation, type, scalarOf);
 }
 
 /** `scalarOf` gives an operand's value if all lanes share it. */
-function sumAddresses(values: ScalableValues, operation: Operation, type: ValueType, scalarOf: (operand: Value, index: number) => Node | undefined): readonly Node[] {
+function sumAddresses(
+  values: ScalableValues,
+  operation: Operation,
+  type: ValueType,
+  scalarOf: (operand: Value, index: number) => Node | undefined,
+): readonly Node[] {
   const { s, b, lowering: { layout, pointer } } = values;
   const { operands: [base, ...steps], sourceType } = operation;
   let spread = scalarOf(base, 0) ? undefined : spreadOf(values, base);

@@ -83,6 +83,9 @@ function inBytes(
     .map((bytes) => s.lanewise(Op.setcc, i1, [bytes, s.filled(bytes, 0)], Condition.ne));
 }
 
+/** In multiples of a vector's least lanes. */
+const FURTHEST_SPLICE = 16;
+
 const ANY_ACCESS = plainAccess(1);
 
 function laneAccess({ element }: ValueType): ReturnType<typeof plainAccess> {
@@ -181,7 +184,9 @@ export function extractFixed(s: Builder, parts: Parts, type: ValueType, start: n
   const { b } = s;
   const { lanes, element } = type;
   if (element === i1) return b.node(Op.trunc, type, [extractFixed(s, s.resize(parts, i8), vector(lanes, i8), start)]);
-  if (start + lanes <= parts[0].type.leastLanes) {
+  const { leastLanes } = parts[0].type;
+  const isNear = parts.length === 1 && lanes > 1 && lanes <= leastLanes && start < FURTHEST_SPLICE * leastLanes;
+  if (isNear || start + lanes <= leastLanes) {
     const moved = start === 0 ? parts[0] : s.make("splice", parts[0].type, [parts[0], parts[0]], start);
     const direct = s.attempt("toFixed", type, [moved]);
     if (direct) return direct;

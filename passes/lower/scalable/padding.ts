@@ -66,7 +66,8 @@ class Padder {
 /** The ABI's entry and calls, with each scalable vector in the parts that the rule says. */
 export function passingPadded(abi: Calls, rule: PartRule): Calls {
   return {
-    lowerCall: (b, site, lowering) => new Padder(b, lowering, rule).call(site, (padded) => abi.lowerCall(b, padded, lowering)),
+    lowerCall: (b, site, lowering) =>
+      new Padder(b, lowering, rule).call(site, (padded) => abi.lowerCall(b, padded, lowering)),
     lowerEntry(b, parameters, result, lowering, forwardsVarargs): FunctionEntry {
       const padder = new Padder(b, lowering, rule);
       const received = parameters.map((parameter) => padder.types(parameter));

@@ -37,7 +37,7 @@ function withScalables(lowering: Lowering, what: string, position: Position): Lo
   return { ...lowering, target };
 }
 
-/** Requires: the body uses scalable vectors. */
+/** Requires: the body or the signature has scalable vectors. */
 export function loweringWithScalables(lowering: Lowering, body: Body): Lowering {
   const { signature, position } = lowering.function;
   const first = body.blocks.flatMap(({ instructions }) => instructions).find(involvesScalable);
@@ -135,7 +135,13 @@ function buildEither(
   const built = buildOwn(values as ScalableValues, instruction, block);
   if (built === undefined) {
     const isCall = (instruction.opcode === "call" || instruction.opcode === "invoke") && involvesScalable(instruction);
-    return buildInstruction(values, terminators, isCall ? withOwnConvention(instruction, values.lowering) : instruction, block, isTail);
+    return buildInstruction(
+      values,
+      terminators,
+      isCall ? withOwnConvention(instruction, values.lowering) : instruction,
+      block,
+      isTail,
+    );
   }
   if (instruction.result) values.define(instruction.result, built, instruction);
   return true;

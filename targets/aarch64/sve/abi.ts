@@ -8,6 +8,7 @@
  */
 
 import { i1, scalable, type ValueType } from "../../../core/dag/value_type.ts";
+import { holdsScalable } from "../../../core/ir/type.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { addAll, hasRegister, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
@@ -125,6 +126,7 @@ export function scalableAbi(usual: Abi): Abi {
   return {
     ...usual,
     ...passingPadded(passingByAddress(own, byAddress, { goesApart, storedAs }), passedPartOf),
+    isVariant: ({ type }) => holdsScalable(type),
     registersOf: own.registersOf,
     jumpInsteadOf: own.jumpInsteadOf,
   };

@@ -14,7 +14,7 @@ import { GENERAL, SCRATCH, SCRATCHES, STACK_POINTER } from "../registers.ts";
 import { formOf } from "./instructions.ts";
 import { PREDICATE, PREDICATE_BYTES, SCALABLE, VECTOR_BYTES } from "./registers.ts";
 
-/** What a spill or a reload becomes once its slot has a place. */
+/** What a spill or a reload becomes once its slot has a place. Its address's offset counts whole registers. */
 interface Spill {
   readonly head: string;
   readonly isStore: boolean;
@@ -98,10 +98,11 @@ function reach(instruction: Instruction, base: Register, offset: number, scaledO
   ): Instruction[] => [...addOffset(target, base, fixed), ...addScaled(target, fixed === 0 ? base : target, scaled)];
   const spill = spills.get(own);
   if (spill) {
-    const isNear = Math.abs(scaledOffset) < 256 * spill.unit;
-    const before = isNear && offset === 0 ? [] : sum(SCRATCH, offset, isNear ? 0 : scaledOffset);
+    const steps = scaledOffset / spill.unit + (operands[at] as Displacement).offset;
+    const isNear = Math.abs(steps) < 256;
+    const before = isNear && offset === 0 ? [] : sum(SCRATCH, offset, isNear ? 0 : steps * spill.unit);
     const access = formOf(
-      `${spill.head}, [X1, #${isNear ? scaledOffset / spill.unit : 0}, mul vl]`,
+      `${spill.head}, [X1, #${isNear ? steps : 0}, mul vl]`,
       spill.isStore ? { results: 0 } : {},
     );
     return [...before, make(access, operands[0], before.length > 0 ? SCRATCH : base)];
@@ -109,6 +110,7 @@ function reach(instruction: Instruction, base: Register, offset: number, scaledO
   if (own.takesAddress) {
     return sum(operands[0] as Register, offset + (operands[at] as Displacement).offset, scaledOffset);
   }
+  if (offset === 0 && scaledOffset === 0) return [{ form: own, operands: operands.with(at - 2, base), position }];
   return [...sum(SCRATCH, offset, scaledOffset), { form: own, operands: operands.with(at - 2, SCRATCH), position }];
 }
 

@@ -10,7 +10,7 @@ import { constantOf, type Node, type OwnPatterns } from "../../../core/dag/dag.t
 import { Op } from "../../../core/dag/op.ts";
 import { i1, i64, none, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Form } from "../../../core/machine/form.ts";
-import { emit, pattern } from "../../../core/pattern/pattern.ts";
+import { at, emit, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, tree, variables } from "../../../core/pattern/term.ts";
 import { add, shl } from "../../../core/pattern/trees.ts";
 import type { IndexedTransfer, ScalableBuilder, ScalableVectors, Transfer } from "../../../core/target/scalable.ts";
@@ -18,8 +18,9 @@ import { compute, execute } from "../../kit/instruction.ts";
 import { perform, resultOf } from "../../kit/legal.ts";
 import { vRegisters } from "../registers.ts";
 import { markExtended } from "./conversions.ts";
+import { scalableMovesFor } from "./frame.ts";
 import { allTrue, formOf, type SveTraits } from "./instructions.ts";
-import { containerLetter, isPacked, PREDICATE_BYTES } from "./registers.ts";
+import { containerLetter, isPacked, PREDICATE, PREDICATE_BYTES, SCALABLE } from "./registers.ts";
 
 const STORES: SveTraits = { results: 0 };
 
@@ -103,6 +104,19 @@ function patternsFor(head: string, bytes: number, isStore: boolean): OwnPatterns
   return addressings.get(plain)!;
 }
 
+/** A whole register goes to a scaled slot as a spill does. The node's attribute counts registers from the slot's start. */
+function inScaledSlot(move: Form, isStore: boolean): OwnPatterns {
+  if (!addressings.has(move)) {
+    const first = isStore ? [value] : [];
+    const only = pattern(
+      tree(Op.effectInstruction, [...first, base], index),
+      emit(move, ...first, at({ base, offset: index })),
+    );
+    addressings.set(move, { form: move, patterns: [only] });
+  }
+  return addressings.get(move)!;
+}
+
 /** `stored` is given for a store. */
 function transferContiguous(s: ScalableBuilder, transfer: Transfer, stored?: Node): Node | undefined {
   const { b, lowering } = s;
@@ -117,6 +131,16 @@ function transferContiguous(s: ScalableBuilder, transfer: Transfer, stored?: Nod
   const [far, farSteps] = inSteps(s, address, type.leastLanes * bytes, 256);
   const isWhole = !mask && isPacked(type) && !lowering.target.legality.needsAlignment &&
     (farSteps !== 0 || !asIndexed(address, bytes));
+  if ((isMask || isWhole) && far.op === Op.slot && b.slots[far.attribute].isScaled) {
+    const { load, store } = scalableMovesFor(isMask ? PREDICATE : SCALABLE);
+    return b.node(
+      Op.effectInstruction,
+      result,
+      [...first, far],
+      farSteps,
+      inScaledSlot(stored ? store : load, stored !== undefined),
+    );
+  }
   if (isMask || isWhole) {
     return execute(
       b,

@@ -10,7 +10,13 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { i1, scalable, type ValueType } from "../../../core/dag/value_type.ts";
-import type { IndexedTransfer, ScalableBuilder, ScalableOperation, ScalableVectors, Transfer } from "../../../core/target/scalable.ts";
+import type {
+  IndexedTransfer,
+  ScalableBuilder,
+  ScalableOperation,
+  ScalableVectors,
+  Transfer,
+} from "../../../core/target/scalable.ts";
 import { instruction, retyped } from "./instructions.ts";
 
 function isSingle({ leastLanes }: ValueType): boolean {
@@ -34,7 +40,10 @@ function asEvenLanes(s: ScalableBuilder, value: Node): Node {
   return bits === undefined ? retyped(s.b, value, doubled(value.type)) : s.constant(doubled(value.type), bits);
 }
 
-function lowerSingle(s: ScalableBuilder, { verb, type, operands, attribute, flags }: ScalableOperation): Node | undefined {
+function lowerSingle(
+  s: ScalableBuilder,
+  { verb, type, operands, attribute, flags }: ScalableOperation,
+): Node | undefined {
   const [first, second] = operands;
   const twice = (inputs: readonly Node[], side = attribute): Node => s.make(verb, doubled(type), inputs, side, flags);
   switch (verb) {
@@ -77,13 +86,15 @@ function inLowerHalf<T extends Transfer>(s: ScalableBuilder, transfer: T): T {
 
 /** Adds these vectors to instructions that know only longer ones. */
 export function withSingleLanes(usual: ScalableVectors): ScalableVectors {
-  const loading = <T extends Transfer>(load: (s: ScalableBuilder, transfer: T) => Node | undefined): typeof load => (s, transfer) => {
-    if (!isSingle(transfer.type)) return load(s, transfer);
-    const loaded = load(s, inLowerHalf(s, transfer));
-    return loaded && half(s, loaded);
-  };
-  const storing = <T extends Transfer>(store: (s: ScalableBuilder, transfer: T, value: Node) => boolean): typeof store => (s, transfer, value) =>
-    store(s, isSingle(transfer.type) ? inLowerHalf(s, transfer) : transfer, joined(s, value));
+  const loading =
+    <T extends Transfer>(load: (s: ScalableBuilder, transfer: T) => Node | undefined): typeof load => (s, transfer) => {
+      if (!isSingle(transfer.type)) return load(s, transfer);
+      const loaded = load(s, inLowerHalf(s, transfer));
+      return loaded && half(s, loaded);
+    };
+  const storing =
+    <T extends Transfer>(store: (s: ScalableBuilder, transfer: T, value: Node) => boolean): typeof store =>
+    (s, transfer, value) => store(s, isSingle(transfer.type) ? inLowerHalf(s, transfer) : transfer, joined(s, value));
   return {
     ...usual,
     lower(s, operation): Node | undefined {

@@ -64,7 +64,13 @@ for (
 
 const PASSED = [
   ...[
-    "16 x i8", "48 x i8", "6 x i32", "1 x i64", "1 x i16", "3 x float", "3 x i16",
+    "16 x i8",
+    "48 x i8",
+    "6 x i32",
+    "1 x i64",
+    "1 x i16",
+    "3 x float",
+    "3 x i16",
     "2 x i8",
     "4 x i16",
     "2 x i64",
@@ -282,6 +288,13 @@ toolTest(
         %sum = call i32 @llvm.vector.reduce.add.nxv4i32(V %lanes)
         ret i32 %sum
       }
+      define V @never() { unreachable }
+      define i64 @distance() {
+        %ends = getelementptr V, ptr null, <2 x i32> <i32 1, i32 -2>
+        %numbers = ptrtoint <2 x ptr> %ends to <2 x i64>
+        %sum = call i64 @llvm.vector.reduce.add.v2i64(<2 x i64> %numbers)
+        ret i64 %sum
+      }
       define i32 @length() {
         %vscale = call i32 @llvm.vscale.i32()
         ret i32 %vscale
@@ -293,9 +306,12 @@ toolTest(
       );
       for (const optLevel of [0, 2] as const) {
         const file = await machine.write(join(folder, "ours"), text, { ...SVE, optLevel });
-        assert.deepEqual(await run(folder, `int main(void) { printf("%d %d", sum(), length()); }`, [file], 4), [
-          "46 4",
-        ]);
+        assert.deepEqual(
+          await run(folder, `int main(void) { printf("%d %d %d", sum(), length(), distance()); }`, [file], 4),
+          [
+            "46 4 -64",
+          ],
+        );
       }
     }),
 );
@@ -310,7 +326,7 @@ Deno.test("what SVE is not used for is refused, with its line", () => {
   assert.match(refusal(load, { triple: machine.triple }), /^2: .*no scalable vectors/);
   assert.match(refusal(load, { ...SVE, triple: "arm64-apple-macosx" }), /^2: .*no scalable vectors/);
   assert.match(refusal("%v = load <vscale x 2 x i18>, ptr %p"), /^2: .*nxv2i18/);
-  assert.match(refusal(`${load}\n%r = fpext <vscale x 4 x float> %v to <vscale x 4 x fp128>`), /^3: .*nxv4f128/);
+  assert.match(refusal("%v = load <vscale x 4 x fp128>, ptr %p"), /^2: .*nxv4f128/);
   assert.match(refusal(`${load}\ncall void (...) @g(<vscale x 4 x float> %v)`), /^3: .*variadic/);
   assert.match(refusal(`${load}\ncall preserve_mostcc void %p(<vscale x 4 x float> %v)`), /^3: .*convention/);
   assert.match(
