@@ -37,7 +37,7 @@ function ordinary(): IntrinsicRow[] {
     ...[Op.smax, Op.smin, Op.umax, Op.umin].flatMap((op) => as(op, Op[op], over(NARROW, "T T T"))),
     ...Object.entries(saturating).flatMap(([name, op]) => as(op, name, over(VECTORS, "T T T"))),
     ...as(Op.abs, "abs", over(`${VECTORS} ${LONE}`, "T T")),
-    ...as(Op.bitreverse, "rbit", over(VECTORS, "T T")),
+    ...as(Op.bitreverse, "rbit", over(`${VECTORS} v1i64`, "T T")),
   ];
 }
 

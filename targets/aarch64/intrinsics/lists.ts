@@ -26,7 +26,7 @@ import { originOf } from "./origins.ts";
 import { FLOAT_VECTORS, VECTORS, words } from "./shapes.ts";
 
 /** Each group is named by its first register. */
-const LOAD_GROUPS = [16, 20, 24], OTHER_GROUP = 28;
+const LOAD_GROUPS = [16, 20, 24, 4], OTHER_GROUP = 28;
 
 /** The vector register that a call, a load of a list or the function's entry leaves a result in. */
 function registerOf({ op, data }: Node, result: number): number | undefined {
@@ -35,8 +35,13 @@ function registerOf({ op, data }: Node, result: number): number | undefined {
   return isFixed ? indexOf(spec.fixed) : undefined;
 }
 
-function nextLoadGroup({ chain }: DagBuilder): number {
-  return LOAD_GROUPS[(LOAD_GROUPS.indexOf((chain && registerOf(chain, 0)) ?? -1) + 1) % LOAD_GROUPS.length];
+/** By builder, since each attempt at a function has its own. */
+const loadCounts = new WeakMap<DagBuilder, number>();
+
+function nextLoadGroup(b: DagBuilder): number {
+  const count = loadCounts.get(b) ?? 0;
+  loadCounts.set(b, count + 1);
+  return LOAD_GROUPS[count % LOAD_GROUPS.length];
 }
 
 /** Where the members are already, if they arrived in consecutive registers that may hold whole vectors. */

@@ -32,7 +32,7 @@ export function halfPatterns(): Pattern[] {
   return [
     ...sources.flatMap(([bits, half]) => [
       sized(S)(tree(FROM_HALF, [bits]), emit(unary("fcvt", S, H), half)),
-      sized(D)(tree(Op.fpext, [tree(FROM_HALF, [bits])]), emit(unary("fcvt", D, H), half)),
+      sized(D)(tree(Op.fpext, [typed(S.type, tree(FROM_HALF, [bits]))]), emit(unary("fcvt", D, H), half)),
     ]),
     ...narrowed.flatMap(([bits, half]) => [
       pattern(bits, emit(unary("fmov", W, S), half)),
