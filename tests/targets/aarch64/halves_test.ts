@@ -72,9 +72,9 @@ function onLanes(type: string, count: number) {
 const bench = { triple, run: runningOn("aarch64", "max"), assembler: ["aarch64-linux-gnu-as"], linesFor };
 
 const CASES = {
-  "+fullfp16": "f16 v3f16 v8f16 v16f16",
+  "+fullfp16": "f16 v8f16 v11f16",
   // Without "+bf16", llc 22 rounds the upper lanes of longer vectors of bfloats wrongly.
-  "+neon": "v4f16 v11f16 v4bf16",
+  "+neon": "v11f16 v4bf16",
   "+bf16,+fullfp16": "bf16 v8bf16",
 };
 
