@@ -10,6 +10,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { f16, f32, i16, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { lowMask } from "../../../core/support/bits.ts";
 import { hasPieces, piecewise, window } from "../../kit/pieces.ts";
+import { bitsOfHalves } from "../vectors/idioms/half_floats.ts";
 import * as sse from "../vectors/ops.ts";
 import type { Site } from "../vectors/types.ts";
 import * as own from "./ops.ts";
@@ -103,7 +104,7 @@ export function convertHalves({ op, type, operands }: Node, site: Site): Node | 
   const words = withElement(type, i16);
   if (!hasPieces(words) || !isLong(type, 32, site)) return undefined;
   if (op === Op.fpext && value.type.element === f16) {
-    const floats = inPieces(site, sse.HALVES_TO_FLOATS, withElement(type, f32), b.reinterpret(value, words));
+    const floats = inPieces(site, sse.HALVES_TO_FLOATS, withElement(type, f32), bitsOfHalves(b, value));
     return b.resize(floats, type, op);
   }
   if (op !== Op.fpext && op !== Op.fptrunc) {

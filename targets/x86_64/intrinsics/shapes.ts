@@ -21,6 +21,7 @@ import {
   use,
 } from "../../../core/machine/form.ts";
 import type { Register, RegisterClass } from "../../../core/machine/register.ts";
+import { onDemand } from "../../../core/support/on_demand.ts";
 import { allFeatures } from "../../../core/target/features.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -28,10 +29,20 @@ import { instructionPattern } from "../../kit/instruction.ts";
 import { numberOf, row, typeNamed } from "../../kit/intrinsic_rows.ts";
 import { GPR, XMM, YMM } from "../registers.ts";
 
+export const AVX512_TABLE = onDemand(() => import("./avx512/table.ts"), "rare");
+
 export const MEMORY = address(GPR);
 
 export function hasAvx(lowering: Lowering): boolean {
   return allFeatures(lowering).has("avx");
+}
+
+/** These do the same under AVX-512, where they reach all registers, take a mask for their result's lanes, and broadcast. */
+const IN_EVEX = /^(p(ack|avg|mulh|madd[wu]|shufb|s..v|erm)|(min|max|fmaddsub213)p|cvtt?ps2dq|gf2p8)/;
+
+function hasEvexForm(mnemonic: string, lowering: Lowering): boolean {
+  const features = allFeatures(lowering);
+  return features.has("avx512vl") && features.has("avx512bw") && IN_EVEX.test(mnemonic);
 }
 
 function classOf(type: ValueType): RegisterClass {
@@ -120,7 +131,10 @@ export function instruction(
     return { form: inRegisters, patterns: [...folding, instructionPattern(op, inRegisters, shape(""))] };
   }
 
-  return row(`x86.${name}`, needs, signature, (b, operands, type, lowering) => {
+  return row(`x86.${name}`, needs, signature, (b, operands, type, lowering, call) => {
+    if (hasEvexForm(mnemonic, lowering)) {
+      return AVX512_TABLE.get().inEvex(mnemonic, signature, accumulates)(b, operands, type, lowering, call);
+    }
     // Many round as the control register says, or raise exceptions.
     const op = lowering.function.signature.attributes.has("strictfp") ? Op.effectInstruction : Op.instruction;
     const isVex = !isLegacy && hasAvx(lowering);

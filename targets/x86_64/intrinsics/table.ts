@@ -12,9 +12,10 @@ import { comparisonRows } from "./comparisons.ts";
 import { memoryRows } from "./memory.ts";
 import { mmxRows } from "./mmx.ts";
 import { scalarRows } from "./scalar.ts";
+import { AVX512_TABLE } from "./shapes.ts";
 import { systemRows } from "./system.ts";
 
-export const AVX512_TABLE = onDemand(() => import("./avx512/table.ts"), "rare");
+export { AVX512_TABLE };
 export const RARE_TABLE = onDemand(() => import("./rare.ts"), "rare");
 
 export const rows: () => readonly IntrinsicRow[] = lazily(() => {

@@ -3,6 +3,9 @@
  *
  * A program is an ordinary static executable for Linux. Under Bochs, firmware of our own serves the few system calls
  * that the C library needs for one thread: output, memory and its protection, and reading one file.
+ *
+ * Bochs 2.7 has faults of its own, so run llc's code before blaming ours. It rejects a gather whose indices are in a
+ * register above 15, and gets the masks of `vpmultishiftqb` and of `vpbroadcastb` from memory wrong.
  */
 
 import { assert, join } from "../../deps.ts";

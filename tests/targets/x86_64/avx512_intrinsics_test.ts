@@ -1,4 +1,6 @@
 import { compile } from "../../../mod.ts";
+import { arithmeticRows } from "../../../targets/x86_64/intrinsics/arithmetic.ts";
+import { galoisRows } from "../../../targets/x86_64/intrinsics/rare.ts";
 import { retired, rows } from "../../../targets/x86_64/intrinsics/avx512/table.ts";
 import { assert, join } from "../../deps.ts";
 import { AVX512_TOOLS, linkAndRunWithAvx512, runUnderBochs } from "../../support/bochs/bochs.ts";
@@ -34,6 +36,11 @@ toolTest("each of AVX-512's retired intrinsics gives what llc's code does", TOOL
 toolTest("the foundation's intrinsics need no other part, nor the optimizer", TOOLS, async () => {
   const chosen = rows().filter(having(["avx512f"])).filter((_, index) => index % 3 === 0);
   await assertRowsMatchLlc(chosen, { ...benchFor(["avx512f"]), ways: [{ optLevel: 0, fileType: "asm" }] });
+});
+
+toolTest("AVX2's intrinsics give the same where AVX-512 has their instructions", TOOLS, async () => {
+  const chosen = [...arithmeticRows().filter(({ needs }) => needs !== "sha"), ...galoisRows()];
+  await assertRowsMatchLlc(chosen, benchFor(ICE_LAKE));
 });
 
 toolTest("each intersection gives what llc's code does", [...TOOLS, "bochs"], async () => {
@@ -104,6 +111,65 @@ toolTest("a select and a broadcast become part of an intrinsic's instruction", T
     );
     const printed = await linkAndRunWithAvx512(driver, await machine.write(join(folder, "ours"), ir, options), folder);
     assert.equal(printed, "8,102 103,102 8,0 103,0 8,2 103,2 ");
+  }));
+
+toolTest(
+  "intrinsics work in all registers and across spills, in either syntax",
+  TOOLS,
+  () =>
+    inFolder(async (folder) => {
+      const COUNT = 40, each = (make) => Array.from({ length: COUNT }, (_, i) => make(i, (i + 1) % COUNT)).join("\n");
+      const [V, F] = ["<8 x i32>", "<8 x float>"];
+      const ir = `define void @f(ptr %p, i8 %m) {
+      ${each((i) => `%p${i} = getelementptr ${V}, ptr %p, i32 ${i}  %a${i} = load volatile ${V}, ptr %p${i}, align 4`)}
+      ${each((i, j) => `%b${i} = call ${V} @llvm.x86.avx2.psllv.d.256(${V} %a${i}, ${V} %a${j})`)}
+      ${each((i, j) => `%c${i} = call ${V} @llvm.x86.avx2.phadd.d(${V} %b${i}, ${V} %a${j})`)}
+      ${each((i) => `%d${i} = call ${V} @llvm.x86.avx512.mask.expand.d.256(${V} %a${i}, ${V} %c${i}, i8 %m)`)}
+      ${each((i) => `%f${i} = sitofp ${V} %c${i} to ${F}`)}
+      ${each((i, j) => `%g${i} = call ${V} @llvm.x86.avx512.mask.cvtps2udq.256(${F} %f${i}, ${V} %d${j}, i8 113)`)}
+      ${
+        each((i, j) =>
+          `%h${i} = call ${V} @llvm.x86.avx512.pternlog.d.256(${V} %g${i}, ${V} %b${j}, ${V} %d${i}, i32 150)`
+        )
+      }
+      ${each((i) => `store volatile ${V} %h${i}, ptr %p${i}, align 4`)}
+      ret void }`;
+      const [source, driver, theirs] = ["f.ll", "driver.c", "theirs.o"].map((name) => join(folder, name));
+      await Deno.writeTextFile(source, ir);
+      await Deno.writeTextFile(
+        driver,
+        `int v[${8 * COUNT}]; int main() {
+        for (int i = 0; i < ${8 * COUNT}; i++) v[i] = i * i % 23;
+        f(v, 0xa7);
+        for (int i = 0; i < ${8 * COUNT}; i++) printf("%d ", v[i]);
+      }`,
+      );
+      await execute(["llc-22", "-mcpu=skx", "-filetype=obj", source, "-o", theirs]);
+      const expected = await linkAndRunWithAvx512(driver, theirs, folder);
+      assert.match(machine.compile(ir, { cpu: "skx" }), /ymm31/);
+      for (const way of [{ fileType: "obj" }, { optLevel: 0, fileType: "obj" }, { x86AssemblySyntax: "intel" }]) {
+        const ours = await machine.write(join(folder, "ours"), ir, { cpu: "skx", ...way });
+        assert.equal(await linkAndRunWithAvx512(driver, ours, folder), expected, JSON.stringify(way));
+      }
+    }),
+);
+
+toolTest("a gather may be given one vector twice, and its mask lives on", TOOLS, () =>
+  inFolder(async (folder) => {
+    const ir = `define i8 @f(ptr %p, <4 x i32> %v, i8 %m) {
+      %r = call <4 x i32> @llvm.x86.avx512.gather3siv4.si(<4 x i32> %v, ptr %p, <4 x i32> %v, i8 %m, i32 4)
+      call void @llvm.x86.avx512.scattersiv4.si(ptr %p, i8 %m, <4 x i32> <i32 3, i32 2, i32 1, i32 0>, <4 x i32> %r, i32 4)
+      ret i8 %m }`;
+    const driver = join(folder, "driver.c");
+    await Deno.writeTextFile(
+      driver,
+      `typedef int V __attribute__((vector_size(16))); char f(int *, V, char); int t[] = {10, 20, 30, 40};
+      int main() { int m = f(t, (V){1, 99, 2, 0}, 13); printf("%d %d %d %d %d", m, t[0], t[1], t[2], t[3]); }`,
+    );
+    for (const optLevel of [0, 2] as const) {
+      const ours = await machine.write(join(folder, "ours"), ir, { cpu: "skx", optLevel });
+      assert.equal(await linkAndRunWithAvx512(driver, ours, folder), "13 10 30 30 20");
+    }
   }));
 
 Deno.test("an intrinsic is refused without its part of AVX-512, or without room for its vectors", () => {

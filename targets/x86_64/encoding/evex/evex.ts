@@ -32,7 +32,7 @@ export function encoderFor(mnemonic: string, written: readonly Tokens[]): LineEn
   const named = inBraces.filter((tokens) => !holeIn(tokens)).map((tokens) =>
     decorationNamed(tokens.map(wordOf).join(""))
   );
-  if (named.includes(undefined)) return undefined;
+  if (named.includes(undefined) || inBraces.some((tokens) => holeIn(tokens) && tokens.length > 1)) return undefined;
   const operands = written.map((tokens) => tokens.filter((token) => !isInBraces(token))).filter(({ length }) => length);
   const readers = operands.map(readerOf);
   const sizes = readers.map(({ shape }, i) => ({ shape, bytes: sizeOf(operands[i], shape) }));

@@ -4,39 +4,27 @@
  * @module
  */
 
-import { none, type ValueType } from "../../../../core/dag/value_type.ts";
-import { earlyDef, type Form, form, type OperandSpec, use } from "../../../../core/machine/form.ts";
+import { i1, type ValueType, vector } from "../../../../core/dag/value_type.ts";
+import { def, type Form, form, type OperandSpec, tied, use } from "../../../../core/machine/form.ts";
 import type { IntrinsicRow } from "../../../../core/target/intrinsic_row.ts";
 import { execute } from "../../../kit/instruction.ts";
 import { numberOf, row, typeNamed } from "../../../kit/intrinsic_rows.ts";
-import { MASK, read, WRITE_MASK, written } from "../../avx512/registers.ts";
+import { overwritten, read, WRITE_MASK, written } from "../../avx512/registers.ts";
 import { GPR } from "../../registers.ts";
 import { asMask, checkWidth, EVERY, needsOf } from "./instruction.ts";
 import { signatureAt, spelled } from "./notation.ts";
 
 const SCALE = "i32=1,2,4,8";
 
-interface Access {
-  readonly mnemonic: string;
-  readonly data: ValueType;
-  readonly indices: ValueType;
-  readonly scale: number;
-  readonly isMasked: boolean;
-}
-
-/** Both clear their mask, and a gather faults if its result is in its indices' register. So they work on copies. */
-function formFor({ mnemonic, data, indices, scale, isMasked }: Access): Form {
-  const gathers = mnemonic.includes("gather");
-  const results: OperandSpec[] = gathers ? [{ ...written(data), kind: "earlyDef" }] : [];
-  const [copy, base, index, value, mask] = [0, 1, 2, 3, 4].map((place) => `{${results.length + place}}`);
-  const sources = [use(GPR), read(indices), read(data), ...isMasked ? [use(MASK)] : []];
-  const address = `(${base},${index},${scale})`;
-  const lines = [
-    isMasked ? `kmovw ${mask}, ${copy}` : `kxnorw ${copy}, ${copy}, ${copy}`,
-    ...gathers ? [`vmovaps ${value}, {0}`] : [],
-    `${mnemonic} ${gathers ? `${address}, {0}` : `${value}, ${address}`} {{${copy}}`,
-  ];
-  return form(lines.join("\n"), [...results, earlyDef(WRITE_MASK), ...sources]);
+/** Both clear their mask as they go, and a gather faults if it would overwrite its indices. */
+function formFor(mnemonic: string, data: ValueType, indices: ValueType, scale: number): Form {
+  const sources = [use(GPR), read(indices)];
+  if (mnemonic.includes("scatter")) {
+    return form(`${mnemonic} {1}, ({3},{4},${scale}) {{{0}}`, [def(WRITE_MASK), read(data), tied(WRITE_MASK), sources]);
+  }
+  const results: OperandSpec[] = [{ ...written(data), kind: "earlyDef" }, def(WRITE_MASK)];
+  const specs = [results, overwritten(data), tied(WRITE_MASK, 1), sources];
+  return form(`${mnemonic} ({4},{5},${scale}), {0} {{{1}}`, specs);
 }
 
 const known = new Map<string, Form>();
@@ -46,11 +34,13 @@ function accessing(mnemonic: string, lanes: number): IntrinsicRow["build"] {
   return (b, given, type, lowering) => {
     const [base, indices, data, chosen] = (gathers ? [1, 2, 0, 3] : [0, 2, 3, 1]).map((place) => given[place]);
     checkWidth(b, lowering, [indices.type, data.type]);
+    const scale = numberOf(given[4]);
+    const key = `${mnemonic} ${lanes} ${scale}`;
+    if (!known.has(key)) known.set(key, formFor(mnemonic, data.type, indices.type, scale));
     const mask = asMask(b, chosen, lanes);
-    const choices = { scale: numberOf(given[4]), isMasked: !!mask };
-    const key = `${mnemonic} ${lanes} ${Object.values(choices)}`;
-    if (!known.has(key)) known.set(key, formFor({ mnemonic, data: data.type, indices: indices.type, ...choices }));
-    return execute(b, known.get(key)!, gathers ? type : none, base, indices, data, ...mask ? [mask] : []);
+    // Starting from zero cuts the dependence on the register's old value.
+    const value = gathers && !mask ? b.constant(type, 0) : data;
+    return execute(b, known.get(key)!, type, value, mask ?? b.constant(vector(lanes, i1), -1), base, indices);
   };
 }
 

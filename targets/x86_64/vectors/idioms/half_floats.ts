@@ -4,12 +4,18 @@
  * @module
  */
 
+import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { f16, f32, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
+import { f16, f32, i16, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import { narrowing, widening } from "../conversions.ts";
 import * as sse from "../ops.ts";
 import { type Site, v4f32, v8i16 } from "../types.ts";
+
+/** Intrinsics take halves as integers. Going back to those keeps the vector from being taken apart. */
+export function bitsOfHalves(b: DagBuilder, halves: Node): Node {
+  return b.reinterpret(halves.op === Op.bitcast ? halves.operands[0] : halves, withElement(halves.type, i16));
+}
 
 /** A float has over twice the precision of a half, so arithmetic in it rounds just as well. */
 export function inFloats({ op, type, operands, attribute }: Node, site: Site): Node | undefined {
@@ -20,7 +26,7 @@ export function inFloats({ op, type, operands, attribute }: Node, site: Site): N
   const viaLaneZero = (native: Op, scalar: Node, from: ValueType, to: ValueType): Node =>
     b.node(sse.TO_SCALAR, to === v4f32 ? f32 : i32, [b.node(native, to, [b.node(sse.FROM_SCALAR, from, [scalar])])]);
   if (op === Op.fpext) {
-    const bits = b.reinterpret(value.op === Op.bitcast ? value.operands[0] : value, words);
+    const bits = bitsOfHalves(b, value);
     const widened = type.lanes
       ? widening(site, sse.HALVES_TO_FLOATS, floats, bits)
       : viaLaneZero(sse.HALVES_TO_FLOATS, b.resize(bits, i32), v8i16, v4f32);
