@@ -7,7 +7,7 @@
 import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { shiftRight, signed } from "../../../core/pattern/expressions.ts";
-import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { type Emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, fragment, ofType, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
 import type { Features } from "../../../core/target/features.ts";
@@ -92,12 +92,22 @@ export function narrowedToHalf(features: Features): ValueType[] {
   return features.has("fp-armv8d16") ? [f32, f64] : features.has("fp16") ? [f32] : [];
 }
 
+/** A half's bits stay in a single register if they come from one, or go to one. */
 function halves(features: Features): Pattern[] {
-  const widened = asm`vcvtb.f32.f16 ${S.out}, ${S(asm`vmov ${S.out}, ${R(x)}`)}`;
-  return FLOATS.filter(([type]) => narrowedToHalf(features).includes(type)).flatMap(([type, F]) => [
-    pattern(tree(TO_HALF, [x], type.bits), asm`vmov ${R.out}, ${S(asm`vcvtb.f16.${type.name} ${S.out}, ${F(x)}`)}`),
-    ...type === f32 ? [pattern(tree(FROM_HALF, [x]), widened)] : [],
-  ]);
+  const widened = (bits: Output): Emit => asm`vcvtb.f32.f16 ${S.out}, ${S(bits)}`;
+  return FLOATS.filter(([type]) => narrowedToHalf(features).includes(type)).flatMap(([type, F]) => {
+    const half = tree(TO_HALF, [x], type.bits);
+    const narrowed = asm`vcvtb.f16.${type.name} ${S.out}, ${F(x)}`;
+    return [
+      pattern(half, asm`vmov ${R.out}, ${S(narrowed)}`),
+      pattern(typed(f32, bitcast(half)), narrowed),
+      pattern(tree(FROM_HALF, [half]), widened(narrowed)),
+      ...type === f64 ? [] : [
+        pattern(tree(FROM_HALF, [x]), widened(asm`vmov ${S.out}, ${R(x)}`)),
+        pattern(tree(FROM_HALF, [bitcast(ofType(f32, x))]), widened(x), { recompute: true }),
+      ],
+    ];
+  });
 }
 
 export function floatPatterns(features: Features): Pattern[] {
