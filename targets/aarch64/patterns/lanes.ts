@@ -50,7 +50,7 @@ function elementMoves(r: TypedView): Pattern[] {
     pattern(extracted, emit(extract, y, n)),
     ...isFloat || r.bits > 16
       ? []
-      : [pattern(typed(W.type, sextInReg(r.bits, extracted)), emit(signed(W), y, n), { priority: 1 })],
+      : [pattern(typed(W.type, sextInReg(r.bits, extracted)), emit(signed(W), y, n), { priority: 3 })],
     ...isFloat || r.bits !== 32 ? [] : [pattern(typed(X.type, sext(extracted)), emit(signed(X), y, n))],
     pattern(typed(r.type, splat(x)), emit(pure(`dup {0}, ${fromScalar(1)}`, [r.def, scalar.use]), x)),
     pattern(typed(r.type, splat(extracted)), emit(duplicate, y, n)),

@@ -19,7 +19,7 @@ function rejectedLines(flags, source) {
 
 const MACHINES = [
   { triple: "x86_64-linux-gnu", leastForms: 1000 },
-  { triple: "aarch64-linux-gnu", leastForms: 1000, features: "+sve2,+bf16" },
+  { triple: "aarch64-linux-gnu", leastForms: 1000, features: "+sve2,+bf16,+dotprod,+sha3" },
   { triple: "riscv64-linux-gnu", leastForms: 200, features: "+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+zfh" },
 ];
 
