@@ -259,7 +259,11 @@ class Writer {
         this.binary(
           dice.pick(["add", "sub"]),
           other(),
-          this.select(this.get(lanes, "i1", depth), other(), constant(0)),
+          this.select(
+            this.get(lanes, "i1", depth),
+            dice.oneIn(2) ? other() : this.binary("mul", other(), other()),
+            constant(0),
+          ),
         ),
       () => {
         const pair = [other(), other()], condition = dice.pick(["sgt", "sle", "ult", "uge", "eq"]);

@@ -44,9 +44,8 @@ export function extractElement(s: Builder, parts: Parts, index: Node): Node {
   const { b } = s;
   const { leastLanes, element } = parts[0].type;
   const meaning = s.meaningOf(parts[0]);
-  if (meaning?.verb === "laneMask" && constantOf(index) === 0n) {
-    return compare(b, Condition.ult, meaning.operands[0], meaning.operands[1]);
-  }
+  // The first lane of such a mask is true if any is.
+  if (meaning?.verb === "laneMask" && constantOf(index) === 0n) return s.make(Op.reduce, i1, [parts[0]], Op.or);
   if (meaning?.verb === Op.splat && parts.every((part) => part === parts[0])) return meaning.operands[0];
   const first = s.make(Op.extractElement, element, [parts[0], index]);
   if (isInFirstPart(parts, index)) return first;

@@ -6,7 +6,7 @@
 
 import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { block, condition, form, immediate } from "../../../core/machine/form.ts";
+import { block, condition, type Form, form, immediate } from "../../../core/machine/form.ts";
 import { all, isPowerOfTwo, log2, minus, unsigned } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
@@ -51,10 +51,15 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
   ];
 }
 
+export const ON_FLAGS: Form = form("b.{0} {1}", [condition, block], {
+  control: "branch",
+  readsFlags: true,
+  reach: FAR,
+});
+
 export function controlPatterns(): Pattern[] {
-  const onFlags = form("b.{0} {1}", [condition, block], { control: "branch", readsFlags: true, reach: FAR });
   return [
-    pattern(branch(test(cc)), emit(onFlags, cc)),
+    pattern(branch(test(cc)), emit(ON_FLAGS, cc)),
     ...INTEGERS.flatMap(branchesWithoutFlags),
     pattern(tree(Op.indirectJump, [x]), emit(form("br {0}", [X.use], { control: "indirect" }), x)),
     pattern(tree(Op.debugTrap, []), emit(form("brk #0xf000", []))),

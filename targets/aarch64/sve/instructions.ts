@@ -92,7 +92,8 @@ export function instruction(
   return compute(s.b, formOf(notation, { isPure: true, ...traits }), type, ...inputs);
 }
 
-export const WRITES_FLAGS: SveTraits = { writesFlags: true };
+/** It gives a predicate, and sets the flags as a `ptest` of that would. */
+export const TESTS_RESULT: SveTraits = { writesFlags: true, targetTraits: {} };
 export const OVERWRITES_LAST: SveTraits = { overwritesLast: true };
 export const SVE2: SveTraits = { needs: "sve2" };
 

@@ -78,18 +78,27 @@ function predicated(s: ScalableBuilder, verb: Op, x: Node, y: Node): Node {
   return destructive(s, { mnemonic, reversed, letter: containerLetter(x.type) }, allTrue(s), x, y);
 }
 
+/** `sum ± x * y` in the lanes that `governor` picks, and `sum` in the others. */
+export function accumulateUnder(
+  s: ScalableBuilder,
+  governor: Node,
+  sum: Node,
+  factors: readonly Node[],
+  subtracts: boolean,
+): Node {
+  const t = containerLetter(sum.type);
+  return instruction(s, sum.type, `${subtracts ? "mls" : "mla"} Z0.${t}, G1/m, Z3.${t}, Z4.${t}`, [
+    governor,
+    sum,
+    ...factors,
+  ]);
+}
+
 /** `sum ± x * y`. */
 function accumulate(s: ScalableBuilder, sum: Node, [x, y]: readonly Node[], subtracts: boolean): Node {
   const t = containerLetter(sum.type);
   const [overwritten, other] = dies(s, y) ? [y, x] : [x, y];
-  if (dies(s, sum) || !dies(s, overwritten)) {
-    return instruction(s, sum.type, `${subtracts ? "mls" : "mla"} Z0.${t}, G1/m, Z3.${t}, Z4.${t}`, [
-      allTrue(s),
-      sum,
-      x,
-      y,
-    ]);
-  }
+  if (dies(s, sum) || !dies(s, overwritten)) return accumulateUnder(s, allTrue(s), sum, [x, y], subtracts);
   return instruction(s, sum.type, `${subtracts ? "msb" : "mad"} Z0.${t}, G1/m, Z3.${t}, Z4.${t}`, [
     allTrue(s),
     overwritten,
@@ -137,6 +146,8 @@ function fusedSum(s: ScalableBuilder, sum: Node, term: Node, subtracts: boolean)
   if (product) return accumulate(s, sum, product, subtracts);
   const choice = fusable(s, term, Op.select);
   if (choice && s.constantOf(choice[2]) === 0n) {
+    const factors = fusable(s, choice[1], Op.mul);
+    if (factors) return accumulateUnder(s, choice[0], sum, factors, subtracts);
     return merging(s, { mnemonic: subtracts ? "sub" : "add", letter: t }, choice[0], sum, choice[1]);
   }
   if (subtracts || !isPacked(sum.type)) return undefined;

@@ -47,7 +47,7 @@ import {
   outOfHolder,
   retyped,
   SVE2,
-  WRITES_FLAGS,
+  TESTS_RESULT,
 } from "./instructions.ts";
 import { isSignedByte, logicalImmediate, shiftedByte } from "./integers.ts";
 import { copyScalar } from "./masks.ts";
@@ -62,6 +62,7 @@ import {
   SCALABLE,
   VECTOR_BYTES,
 } from "./registers.ts";
+import { anyTrue } from "./any_true.ts";
 
 /** The one instruction that gives `vscale` times a number, if there is one. */
 function countOf(factor: number): string | undefined {
@@ -123,7 +124,7 @@ export function lowerSplat(s: ScalableBuilder, type: ValueType, scalar: Node): N
   const bits = constantOf(scalar);
   if (type.element === i1) {
     if (bits !== undefined) return bits ? retyped(b, allTrue(s), type) : instruction(s, type, "pfalse P0.b", []);
-    return instruction(s, type, "whilelo P0.b, xzr, X1", [b.resize(scalar, i64, Op.sext)], WRITES_FLAGS);
+    return instruction(s, type, "whilelo P0.b, xzr, X1", [b.resize(scalar, i64, Op.sext)], TESTS_RESULT);
   }
   const direct = bits === undefined ? undefined : splatConstant(s, type, bits);
   if (direct) return direct;
@@ -147,12 +148,12 @@ export function lowerLaneMask(s: ScalableBuilder, type: ValueType, start: Node, 
   const isWord = ({ op, operands }: Node): boolean => op === Op.zext && operands[0].type === i32;
   if (constantOf(start) === 0n) {
     return firstLanes(s, type, constantOf(end)) ??
-      instruction(s, type, `whilelo P0.${t}, xzr, X1`, [end], WRITES_FLAGS);
+      instruction(s, type, `whilelo P0.${t}, xzr, X1`, [end], TESTS_RESULT);
   }
   if (!isWord(start) || !isWord(end)) {
-    return instruction(s, type, `whilelo P0.${t}, X1, X2`, [start, end], WRITES_FLAGS);
+    return instruction(s, type, `whilelo P0.${t}, X1, X2`, [start, end], TESTS_RESULT);
   }
-  return instruction(s, type, `whilelo P0.${t}, W1, W2`, [start.operands[0], end.operands[0]], WRITES_FLAGS);
+  return instruction(s, type, `whilelo P0.${t}, W1, W2`, [start.operands[0], end.operands[0]], TESTS_RESULT);
 }
 
 /** Whether an index is the last lane's. It may have been computed in 32 bits, which is ample. */
@@ -176,7 +177,7 @@ export function lowerExtract(s: ScalableBuilder, type: ValueType, value: Node, i
   if (lane === undefined || lane < 0n || lane >= 4 * leastLanes) {
     const upTo = isLastLane(s, index, leastLanes)
       ? allTrue(s)
-      : instruction(s, maskLike(value.type), `whilels P0.${t}, xzr, X1`, [index], WRITES_FLAGS);
+      : instruction(s, maskLike(value.type), `whilels P0.${t}, xzr, X1`, [index], TESTS_RESULT);
     if (isFloat) return instruction(s, type, `lastb ${t.toUpperCase()}0, G1, Z2.${t}`, [upTo, value]);
     return outOfHolder(s, instruction(s, general, `lastb ${generalFor(t)}0, G1, Z2.${t}`, [upTo, value]), type);
   }
@@ -251,6 +252,10 @@ const REDUCTIONS: ReadonlyMap<number, readonly [string, isSigned?: boolean]> = n
 ]);
 
 export function lowerReduction(s: ScalableBuilder, type: ValueType, value: Node, op: Op): Node | undefined {
+  if (type === i1 && op === Op.or) return anyTrue(s, value);
+  if (type === i1 && op === Op.and) {
+    return anyTrue(s, s.make(Op.xor, value.type, [value, s.constant(value.type, 1)]), Condition.eq);
+  }
   if (type === i1 || type === bf16 || !REDUCTIONS.has(op)) return undefined;
   const [mnemonic, isSigned] = REDUCTIONS.get(op)!;
   const isFloat = type.kind === "float";

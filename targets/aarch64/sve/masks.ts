@@ -29,9 +29,9 @@ import {
   laneGovernor,
   merging,
   OVERWRITES_LAST,
-  WRITES_FLAGS,
+  TESTS_RESULT,
 } from "./instructions.ts";
-import { IGNORE_SPARE_BITS, isSignedByte, PREDICATED, shiftedByte } from "./integers.ts";
+import { accumulateUnder, IGNORE_SPARE_BITS, isSignedByte, PREDICATED, shiftedByte } from "./integers.ts";
 import { containerLetter, isPacked, letterOf } from "./registers.ts";
 
 // deno-fmt-ignore
@@ -56,7 +56,7 @@ function compareRegisters(
   y: Node,
 ): Node {
   if (LESSER.includes(condition)) return compareRegisters(s, type, swapCondition(condition), t, governor, y, x);
-  const traits = isFloatCondition(condition) ? undefined : WRITES_FLAGS;
+  const traits = isFloatCondition(condition) ? undefined : TESTS_RESULT;
   return instruction(s, type, `${MNEMONICS[condition]} P0.${t}, G1/z, Z2.${t}, Z3.${t}`, [governor, x, y], traits);
 }
 
@@ -80,7 +80,7 @@ function compareIntegers(
     type,
     `${MNEMONICS[condition]} P0.${t}, G1/z, Z2.${t}, #${constant}`,
     [governor, x],
-    WRITES_FLAGS,
+    TESTS_RESULT,
   );
 }
 
@@ -180,12 +180,9 @@ function governed(s: ScalableBuilder, mask: Node, chosen: Node, kept: Node): Nod
   const isLacking = divides && (type.element.bits < 32 || s.constantOf(operands[1]) !== undefined);
   if (isLacking || !isPacked(type) && !IGNORE_SPARE_BITS.includes(verb)) return undefined;
   const product = verb === Op.add || verb === Op.sub && side === 0 ? fusable(s, other, Op.mul) : undefined;
-  if (!product) return merging(s, { mnemonic, letter }, mask, kept, other);
-  return instruction(s, type, `${verb === Op.add ? "mla" : "mls"} Z0.${letter}, G1/m, Z3.${letter}, Z4.${letter}`, [
-    mask,
-    kept,
-    ...product,
-  ]);
+  return product
+    ? accumulateUnder(s, mask, kept, product, verb === Op.sub)
+    : merging(s, { mnemonic, letter }, mask, kept, other);
 }
 
 /** A scalar in the lanes of the mask. */

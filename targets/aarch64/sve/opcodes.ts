@@ -148,6 +148,7 @@ export const OPCODES: readonly Row[] = [
   ["p@0.T, p@5.T, p@16.T", { zip1: 0x05204000, zip2: 0x05204400, uzp1: 0x05204800, uzp2: 0x05204c00 }],
   ["p@0.T, p@5.T", { rev: 0x05344000 }],
   ["p@0.h, p@5.b", { punpklo: 0x05304000, punpkhi: 0x05314000 }],
+  ["p@10, p@5.b", { ptest: 0x2550c000 }],
   ["p@0.T", { ptrue: 0x2518e3e0 }],
   ["p@0.T, vl#", { ptrue: 0x2518e000 }, "count"],
   ["p@0.b", { pfalse: 0x2518e400 }],

@@ -23,6 +23,7 @@ import { lowerComparison, lowerMaskLogic, lowerSelect } from "./masks.ts";
 import { ACCESSES } from "./memory.ts";
 import { DATA_TYPES, MASK_TYPES, PREDICATE, predicateNumber, SCALABLE } from "./registers.ts";
 import { withSingleLanes } from "./single_lanes.ts";
+import { withoutRepeatedTests, withTests } from "./any_true.ts";
 
 function lowerLanewise(s: ScalableBuilder, operation: ScalableOperation, op: Op): Node | undefined {
   if (op === Op.select) return lowerSelect(s, operation);
@@ -108,11 +109,15 @@ function derive(usual: NativeTarget): NativeTarget {
     scalable: withSingleLanes({ lower, ...ACCESSES, padsArguments: true }),
     legality: { ...legality, classes },
     abi: scalableAbi(usual.abi),
-    selection: { ...selection, patterns: [...selection.patterns.map(losingScalables), ...lanes.vscalePatterns()] },
+    selection: withTests({
+      ...selection,
+      patterns: [...selection.patterns.map(losingScalables), ...lanes.vscalePatterns()],
+    }),
     inlineAssembly: withScalableOperands(usual.inlineAssembly!),
     machine: {
       ...machine,
       registers: { ...machine.registers, movesFor: scalableMovesFor },
+      peephole: (instructions) => withoutRepeatedTests(machine.peephole!(instructions)),
       scaledFrame: SCALED_FRAME,
       dwarfNumber: (register) => predicateNumber(register) ?? machine.dwarfNumber!(register),
     },

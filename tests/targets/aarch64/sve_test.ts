@@ -262,12 +262,12 @@ toolTest(
         "-g",
         "-w",
         "-mllvm",
-        "-sve-tail-folding=all",
+        "-prefer-predicate-over-epilogue=predicate-else-scalar-epilogue",
       ];
       await execute(["clang-22", ...flags, "-emit-llvm", "-c", "loops.c"], { cwd: folder });
       await execute(["clang-22", ...flags, "-g0", "-emit-llvm", "-S", "loops.c"], { cwd: folder });
       const text = await Deno.readTextFile(join(folder, "loops.ll"));
-      assert.match(text, /masked\.gather\.nxv/);
+      assert.match(text, /active\.lane\.mask\.nxv/);
       const objects = ["described.o", "plain.o"].map((name) => join(folder, name));
       for (const [i, source] of [await Deno.readFile(join(folder, "loops.bc")), text].entries()) {
         await Deno.writeFile(objects[i], unwrap(compile(source, { fileType: "obj", verify: true })));
