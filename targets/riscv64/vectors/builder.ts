@@ -247,7 +247,9 @@ export class VectorBuilder {
     if (value.op === Op.undef) return this.b.leaf(Op.undef, type);
     const [from, to] = [this.classOf(value.type), this.classOf(type)];
     const text = `vmv${Math.min(sizeOf(from), sizeOf(to))}r.v {0}, {1${start ? `:plus${start}` : ""}}`;
-    const keepsLanes = type.element.bits === value.type.element.bits && start === 0;
+    // A length that is too long for the value may give it fewer lanes than it has.
+    const isWithin = start === 0 && type.leastLanes <= value.type.leastLanes;
+    const keepsLanes = isWithin && type.element.bits === value.type.element.bits;
     const own = { needs: {}, name: "view", copiesFrom: start, readsOnlyBody: keepsLanes };
     const made = declared(text, [def(to), use(from)], own, { isCopy: sizeOf(from) === sizeOf(to) });
     return compute(this.b, made, type, this.#cheapest(value));
