@@ -172,7 +172,8 @@ function loadedTogether(type: ValueType, scalars: Scalars, context: VectorContex
   const bytes = type.bits / 8;
   const loads = scalars.map((scalar) => scalar?.op === Op.load && canLoadAgain(scalar, context) ? scalar : undefined);
   const first = loads.find(Boolean);
-  const steps = loads.map((load) => load ? gapBetweenAlike(first!, load) / bytes : NaN)
+  const isAlike = (load: Node): boolean => (load.data as Access).speculable === (first!.data as Access).speculable;
+  const steps = loads.map((load) => load && isAlike(load) ? gapBetweenAlike(first!, load) / bytes : NaN)
     .map((step) => Number.isInteger(step) && Math.abs(step) < type.lanes ? step : undefined);
   const near = steps.filter((step) => step !== undefined);
   const lowest = Math.min(...near);
