@@ -71,6 +71,7 @@ const ALL = { ...INSTRUCTIONS, ...SHIFTS, ...DIVISIONS, ...INTRINSICS };
 class Writer {
   readonly lines: string[] = [];
   readonly known: Vector[] = [];
+  recipes = RECIPES;
 
   constructor(
     readonly dice: Dice,
@@ -139,7 +140,7 @@ class Writer {
     const old = this.known.filter((each) => each.bits === bits && each.lanes.length === count);
     if (old.length > 0 && this.dice.oneIn(5)) return this.dice.pick(old);
     if (depth <= 0 || this.dice.oneIn(8)) return this.load(bits, count);
-    return this.dice.pick(RECIPES)(this, bits, count, depth - 1) ?? this.operand(bits, count, depth);
+    return this.dice.pick(this.recipes)(this, bits, count, depth - 1) ?? this.operand(bits, count, depth);
   }
 
   other(like: Vector, depth: number) {
@@ -459,6 +460,18 @@ const RECIPES: Recipe[] = [
   divided, resized, resized, counted, chosen, chosen, gathered, widened, converted, inFloats, rearranged,
 ];
 
+/** Masks and shifts by one constant, which decide what bits of their operands matter. */
+const onBits: Recipe = (w, bits, count, depth) => {
+  const x = w.operand(bits, count, depth + w.dice.below(2));
+  const [low, high] = listOf(2, () => 1n << BigInt(w.dice.below(bits + 1)));
+  return w.dice.oneIn(2)
+    ? w.binary(nameIn(w, SHIFTS), x, w.splat(x, w.dice.below(bits)))
+    : w.binary(w.dice.pick(["and", "and", "or", "xor", "add"]), x, w.splat(x, w.dice.pick([high - low, low, ~low])));
+};
+
+/** Few kinds of operation meet each other more often than many do. */
+const THEMES = [RECIPES, RECIPES, [shuffled], [shuffled, shuffled, cast], [onBits, onBits, onBits, cast, resized, shuffled]];
+
 /** The type and name of what the function stores, and its lanes. */
 function ending(w: Writer, x: Vector): [string, number, Lane[]] {
   const { bits, lanes } = x;
@@ -511,6 +524,7 @@ export async function checkVectorPrograms(machine: NativeMachine, seed: number, 
   const declarations = new Set<string>();
   const cases = listOf(count, (i) => {
     const w = new Writer(dice, input, machine.triple.startsWith("s390x"), declarations);
+    w.recipes = dice.pick(THEMES);
     const bits = dice.pick([8, 16, 32, 64]);
     const lanes = dice.oneIn(10) ? dice.pick([2, 3, 5, 6, 12]) : dice.pick([128, 128, 128, 256, 256, 512, 64]) / bits;
     const [stored, width, values] = ending(w, w.operand(bits, lanes, dice.pick([1, 2, 2, 3])));
