@@ -23,7 +23,7 @@ const SSE2: VectorCosts = {
     select: [3, 3, 3, 3],
     minMax: [3, 2, 4, 12],
     saturate: [1, 1, 10, 13],
-    ctpop: [11, 13, 15, 17],
+    ctpop: [10, 12, 13, 11],
     bswap: [NO, 3, 5, 5],
     float: [NO, NO, 1, 1],
     floatDivide: [NO, NO, 4, 4],
@@ -65,7 +65,7 @@ const AVX2: VectorCosts = {
   registerBits: 256,
   operations: {
     ...SSE4.operations,
-    shiftByLanes: [17, 17, 1, 3],
+    shiftByLanes: [17, 7, 1, 3],
     compare: [2, 2, 2, 2],
     select: [2, 2, 2, 2],
     minMax: [1, 1, 1, 4],

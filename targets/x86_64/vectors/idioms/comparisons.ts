@@ -73,7 +73,7 @@ export function reduceComparison({ operands: [test], attribute }: Node, { b }: S
   return b.node(Op.setcc, i1, [bits, b.constant(bits.type, isAll ? -1 : 0)], isAll ? Condition.eq : Condition.ne);
 }
 
-/** Without NaN, a choice by a comparison will do, and that is one instruction. */
+/** Unless the second operand is NaN, a choice by a comparison will do, and that is one instruction. */
 export function extremeOfNumbers({ op, type, operands }: Node, { b }: Site): Node {
   const test = b.node(Op.setcc, withElement(type, i1), operands, op === Op.minnum ? Condition.folt : Condition.fogt);
   return b.node(Op.select, type, [test, ...operands]);

@@ -6,10 +6,11 @@
  */
 
 import { isEquality, isFloatCondition, isSignedCondition } from "../../../../core/dag/condition.ts";
-import type { Node } from "../../../../core/dag/dag.ts";
+import { constantLanes, type Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { f16, i16, i8, withElement } from "../../../../core/dag/value_type.ts";
+import { isNaNBits } from "../../../../core/support/float.ts";
 import type { Idiom } from "../../../../core/target/legality.ts";
 import { hasPieces } from "../../../kit/pieces.ts";
 import type { Has } from "../../features.ts";
@@ -36,6 +37,11 @@ function both({ type, operands }: Node): boolean {
 
 function allOperandsAre(op: Op, node: Node): boolean {
   return node.operands.every((operand) => operand.op === op);
+}
+
+/** Whether it is a constant with no NaN among its lanes. */
+function hasNumbers(value: Node): boolean {
+  return constantLanes(value)?.every((lane) => !isNaNBits(value.type.element, lane)) ?? false;
 }
 
 function readsComparison({ operands: [test] }: Node): boolean {
@@ -110,7 +116,7 @@ export function idioms(has: Has): Idiom[][] {
           hasPieces(operands[0].type) && (attribute === Op.add || attribute === Op.mul && type === i8),
         (x) => (node, site) => node.attribute === Op.add ? x.sumOfBytes(node, site) : x.productInWords(node, site),
       ),
-      idiom([Op.minnum, Op.maxnum], (node) => (node.flags & Flag.nnan) !== 0 && both(node), (x) => x.extremeOfNumbers),
+      idiom([Op.minnum, Op.maxnum], (node) => both(node) && ((node.flags & Flag.nnan) !== 0 || hasNumbers(node.operands[1])), (x) => x.extremeOfNumbers),
       idiom(SHIFTS, (node) => both(node) && VECTOR_LOWERINGS.get().hasUniformCounts(node), (x) => x.shiftAll),
       ...given(!has("avx512f"), idiom([Op.setcc], (node) => lacksComparison(node, has), (x) => x.compareSmall)),
     ],

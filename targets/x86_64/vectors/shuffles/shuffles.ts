@@ -13,7 +13,7 @@ import { isJoined, join } from "../halves.ts";
 import { FROM_SCALAR, SCALAR_AND_ZEROS } from "../ops.ts";
 import { isWide, type Site, unviewed, viewAs, wide } from "../types.ts";
 import { Level } from "./instructions.ts";
-import { ANY, type Mask, ZERO } from "./masks.ts";
+import { ANY, type Mask, widest, ZERO } from "./masks.ts";
 import { planNarrow, remembered } from "./narrow.ts";
 import { build, cheapest, COST, type Plan } from "./plans.ts";
 import { byHalves, halfOf, planWide } from "./wide.ts";
@@ -43,7 +43,7 @@ function resolved(mask: Mask, lanes: number, bits: number, first: Node, second: 
 
 /** A shuffle within 128 bits, which wide sources get in both halves. The result may have any vector type. */
 export function shuffle({ b, has }: Site, first: Node, second: Node, given: Mask): Node {
-  const mask = resolved(given, given.length, 128 / given.length, first, second);
+  const mask = widest(resolved(given, given.length, 128 / given.length, first, second));
   const lone = mask.slice(1).includes(ZERO) && mask[0] % mask.length === 0
     ? unviewed(mask[0] ? second : first)
     : undefined;
