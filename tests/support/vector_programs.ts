@@ -470,7 +470,14 @@ const onBits: Recipe = (w, bits, count, depth) => {
 };
 
 /** Few kinds of operation meet each other more often than many do. */
-const THEMES = [RECIPES, RECIPES, [shuffled], [shuffled, shuffled, cast], [onBits, onBits, onBits, cast, resized, shuffled]];
+const THEMES = [RECIPES, RECIPES, [shuffled], [shuffled, shuffled, cast], [
+  onBits,
+  onBits,
+  onBits,
+  cast,
+  resized,
+  shuffled,
+]];
 
 /** The type and name of what the function stores, and its lanes. */
 function ending(w: Writer, x: Vector): [string, number, Lane[]] {

@@ -116,7 +116,11 @@ export function idioms(has: Has): Idiom[][] {
           hasPieces(operands[0].type) && (attribute === Op.add || attribute === Op.mul && type === i8),
         (x) => (node, site) => node.attribute === Op.add ? x.sumOfBytes(node, site) : x.productInWords(node, site),
       ),
-      idiom([Op.minnum, Op.maxnum], (node) => both(node) && ((node.flags & Flag.nnan) !== 0 || hasNumbers(node.operands[1])), (x) => x.extremeOfNumbers),
+      idiom(
+        [Op.minnum, Op.maxnum],
+        (node) => both(node) && ((node.flags & Flag.nnan) !== 0 || hasNumbers(node.operands[1])),
+        (x) => x.extremeOfNumbers,
+      ),
       idiom(SHIFTS, (node) => both(node) && VECTOR_LOWERINGS.get().hasUniformCounts(node), (x) => x.shiftAll),
       ...given(!has("avx512f"), idiom([Op.setcc], (node) => lacksComparison(node, has), (x) => x.compareSmall)),
     ],

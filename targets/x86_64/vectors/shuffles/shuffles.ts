@@ -44,10 +44,11 @@ function resolved(mask: Mask, lanes: number, bits: number, first: Node, second: 
 /** A shuffle within 128 bits, which wide sources get in both halves. The result may have any vector type. */
 export function shuffle({ b, has }: Site, first: Node, second: Node, given: Mask): Node {
   const mask = widest(resolved(given, given.length, 128 / given.length, first, second));
-  const lone = mask.slice(1).includes(ZERO) && mask[0] % mask.length === 0
-    ? unviewed(mask[0] ? second : first)
-    : undefined;
-  if (lone?.op === FROM_SCALAR && mask.slice(1).every((index) => index < 0)) {
+  const [head, ...rest] = mask;
+  const keepsFirstLane = (head === 0 || head === mask.length) && rest.includes(ZERO) &&
+    rest.every((index) => index < 0);
+  const lone = unviewed(head === 0 ? first : second);
+  if (keepsFirstLane && lone.op === FROM_SCALAR && !isWide(lone.type)) {
     const { bits } = lone.operands[0].type;
     if (bits * mask.length === 128) return b.node(SCALAR_AND_ZEROS, lone.type, lone.operands);
   }
