@@ -248,9 +248,9 @@ function accesses(t: string, lanes: number): Case[] {
     spread = (base: string) =>
       [["i32", "sext"], ["i8", "zext"], ["i64", "bitcast"]].map(([index, cast]) =>
         `%i = load [${index}], ptr %p, align 1; %j = and [${index}] %i, #15; %h = ${cast} [${index}] %j to [i64];
-      %g = sub [i64] %h, #${index === "i64" ? 3 : 0}; %o = getelementptr ${t}, ptr ${base}, i32 3;
+      %g = add [i64] %h, #${index === "i8" ? 0 : -3}; %o = getelementptr ${t}, ptr ${base}, i32 3;
       %q = getelementptr ${t}, ptr %o, [i64] %g`
-      );
+      ).concat(`%q = getelementptr ${t}, ptr ${base}, [i32] ${literal("i32", listOf(lanes, (i) => i * 7 % 19))}`);
   const loads = ["%a", "zeroinitializer"].flatMap((other) => [
     ...["load", "expandload"].map((name) => `%r = ${call(`masked.${name}`, t, "ptr %p", "[i1] %k", other)}`),
     ...["%k", "#true"].flatMap((on) =>
