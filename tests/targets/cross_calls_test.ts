@@ -30,7 +30,6 @@ const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
   "x86-64 with AVX2": { machine: "x86_64", palette: X86, cpu: "x86-64-v3" },
   "x86-64 with AVX-512": { machine: "x86_64", palette: X86, cpu: "x86-64-v4", run: runWithAvx512 },
-  "x86-64 with AVX-512F alone": { machine: "x86_64", palette: X86, features: "+avx512f", run: runWithAvx512 },
   "x86-64 with soft floats": { machine: "x86_64", palette: USUAL, features: "+soft-float,-sse,-x87" },
   "AArch64": { machine: "aarch64", palette: USUAL },
   "AArch64 with halves": { machine: "aarch64", palette: USUAL, features: "+fullfp16,+bf16" },

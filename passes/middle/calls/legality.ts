@@ -172,11 +172,18 @@ function fitOf(caller: FunctionAttributes, callee: FunctionAttributes): Fit {
   return known.get(callee)!;
 }
 
+function holdsAllOf({ legality: { classes } }: Target, { legality }: Target): boolean {
+  return legality.classes.keys().every((type) => classes.has(type));
+}
+
 /** Whether the callee's code may be compiled with the caller's attributes. `isForced` is for `alwaysinline`. */
 export function fitsInto(caller: Lowering, callee: GlobalFunction, traits: Traits, isForced: boolean): boolean {
   const [ours, theirs] = [caller.function.signature.attributes, callee.signature.attributes];
   const fit = fitOf(ours, theirs);
-  if (fit === Fit.none || fit === Fit.wider && traits.dependsOnProcessor && !isForced) return false;
+  // With the same features, other attributes may still give a function longer vector registers.
+  const isUnlike = fit === Fit.wider || traits.subtarget !== caller.target;
+  if (fit === Fit.none || isUnlike && traits.dependsOnProcessor && !isForced) return false;
+  if (isUnlike && !isForced && !holdsAllOf(caller.target, traits.subtarget)) return false;
   if (fit === Fit.other && (traits.subtarget !== caller.target || traits.dependsOnProcessor)) return false;
   // A protector guards locals, and the caller's may be a weaker one.
   return traits.frameBytes === 0 || protectionOf(ours) >= protectionOf(theirs);

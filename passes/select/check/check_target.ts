@@ -5,6 +5,7 @@
  */
 
 import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
 import { describeNode } from "../../../core/dag/dump.ts";
 import { storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import { DataLayout } from "../../../core/ir/layout.ts";
@@ -59,8 +60,14 @@ function classFaults(type: ValueType, registers: RegisterClass, { movesFor }: Re
 }
 
 function missingPatterns({ legality, selection }: Target, pointer: ValueType): string[] {
-  const isCovered = (sample: Node): boolean =>
-    selection.patterns.some((entry) => fits(entry, sample, selection, ONE_USE));
+  const vectors = [...legality.classes.keys()].filter(({ lanes }) => lanes > 0);
+  const ofVectors = new Map(vectors.map((type) => [type, selection.ofVectors?.(type) ?? []]));
+  const isCovered = (sample: Node): boolean => {
+    const { type } = sample.op === Op.store ? sample.operands[0] : sample;
+    return [...ofVectors.get(type) ?? [], ...selection.patterns].some((entry) =>
+      fits(entry, sample, selection, ONE_USE)
+    );
+  };
   return legalSamples(legality, pointer).filter((sample) => !isCovered(sample))
     .map((sample) =>
       `${describeNode(sample)} is legal, but no pattern takes it (${explainMiss(sample, selection, ONE_USE)[0]})`

@@ -15,7 +15,7 @@ import { hasPieces, window } from "../../kit/pieces.ts";
 import { GPR } from "../registers.ts";
 import type { Site } from "../vectors/types.ts";
 import { LETTERS } from "./movement_rows.ts";
-import { inLowRegisters, overwritten, read, WRITE_MASK, writeMask, written } from "./registers.ts";
+import { keptLow, overwritten, read, WRITE_MASK, writeMask, written } from "./registers.ts";
 import { byPieces, declared, isBlank, maskFrom, spreadOf } from "../vectors/masked_parts.ts";
 import { maskedMove } from "./selection.ts";
 import { hasLanes, sized, stepFor } from "./types.ts";
@@ -94,8 +94,7 @@ function scattered(access: MaskedAccess, site: Site): Node {
   const [type, indexType] = [value, indices].map((each) => sized(each.type, Math.max(128, step * each.type.bits)));
   const mnemonic = mnemonicOf(`${isStore ? "scatter" : "gather"}${LETTERS[indexType.bits]}`, type);
   // Bochs, which tests us, takes no index from a later register.
-  const index = read(indexType);
-  const sources = [{ ...index, class: inLowRegisters(index.class) }, ...base ? [read(i64)] : []];
+  const sources = [keptLow(read(indexType)), ...base ? [read(i64)] : []];
   const place = (first: number): string => `(${base ? `{${first + 1}}` : ""},{${first}},${scale})`;
   const instruction = isStore
     ? declared(`${mnemonic} {1}, ${place(3)} {{{0}}`, [type, indexType], [

@@ -11,7 +11,7 @@ import { HIGH_VECTORS, MASK_BANK, MASKS, XMM } from "../registers.ts";
 import { inLowRegisters, WRITE_MASK } from "./registers.ts";
 
 /** Only `v` promises an instruction that reaches all 32 registers. */
-function keptLow(allowed: Allowed): Allowed {
+function forVex(allowed: Allowed): Allowed {
   const isVector = allowed.kind === "register" && allowed.bank === XMM.bank;
   return isVector ? { ...allowed, narrowed: inLowRegisters } : allowed;
 }
@@ -28,7 +28,7 @@ export function withEvexConstraints(usual: AssemblyRules, has: Has): AssemblyRul
       if (code === "^Yk") return [{ kind: "register", bank: MASK_BANK, narrowed: () => WRITE_MASK }];
       const named = code[0] === "{" ? registerNamed(code.slice(1, -1).toLowerCase()) : undefined;
       if (named !== undefined) return [{ kind: "register", bank: bankOf(named), among: [named] }];
-      return code === "v" ? usual.allowedBy(code) : usual.allowedBy(code)?.map(keptLow);
+      return code === "v" ? usual.allowedBy(code) : usual.allowedBy(code)?.map(forVex);
     },
     clobbered: (name) => registerNamed(name) ?? usual.clobbered(name),
   };

@@ -158,6 +158,8 @@ function evexActions(usual: Legality, has: Has): ActionEntry[] {
     actions(custom(masks.lowerCompare), [Op.setcc], all),
     actions(custom(masks.lowerSelect), [Op.select], all),
     actions(custom(masks.lowerExtendMask), EXTENSIONS, integers, { from: predicates }),
+    // The legalizer of vectors takes these by way of integers.
+    actions("expand", [Op.load, Op.store], predicates),
     actions(custom(masks.lowerTruncateToMask), [Op.trunc], predicates),
 
     actions(

@@ -154,7 +154,7 @@ function fillsLetter({ lanes }: ValueType, has: Has): boolean {
   return lanes >= 16 || lanes === 8 && has("avx512dq");
 }
 
-const bitsIn = (type: ValueType, value: Term = ofType(type, x)): Tree => tree(TO_BITS, [value]);
+const bitsIn = (type: ValueType, value: Term = ofType(type, x)): Tree => typed(holderOf(type), tree(TO_BITS, [value]));
 
 /** A mask's bits, with zeros above them. */
 function exactBits(type: ValueType, value?: Term): Tree {

@@ -5,7 +5,16 @@
  */
 
 import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
-import { address, def, form, type RegisterOperand, spelledAs, tied, use } from "../../../core/machine/form.ts";
+import {
+  address,
+  def,
+  form,
+  type OperandSpec,
+  type RegisterOperand,
+  spelledAs,
+  tied,
+  use,
+} from "../../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../../core/machine/machine.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import type { Has } from "../features.ts";
@@ -26,6 +35,10 @@ const IN_LOW_REGISTERS: Readonly<Record<number, RegisterClass>> = {
 /** The class of the same size that has only the first sixteen registers. */
 export function inLowRegisters({ bytes }: RegisterClass): RegisterClass {
   return IN_LOW_REGISTERS[bytes];
+}
+
+export function keptLow<Spec extends OperandSpec>(spec: Spec): Spec {
+  return "class" in spec && spec.class.bank === XMM.bank ? { ...spec, class: inLowRegisters(spec.class) } : spec;
 }
 
 /** Where an instruction is masked, the number of k0 means that it is not. */

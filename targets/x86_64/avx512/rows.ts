@@ -29,7 +29,7 @@ import { x86Traits } from "../instructions/traits.ts";
 import { a, vectorMemory, x, y, z } from "../patterns/operands.ts";
 import { GPR } from "../registers.ts";
 import { VECTORS } from "../vectors/types.ts";
-import { overwritten, read, writeMask, written } from "./registers.ts";
+import { keptLow, overwritten, read, writeMask, written } from "./registers.ts";
 import { hasLanes, hasSize, isMask, maskFor } from "./types.ts";
 
 export const { mask, old } = variables("mask", "old");
@@ -99,13 +99,17 @@ function formFor(type: ValueType, row: Row, masking: Masking, source: Source, mn
   const isFoldable = source === "register" && (memory === undefined || memory === "whole") && !row.repeats;
   const mayCommute = commutes && source === "register" && !(overwrites && masking === "merged");
   const hasVex = vexMnemonic && mnemonic !== vexMnemonic && masking === "whole" && source !== "broadcast";
-  return form(`${mnemonic} ${holes.reverse().join(", ")}${masked}`, specs, {
-    commutes: !mayCommute ? undefined : overwrites ? [1, 2] : [first, first + 1],
-    folded: isFoldable
-      ? { operand: first + given.length - 1, form: formFor(type, row, masking, "memory", mnemonic) }
-      : undefined,
-    ...hasVex ? x86Traits({ inLowRegisters: formFor(type, row, masking, source, vexMnemonic) }) : {},
-  });
+  return form(
+    `${mnemonic} ${holes.reverse().join(", ")}${masked}`,
+    mnemonic === row.mnemonic ? specs : specs.map(keptLow),
+    {
+      commutes: !mayCommute ? undefined : overwrites ? [1, 2] : [first, first + 1],
+      folded: isFoldable
+        ? { operand: first + given.length - 1, form: formFor(type, row, masking, "memory", mnemonic) }
+        : undefined,
+      ...hasVex ? x86Traits({ inLowRegisters: formFor(type, row, masking, source, vexMnemonic) }) : {},
+    },
+  );
 }
 
 /** Each way to give the last source: how, the term that matches it, and what fills its operand. */

@@ -6,7 +6,15 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
-import { address as memory, form, immediate, spelledAs, use } from "../../../core/machine/form.ts";
+import {
+  address as memory,
+  type Form,
+  form,
+  immediate,
+  type RegisterOperand,
+  spelledAs,
+  use,
+} from "../../../core/machine/form.ts";
 import { all, equal, isPlain, lanes, times, width } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
@@ -24,12 +32,16 @@ import { halfRows } from "./half_floats.ts";
 import { maskPatterns, maskReadingPatterns, maskTests } from "./mask_patterns.ts";
 import { LETTERS, loadedLow, movementRows, partSuffix, TRUNCATIONS } from "./movement_rows.ts";
 import { EXTRACT, RESIZED, ZERO_FILLED } from "./ops.ts";
-import { classOf, MASK, read, writeMask, written } from "./registers.ts";
+import { classOf, keptLow, MASK, read, writeMask, written } from "./registers.ts";
 import { mask, old, patternsOf } from "./rows.ts";
 import { firstLanePatterns, inVex, scalarPatterns } from "./scalar_patterns.ts";
 import { hasSize, isFull, isMask, isMaskable, maskFor, sized } from "./types.ts";
 
 const MEMORY = memory(GPR);
+
+function overriding(each: Pattern): Pattern {
+  return { ...each, overrides: true };
+}
 
 export function withEvexPatterns(usual: PatternSet, has: Has): PatternSet {
   const tests = maskTests(has);
@@ -40,11 +52,11 @@ export function withEvexPatterns(usual: PatternSet, has: Has): PatternSet {
     });
   return {
     patterns: [
-      ...scalarPatterns(has),
+      ...scalarPatterns(has).map(overriding),
       ...maskReadingPatterns(has),
       ...tests.map(asBoolean),
       ...partialStores(has),
-      ...[RESIZED, WIDEN].map((op) => pattern(tree(op, [x]), x)),
+      ...[RESIZED, WIDEN].map((op) => pattern(tree(op, [x]), x, { overrides: true })),
       ...usual.patterns,
     ],
     fragments: {
@@ -63,26 +75,22 @@ function vectorPatterns(type: ValueType, has: Has): Pattern[] {
   const hasExtremes = type.kind === "float" && hasSize(type, has);
   return [
     ...rows.flatMap((row) => patternsOf(type, row, has)),
-    ...hasSize(type, has) ? moves(type, has) : [],
+    ...hasSize(type, has) ? moves(type) : [],
     ...isMaskable(type, has) ? choices(type, has) : [],
     ...hasExtremes ? inVex(extremes(type, type.bits === 32 ? "ps" : "pd", classOf(type))) : [],
     ...isFull(type) ? zeroFillings(type) : [...convertingStores(type, has), ...partialLoads(type)],
   ];
 }
 
-function moves(type: ValueType, has: Has): Pattern[] {
+function moves(type: ValueType): Pattern[] {
   const loading = form("vmovups {1}, {0}", [written(type), MEMORY]);
   const pooled = emit(loading, at({ symbol: c }));
-  const cleared = [spelledAs("x", written(type))];
-  const inLowRegisters = form("vxorps {0}, {0}, {0}", cleared);
-  const clear = has("avx512vl") ? form("vpxord {0}, {0}, {0}", cleared, x86Traits({ inLowRegisters })) : inLowRegisters;
-  const fill = isFull(type) ? form("vpternlogd $255, {0}, {0}, {0}", [written(type)]) : form(
-    "vpternlogd $255, {0}, {0}, {0}",
-    [written(type)],
-    x86Traits({
-      inLowRegisters: form("vpcmpeqd {0}, {0}, {0}", [written(type)]),
-    }),
-  );
+  const withShorter = (template: string, shorter: string, spec: RegisterOperand): Form =>
+    form(template, [spec], x86Traits({ inLowRegisters: form(shorter, [keptLow(spec)]) }));
+  // Without VL the registers are always low.
+  const clear = withShorter("vpxord {0}, {0}, {0}", "vxorps {0}, {0}, {0}", spelledAs("x", written(type)));
+  const ones = "vpternlogd $255, {0}, {0}, {0}";
+  const fill = isFull(type) ? form(ones, [written(type)]) : withShorter(ones, "vpcmpeqd {0}, {0}, {0}", written(type));
   return [
     pattern(typed(type, constant(0)), emit(clear)),
     pattern(typed(type, constant(-1)), emit(fill)),

@@ -6,7 +6,7 @@ const { add, asm, c, constant, i16, i32, imm, Op, pattern, tree, typed, x, y, z 
 
 const SUBTARGETS = [
   ...[...ARCHITECTURES, "arm64-apple-macosx"].map((triple) => [triple, {}]),
-  ...["core2", "x86-64-v2", "sandybridge", "x86-64-v3"].map((cpu) => ["x86_64", { cpu }]),
+  ...["core2", "x86-64-v2", "sandybridge", "x86-64-v3", "x86-64-v4"].map((cpu) => ["x86_64", { cpu }]),
   ...["sm_52", "sm_80", "sm_90"].map((cpu) => ["nvptx64", { cpu }]),
   ["aarch64", { cpu: "neoverse-n1" }],
   ["arm", { cpu: "cortex-a15" }],

@@ -237,3 +237,26 @@ Deno.test("-O3 vectorizes at the preferred width, with masks", () => {
     /vpmulld .*%zmm\d+ \{%k\d\} \{z\}/,
   );
 });
+
+Deno.test("-O3 keeps code that needs 512 bits out of a function that has 256", () => {
+  const ir = `define internal void @wide(ptr %p) "min-legal-vector-width"="512" {
+      %a = load <16 x i32>, ptr %p
+      call void @take(<16 x i32> %a)
+      ret void
+    }
+    declare void @take(<16 x i32>)
+    define void @narrow(ptr %p) "min-legal-vector-width"="0" { call void @wide(ptr %p)\nret void }`;
+  const assembly = assemblyOf(ir, { ...V4, optLevel: 3 });
+  assert.match(assembly, /zmm0/);
+  assert.doesNotMatch(assembly, /ymm/);
+});
+
+Deno.test("objects for Windows and macOS take 512-bit constants and masks", () => {
+  const ir = crowded("f", "<16 x i32>", 36, "call void @f(ptr %p)");
+  for (const triple of ["x86_64-pc-windows-msvc", "x86_64-apple-macosx"]) {
+    for (const features of [["+avx512f"], ["+avx512vl"]]) {
+      assert.match(assemblyOf(ir, { triple, features }), /vpcmpud .*zmm.*%k\d/);
+      assert(machine.compile(ir, { triple, features, fileType: "obj" }).length > 2000);
+    }
+  }
+});

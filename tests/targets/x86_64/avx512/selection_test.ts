@@ -15,18 +15,21 @@ const EVERY = Number(Deno.env.get("EVERY") ?? 150);
 
 const { machine } = machineFor("x86_64");
 
-const SUBTARGETS: Record<string, CompileOptions & { attributes?: string }> = {
-  "v4": { cpu: "x86-64-v4" },
-  "v4 within 256 bits": { cpu: "x86-64-v4", attributes: '"min-legal-vector-width"="0"' },
-  "Ice Lake at -O0": { cpu: "icelake-server", optLevel: 0 },
-  "Ice Lake": { cpu: "icelake-server", fileType: "asm" },
-  "F alone": { features: ["+avx512f"] },
-  "F and VL": { features: ["+avx512vl"] },
-  "F and VL within 256 bits": {
-    features: ["+avx512vl", "+prefer-256-bit"],
-    attributes: '"min-legal-vector-width"="0"',
-  },
-  "without VL": { cpu: "icelake-server", features: ["-avx512vl"] },
+const NARROW = '"min-legal-vector-width"="0"';
+const V4 = "avx512vl avx512bw avx512dq avx512cd";
+const LATER = "avx512vbmi avx512vbmi2 avx512bitalg avx512vpopcntdq";
+
+/** The emulator has every part of AVX-512, so it is for GNU as to see that assembly keeps to a subtarget's. */
+const SUBTARGETS: Record<string, CompileOptions & { parts: string; attributes?: string }> = {
+  "v4": { parts: V4, fileType: "obj" },
+  "v4 within 256 bits": { parts: V4, cpu: "x86-64-v4", attributes: NARROW },
+  "Ice Lake at -O0": { parts: `${V4} ${LATER}`, optLevel: 0 },
+  "Ice Lake": { parts: `${V4} ${LATER}`, fileType: "obj" },
+  "F alone": { parts: "avx512f" },
+  "F and VL": { parts: "avx512vl" },
+  "F and VL within 256 bits": { parts: "avx512vl", attributes: `${NARROW} "prefer-vector-width"="256"` },
+  "without VL": { parts: `avx512bw avx512dq avx512cd ${LATER}` },
+  "without DQ": { parts: "avx512vl avx512bw" },
 };
 
 /** Bochs 2.7 gets `vpexpandb` and `vpexpandw` from memory wrong. */
@@ -101,7 +104,7 @@ const driver = (kinds: number[]) => `
     }
   }`;
 
-Object.entries(SUBTARGETS).forEach(([name, { attributes = "", ...options }], turn) => {
+Object.entries(SUBTARGETS).forEach(([name, { parts, attributes = "", ...options }], turn) => {
   toolTest(`AVX-512 computes what AVX2 does (${name})`, AVX512_TOOLS, () =>
     inFolder(async (folder) => {
       const dice = new Dice(SEED * 100 + turn);
@@ -110,12 +113,15 @@ Object.entries(SUBTARGETS).forEach(([name, { attributes = "", ...options }], tur
       const write = (prefix: string, own: CompileOptions) => {
         const table = `@${prefix} = constant [${cases.length} x ptr] [${cases.map((_, i) => `ptr @${prefix}${i}`)}]`;
         const ir = functions.join("").replaceAll("PREFIX", prefix).replaceAll("ATTRIBUTES", attributes) + table;
-        return machine.write(join(folder, prefix), ir, { fileType: "obj", ...own });
+        return machine.write(join(folder, prefix), ir, own);
       };
       const kinds = cases.map(({ from }) => from[0] === "i" ? 0 : Math.log2(bitsOf(from)) - 3);
       await Deno.writeTextFile(join(folder, "main.c"), driver(kinds));
-      const objects = [await write("ours", options), await write("expected", { cpu: "haswell", verify: false })];
-      const output = await linkAndRunWithAvx512(join(folder, "main.c"), ...objects, folder);
+      const ours = await write("ours", { ...options, features: parts.split(" ").map((part) => `+${part}`) });
+      const expected = await write("expected", { cpu: "haswell", fileType: "obj", verify: false });
+      const forGnu = parts.replace(/avx512(vbmi2|bitalg|vpopcntdq)/g, "avx512_$1").replaceAll(" ", "+");
+      const allowed = `-Wa,-march=generic64+fma+f16c+popcnt+lzcnt+bmi+bmi2+${forGnu}`;
+      const output = await linkAndRunWithAvx512(join(folder, "main.c"), ours, expected, allowed, folder);
       const wrong = output.split("\n").filter(Boolean).map((line) => `${line}\n${functions[parseInt(line)]}`);
       assert(wrong.length === 0, `${wrong.length} runs differ:\n${wrong.slice(0, 4).join("")}`);
     }));
