@@ -14,6 +14,7 @@ import {
   type RegisterClass,
 } from "../../../core/machine/register.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
+import { definedValues } from "../../regalloc/check/operands.ts";
 
 /** Counts the followed values. */
 export type Value = number;
@@ -27,6 +28,7 @@ export class Values {
   readonly #sources: Int32Array;
   /** By source. */
   readonly #values: Int32Array;
+  #soleValues: readonly Value[] | undefined;
 
   constructor(private readonly scheduled: Code, wanted: readonly Register[]) {
     const { virtuals } = scheduled;
@@ -49,9 +51,14 @@ export class Values {
     return isVirtual(register) ? this.#values[register - FIRST_VIRTUAL] : NO_VALUE;
   }
 
-  /** Whether one place can rightly have both: equal constants share a register, and a parameter starts as an argument. */
-  mayBeEqual(read: Value, held: Value): boolean {
+  /**
+   * Whether one place can rightly have both: equal constants share a register, a parameter starts as an argument, and
+   * the allocator may take a value from a parameter that can be no other. All values must be followed.
+   */
+  mayBeEqual(read: Value, named: Value): boolean {
     const { blocks } = this.scheduled;
+    const held = (this.#soleValues ??= this.#findSoleValues())[named];
+    if (held === NO_VALUE) return true;
     const isConstant = (value: Value): boolean => this.#isConstant(FIRST_VIRTUAL + this.#values.indexOf(value));
     if (isConstant(read) && isConstant(held)) return true;
     const reached = new Set([held]);
@@ -61,6 +68,34 @@ export class Values {
       }
     }
     return reached.has(read);
+  }
+
+  /**
+   * By value: what it is on every path that defines it, or `NO_VALUE` if none does. That is itself, except for a trivial
+   * phi: a parameter to which all edges pass one value or nothing. A loop's parameter is never taken for one, since it
+   * may have what its argument was a trip earlier.
+   */
+  #findSoleValues(): readonly Value[] {
+    const { blocks } = this.scheduled;
+    const sole = this.classes.map(() => NO_VALUE);
+    for (const register of definedValues(this.scheduled)) {
+      const value = this.bornIn(register as Register);
+      if (value !== NO_VALUE) sole[value] = value;
+    }
+    const soleOf = (register: Register): Value => isVirtual(register) ? sole[this.of(register)] : NO_VALUE;
+    const edges = blocks.flatMap((block, source) => block.edges.map((edge) => ({ ...edge, source })));
+    const incoming = Map.groupBy(edges, ({ target }) => target);
+    blocks.forEach(({ parameters }, index) => {
+      const ways = incoming.get(index) ?? [];
+      if (ways.some(({ source }) => source >= index)) return;
+      parameters.forEach((parameter, i) => {
+        const passed = new Set(ways.map((way) => soleOf(way.arguments[i])));
+        passed.delete(NO_VALUE);
+        const value = this.bornIn(parameter);
+        if (value !== NO_VALUE && passed.size <= 1) sole[value] = [...passed][0] ?? NO_VALUE;
+      });
+    });
+    return sole;
   }
 
   /** Whether the register is rematerialized, or is a copy of one that is. */
