@@ -5,7 +5,8 @@
  * that the C library needs for one thread: output, memory and its protection, and reading one file.
  *
  * Bochs 2.7 has faults of its own, so run llc's code before blaming ours. It rejects a gather whose indices are in a
- * register above 15, and gets the masks of `vpmultishiftqb` and of `vpbroadcastb` from memory wrong.
+ * register above 15, and gets the masks of `vpmultishiftqb` wrong, and of `vpbroadcastb`, `vpexpandb` and `vpexpandw`
+ * from memory.
  */
 
 import { assert, join } from "../../deps.ts";
