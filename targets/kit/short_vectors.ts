@@ -126,7 +126,7 @@ class ShortVectors implements Representation {
     if (op === Op.fptrunc) return from.bits > 64 ? this.#unroll(node) : this.#narrow(operands[0], type);
     // An integer that a `float` would round is too large for a half, but not for a bfloat.
     if (type.element === bf16 && from.kind === "integer" && from.bits > FLOAT_PRECISION) return this.#unroll(node);
-    const wide = op === Op.fma ? f64 : f32;
+    const wide = op === Op.fma || from.bits === 64 ? f64 : f32;
     const widened = operands.map((each) => isShortVector(each.type) ? this.#widen(each, wide) : each);
     if (!isShortVector(type)) return b.node(op, type, widened, attribute);
     return this.#narrow(b.node(op, withElement(type, wide), widened, attribute), type);

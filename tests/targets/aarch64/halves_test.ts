@@ -44,6 +44,7 @@ function operationsOn(type: string) {
     ...each("i8 i16 i32 i64", (other) => to(other, "call R @llvm.fptosi.sat($0)")),
     ...each("i16 i32", (other) => to(other, "call R @llvm.fptoui.sat($0)")),
     ...each("i8 i16 i32", (other) => from(other, "sitofp $0 to R")),
+    ...type.endsWith("bf16") ? [] : [from("i64", "sitofp $0 to R")],
     ...each("i16 i32", (other) => from(other, "uitofp $0 to R")),
     operation(`${lanes}i16 ${type} ${lanes}i16`, "fneg $0", `bitcast ${typeText(type)} %a to R`, "add R %b, %1"),
     ...lanes ? onLanes(type, Number(lanes.slice(1))) : [],
