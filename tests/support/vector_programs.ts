@@ -469,6 +469,18 @@ const onBits: Recipe = (w, bits, count, depth) => {
     : w.binary(w.dice.pick(["and", "and", "or", "xor", "add"]), x, w.splat(x, w.dice.pick([high - low, low, ~low])));
 };
 
+/** Clears or flips the top bit of each lane, as a float's sign. */
+const onSigns: Recipe = (w, bits, count, depth) => {
+  if (bits < 32) return undefined;
+  const x = w.operand(bits, count, depth);
+  const type = `<${count} x ${bits === 32 ? "float" : "double"}>`;
+  const floats = `${type} ${w.line(`bitcast ${typed(x)} to ${type}`)}`;
+  const flips = w.dice.oneIn(2);
+  const result = w.line(flips ? `fneg ${floats}` : w.call(type, `fabs.v${count}f${bits}`, [floats]));
+  const lanes = w.lanewise([x], (lane) => flips ? lane ^ top(bits) : lane & top(bits) - 1n);
+  return w.define(`bitcast ${type} ${result} to ${typeOf(x)}`, bits, lanes);
+};
+
 /** Few kinds of operation meet each other more often than many do. */
 const THEMES = [RECIPES, RECIPES, [shuffled], [shuffled, shuffled, cast], [
   onBits,

@@ -108,6 +108,8 @@ function bitsRead(node: Node, operand: number, { lanes, bits }: Demand): bigint 
     case Op.or:
     case Op.xor:
     case Op.trunc:
+    case Op.fneg:
+    case Op.fabs:
       return bits;
     case Op.add:
     case Op.sub:

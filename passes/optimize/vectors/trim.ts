@@ -46,6 +46,8 @@ function byLanes(node: Node, { lanes }: Demand, { b }: Context): Node | undefine
 
 function byBits(node: Node, { lanes, bits }: Demand, { b, lowering }: Context): Node | undefined {
   const { op, type, operands: [x, y] } = node;
+  const sign = 1n << BigInt(type.bits - 1);
+  if (op === Op.fneg || op === Op.fabs) return (bits & sign) === 0n ? x : undefined;
   if (op === Op.or || op === Op.xor) {
     return constantsIn(y, lanes)?.every((lane) => (lane & bits) === 0n) ? x : undefined;
   }
@@ -56,7 +58,6 @@ function byBits(node: Node, { lanes, bits }: Demand, { b, lowering }: Context): 
     return cleared !== undefined && (cleared & possibleOnesIn(x, lanes)) === 0n ? x : undefined;
   }
   if (op !== Op.ashr) return undefined;
-  const sign = 1n << BigInt(type.bits - 1);
   if (bits === sign) return x;
   const count = countIn(node, lanes);
   // In lanes of other widths the copies of the sign help a truncation, and cost nothing.
