@@ -486,6 +486,7 @@ const THEMES = [RECIPES, RECIPES, [shuffled], [shuffled, shuffled, cast], [
   onBits,
   onBits,
   onBits,
+  onSigns,
   cast,
   resized,
   shuffled,
