@@ -103,6 +103,16 @@ export class Contents {
     for (const cell of this.cells.keys()) if (cell < UNIT_COUNT && hasRegister(clobbers, cell)) this.cells.delete(cell);
   }
 
+  /**
+   * Forgets the values that moves have cut short, and that the others went through narrow moves. Those may then take
+   * the name of a longer value, whose further bytes are undefined. `bytesOf` gives a value's bytes in each unit.
+   */
+  keepWhole(bytesOf: (value: Register) => number): void {
+    for (const [cell, { parts, bytes }] of this.cells) {
+      this.setCell(cell, parts.filter((part) => bytesOf(Math.floor(part / WIDEST)) <= bytes), Infinity);
+    }
+  }
+
   /** Each new name is now wherever its old one was, all at once. */
   rename(renamings: readonly Renaming[]): void {
     if (renamings.length === 0) return;

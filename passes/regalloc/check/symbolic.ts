@@ -140,11 +140,19 @@ class Checker {
     const moves = blocks[target].instructions.slice(0, this.allocation.origins[target].edgeMoves);
     for (const instruction of moves) this.runInserted(instruction, contents);
     const { parameters } = this.code.blocks[target];
+    if (parameters.some((parameter, i) => this.bytesInUnit(parameter) > this.bytesInUnit(original.arguments[i]))) {
+      contents.keepWhole((value) => this.bytesInUnit(value));
+    }
     contents.rename(parameters.map((parameter, i) => this.renaming(original.arguments[i], parameter)));
 
     const known = this.entries[target];
     if (known === undefined) this.entries[target] = contents;
     if (known === undefined || known.meet(contents)) this.isStale[target] = true;
+  }
+
+  private bytesInUnit(value: Register): number {
+    const registers = this.virtualOf(value)?.class;
+    return registers ? registers.bytes / widthOfClass(registers) : 0;
   }
 
   private renaming(from: Register, to: Register): Renaming {

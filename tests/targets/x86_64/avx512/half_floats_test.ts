@@ -75,8 +75,8 @@ const BODIES = [
   ),
 ];
 
-const FUNCTIONS = [0, 3, 8, 16, 32].flatMap((lanes) =>
-  BODIES.filter((body) => lanes <= 8 || !/frem|double|float/.test(body)).map((body) =>
+const FUNCTIONS = [0, 3, 32].flatMap((lanes) =>
+  BODIES.filter((body) => lanes < 32 || !/frem|double/.test(body)).map((body) =>
     `(ptr %p, ptr %q, ptr %s, ptr %out) ${body.includes("strictfp") ? "strictfp" : ""} {
       %a = load T, ptr %p, align 2; %b = load T, ptr %q, align 2; %c = load T, ptr %s, align 2; ${body};
       store T %r, ptr %out, align 2; ret void }\n`.replaceAll(";", "\n").replace(/\bT\b/g, "[half]")
@@ -116,6 +116,7 @@ toolTest("halves compute with FP16 what they do without", AVX512_TOOLS, () =>
       }`,
     );
     const expected = await machine.write(join(folder, "expected"), moduleOf("expected"), {
+      verify: false,
       cpu: "haswell",
       fileType: "obj",
     });

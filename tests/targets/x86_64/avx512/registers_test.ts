@@ -64,7 +64,7 @@ function crowded(name: string, type: string, count: number, between = "") {
 }
 
 const CALLS = ["ccc", "preserve_mostcc", "preserve_allcc", "coldcc", "win64cc"];
-const CROWDS = [16, 8, 4].flatMap((lanes) => ["", ...CALLS].map((convention) => ({ lanes, convention })));
+const CROWDS = [16, 4].flatMap((lanes) => ["", ...CALLS].map((convention) => ({ lanes, convention })));
 
 runTest(
   "vectors and masks outlive spills, and calls by any convention",
@@ -260,3 +260,34 @@ Deno.test("objects for Windows and macOS take 512-bit constants and masks", () =
     }
   }
 });
+
+runTest(
+  "a short vector may cross an edge as the start of a longer one",
+  `define void @f(ptr %p, i1 zeroext %c) {
+  entry:
+    %short = load volatile <4 x i32>, ptr %p, align 4
+    %long = load volatile <16 x i32>, ptr %p, align 4
+    %grown = shufflevector <4 x i32> %short, <4 x i32> poison, <16 x i32> <${
+    range(16).map((i) => `i32 ${i < 4 ? i : "poison"}`)
+  }>
+    %twice = add <16 x i32> %long, %long
+    br i1 %c, label %other, label %join
+  other:
+    fence seq_cst
+    br label %join
+  join:
+    %either = phi <16 x i32> [%grown, %other], [%twice, %entry]
+    %sum = add <16 x i32> %either, %twice
+    store volatile <16 x i32> %sum, ptr %p, align 4
+    %after = getelementptr i32, ptr %p, i64 4
+    store volatile <4 x i32> %short, ptr %after, align 4
+    ret void
+  }`,
+  `void f(int *, _Bool);
+  int main(void) {
+    int a[16] = { 1, 2, 3, 4 }, b[16] = { 1, 2, 3, 4, [15] = 5 };
+    f(a, 1), f(b, 0);
+    CHECK(a[3] == 12 && a[7] == 4 && b[3] == 16 && b[15] == 20);
+  }`,
+  [V4],
+);

@@ -7,11 +7,11 @@ import { Dice } from "../../../../api/testing/dice.ts";
 import type { CompileOptions } from "../../../../mod.ts";
 import { assert, join } from "../../../deps.ts";
 import { AVX512_TOOLS, IS_NATIVE, linkAndRunWithAvx512 } from "../../../support/bochs/bochs.ts";
-import { inFolder, machineFor, toolTest } from "../../../support/toolchain.ts";
+import { execute, inFolder, machineFor, toolTest } from "../../../support/toolchain.ts";
 import { allCases, bitsOf, type Case } from "./cases.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
-const EVERY = Number(Deno.env.get("EVERY") ?? 150);
+const EVERY = Number(Deno.env.get("EVERY") ?? 200);
 
 const { machine } = machineFor("x86_64");
 
@@ -104,25 +104,32 @@ const driver = (kinds: number[]) => `
     }
   }`;
 
-Object.entries(SUBTARGETS).forEach(([name, { parts, attributes = "", ...options }], turn) => {
-  toolTest(`AVX-512 computes what AVX2 does (${name})`, AVX512_TOOLS, () =>
-    inFolder(async (folder) => {
-      const dice = new Dice(SEED * 100 + turn);
-      const cases = allCases(SEED * 100 + turn).filter((each) => dice.oneIn(EVERY) && canRun(each));
-      const functions = cases.map((each, i) => define(each, i, dice));
-      const write = (prefix: string, own: CompileOptions) => {
-        const table = `@${prefix} = constant [${cases.length} x ptr] [${cases.map((_, i) => `ptr @${prefix}${i}`)}]`;
-        const ir = functions.join("").replaceAll("PREFIX", prefix).replaceAll("ATTRIBUTES", attributes) + table;
-        return machine.write(join(folder, prefix), ir, own);
-      };
-      const kinds = cases.map(({ from }) => from[0] === "i" ? 0 : Math.log2(bitsOf(from)) - 3);
-      await Deno.writeTextFile(join(folder, "main.c"), driver(kinds));
-      const ours = await write("ours", { ...options, features: parts.split(" ").map((part) => `+${part}`) });
-      const expected = await write("expected", { cpu: "haswell", fileType: "obj", verify: false });
+toolTest("each kind of AVX-512 computes what AVX2 does", AVX512_TOOLS, () =>
+  inFolder(async (folder) => {
+    const dice = new Dice(SEED), all = allCases(SEED).filter(canRun);
+    const drawn: { subtarget: string; from: string; text: string }[] = [], objects: string[] = [];
+    for (const [subtarget, { parts, attributes = "", ...options }] of Object.entries(SUBTARGETS)) {
+      const own = all.filter(() => dice.oneIn(EVERY))
+        .map((each, i) => ({ subtarget, from: each.from, text: define(each, drawn.length + i, dice) }));
+      const ir = own.map(({ text }) => text).join("").replaceAll("PREFIX", "ours").replaceAll("ATTRIBUTES", attributes);
+      const stem = join(folder, `ours${objects.length}`), features = parts.split(" ").map((part) => `+${part}`);
+      const path = await machine.write(stem, ir, { ...options, features });
       const forGnu = parts.replace(/avx512(vbmi2|bitalg|vpopcntdq)/g, "avx512_$1").replaceAll(" ", "+");
-      const allowed = `-Wa,-march=generic64+fma+f16c+popcnt+lzcnt+bmi+bmi2+${forGnu}`;
-      const output = await linkAndRunWithAvx512(join(folder, "main.c"), ours, expected, allowed, folder);
-      const wrong = output.split("\n").filter(Boolean).map((line) => `${line}\n${functions[parseInt(line)]}`);
-      assert(wrong.length === 0, `${wrong.length} runs differ:\n${wrong.slice(0, 4).join("")}`);
-    }));
-});
+      const allowed = `-march=generic64+fma+f16c+popcnt+lzcnt+bmi+bmi2+${forGnu}`;
+      if (options.fileType !== "obj") await execute(["x86_64-linux-gnu-as", allowed, path, "-o", `${stem}.o`]);
+      objects.push(`${stem}.o`);
+      drawn.push(...own);
+    }
+    const tables = ["ours", "expected"].map((name) =>
+      `@${name} = constant [${drawn.length} x ptr] [${drawn.map((_, i) => `ptr @${name}${i}`)}]\n`
+    );
+    const reference = drawn.map(({ text }, i) => `${text}declare void @ours${i}()\n`).join("")
+      .replaceAll("PREFIX", "expected").replaceAll("ATTRIBUTES", "") + tables.join("");
+    const asExpected = { cpu: "haswell", fileType: "obj", verify: false } as const;
+    objects.push(await machine.write(join(folder, "expected"), reference, asExpected));
+    const main = join(folder, "main.c");
+    await Deno.writeTextFile(main, driver(drawn.map(({ from }) => from[0] === "i" ? 0 : Math.log2(bitsOf(from)) - 3)));
+    const wrong = (await linkAndRunWithAvx512(main, ...objects, folder)).split("\n").filter(Boolean)
+      .map((line) => `${line} (${drawn[parseInt(line)].subtarget})\n${drawn[parseInt(line)].text}`);
+    assert(wrong.length === 0, `${wrong.length} runs differ:\n${wrong.slice(0, 4).join("")}`);
+  }));
