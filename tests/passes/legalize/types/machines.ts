@@ -23,7 +23,14 @@ const TRIALS_PER_CASE = 5;
 export function madeUpTarget(order: string, hasVectors: boolean): Target {
   const real = aarch64();
   const classes = new Map([...real.legality.classes].filter(([type]) => type.lanes ? hasVectors : type !== i64));
-  const legality = { ...real.legality, classes, runtimeIntegerBits: 0, castFloat: undefined, vectors: undefined };
+  const legality = {
+    ...real.legality,
+    classes,
+    runtimeIntegerBits: 0,
+    castFloat: undefined,
+    vectors: undefined,
+    shortVectors: undefined,
+  };
   return { ...real, dataLayout: `${order}-p:32:32`, legality };
 }
 
