@@ -8,8 +8,9 @@ import { compareEncodings, expandAll } from "../../support/instructions.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 
 const TRIPLE = "riscv64-linux-gnu";
-const EXTENSIONS = "m a f d zfh zba zbb zbc zbs zbkb zicond zicbom zicboz zihintpause zawrs zacas zabha h svinval"
-  .split(" ");
+const EXTENSIONS =
+  "m a f d zfh zba zbb zbc zbs zbkb zicond zicbom zicboz zihintpause zawrs zacas zabha h svinval zbkx zknd zkne zknh zksed zksh"
+    .split(" ");
 /** These take a label, so the test of relocations has them. */
 const BRANCHES = /^(c\.)?(j|jal|b(eq|ne|[lg][te])[uz]?|call|tail|jump|lga|la\..*)$/;
 
@@ -19,6 +20,7 @@ const OPERANDS = [
   [/^csr/, "(a0, |)(fflags|0x7c0|4096)(|, a1|, 31|, 32)"],
   [/^(c\.)?f?[ls][bhwd](u|sp)?$/, "(a0|t0|zero|fa0|f31), (|0|8|-8|12|248|504|2047|2048)<(a1|sp|t1)>"],
   [/^fence$/, "(|rw, w|iorw, i|0, r|wr, r|rw)"],
+  [/^sm4(ed|ks)$/, "a0, a1, t2, (0|3|4)"],
   [/^(c\.)?li$|^l[lg]?a$/, "(a0|t0), (0|-1|31|2047|-2048|0x12345000|0x12345678|0x7fffffff|-0x80000000)"],
   [
     /^f/,
@@ -126,7 +128,7 @@ toolTest("li makes any constant", programs, async () => {
 
 Deno.test("the RISC-V assembler says what is wrong with an instruction", () => {
   const mistakes = [
-    ["vadd.vv v0, v1, v2", /unknown instruction "vadd.vv"/],
+    ["vnone.vv v0, v1, v2", /unknown instruction "vnone.vv"/],
     ["add a0, a1", /wrong number of operands/],
     ["add a0, a1, a2 a3", /expected the end of the operand/],
     ["mul a0, a1, 5", /expected a register, found "5"/],
