@@ -5,6 +5,7 @@
  */
 
 import {
+  type Displacement,
   holeIn,
   type Line,
   type LineEncoder,
@@ -69,6 +70,10 @@ function readerOf(tokens: Tokens): (operands: readonly Operand[]) => number {
   const [first] = tokens;
   if (first.kind === "group") return readerOf(first.operands[0]);
   const hole = holeIn(tokens);
+  if (hole?.holds === "address") {
+    return (operands) =>
+      (operands[hole.index + 2] as Displacement).offset === 0 ? Number(operands[hole.index]) : misfit();
+  }
   if (hole) return (operands) => Number(operands[hole.index]) + stepsIn(hole.modifier);
   const name = wordOf(first)!.replace(/\.t$/, "");
   const value = name === "vlenb" ? VLENB : vectorRegisterNamed(name) ?? registerNamed(name) ?? Number(numberIn(tokens));

@@ -20,7 +20,7 @@ function rejectedLines(flags, source) {
 const MACHINES = [
   { triple: "x86_64-linux-gnu", leastForms: 1000 },
   { triple: "aarch64-linux-gnu", leastForms: 1000, features: "+sve2,+bf16,+dotprod,+sha3" },
-  { triple: "riscv64-linux-gnu", leastForms: 200, features: "+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+zfh" },
+  { triple: "riscv64-linux-gnu", leastForms: 200, features: "+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+zfh,+v,+zbc,+zkn,+zks" },
 ];
 
 for (const { triple, leastForms, features = "" } of MACHINES) {
