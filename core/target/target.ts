@@ -80,6 +80,11 @@ export function minimizesSize(lowering: Lowering): boolean {
   return lowering.function.signature.attributes.has("minsize") && optimizes(lowering);
 }
 
+/** Whether the function lets a subnormal `float` become the zero of its sign. */
+export function mayFlushSingles({ function: { signature: { attributes } } }: Lowering): boolean {
+  return /^preserve-sign/.test(attributes.get("denormal-fp-math-f32") ?? attributes.get("denormal-fp-math") ?? "");
+}
+
 /** Whether the function is built with the marks that inferring address spaces reads and removes. */
 export function infersSpaces(lowering: Lowering): boolean {
   return lowering.target.addressSpaces !== undefined && optimizes(lowering);

@@ -12,7 +12,7 @@ import type { Hole } from "../../core/machine/line.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { IndentedText } from "../../core/machine/template.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import type { Lowering } from "../../core/target/target.ts";
+import { type Lowering, mayFlushSingles } from "../../core/target/target.ts";
 import { spellQualifiers } from "./accesses.ts";
 import type { Source } from "./instructions.ts";
 import { functionHead } from "./module.ts";
@@ -38,10 +38,6 @@ function layoutOf(form: Form): IndentedText {
 function literal(value: bigint, { kind, bits }: ValueType): string {
   if (kind === "integer") return `${BigInt.asIntN(bits, value)}`;
   return `0${bits === 32 ? "f" : "d"}${BigInt.asUintN(bits, value).toString(16).toUpperCase().padStart(bits / 4, "0")}`;
-}
-
-function flushesSubnormals({ function: { signature: { attributes } } }: Lowering): boolean {
-  return /^preserve-sign/.test(attributes.get("denormal-fp-math-f32") ?? attributes.get("denormal-fp-math") ?? "");
 }
 
 class Printer {
@@ -148,7 +144,7 @@ function depot({ slots }: Code, { function: owner }: Lowering): string {
 }
 
 export function printFunction(code: Code, lowering: Lowering): string {
-  const printer = new Printer(code, flushesSubnormals(lowering) ? ".ftz" : "");
+  const printer = new Printer(code, mayFlushSingles(lowering) ? ".ftz" : "");
   const body = printer.body();
   const registers = BANKS.map(({ name }, bank) => {
     const count = printer.counts[bank];

@@ -128,8 +128,6 @@ const USUAL = ["float", "double", "float", "double"] as const;
 const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
 /** The C library that programs are linked with takes floats in VFP registers. */
 const BASE_STANDARD: ProgramFeatures = { library: false };
-/** NEON takes a subnormal `float` for zero, so only strict functions, which leave floats to VFP, have those. */
-const WITHOUT_SINGLES: ProgramFeatures = { floats: ["double", "half"] };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 const EVERY_FLOAT: ProgramFeatures = { floats: [...USUAL, "half", "fp128"] };
 /** MinGW has the helpers for `fp128`, but no math library. */
@@ -182,7 +180,7 @@ export const MACHINES: Record<string, Machine> = {
     features: ["+strict-align"],
   }, {
     features: ["+neon"],
-    uses: WITHOUT_SINGLES,
+    uses: SOFT,
   }, {
     features: ["+neon", "+vfp4"],
     hardening: { attributes: "strictfp" },
@@ -190,7 +188,7 @@ export const MACHINES: Record<string, Machine> = {
     cpu: "cortex-a53",
     floatAbi: "softfp",
     features: ["+strict-align"],
-    uses: { ...WITHOUT_SINGLES, ...BASE_STANDARD },
+    uses: { ...SOFT, ...BASE_STANDARD },
   }, {
     floatAbi: "soft",
     uses: BASE_STANDARD,

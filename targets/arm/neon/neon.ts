@@ -48,6 +48,7 @@ import { floatProducts, integerProducts } from "./products.ts";
 import { finishSelect } from "./select_bits.ts";
 import { lowerShuffle } from "./shuffles.ts";
 import { STRUCTURES } from "./structures.ts";
+import { guardingSubnormals, keepSubnormals } from "./subnormals.ts";
 import { classFor, FLOAT_VECTORS, NARROW_LANES } from "./views.ts";
 
 const commonPatterns = lazily(() => [
@@ -124,7 +125,7 @@ function withVectors(scalar: Legality, own: PatternSet, features: Features): Leg
   return {
     ...scalar,
     classes: new Map([...scalar.classes, ...VECTORS.map((type) => [type, classFor(type)] as const)]),
-    actions: [...scalar.actions, ...byLanes(), ...legalWhereMatched(own), ...ownActions()],
+    actions: [...scalar.actions, ...byLanes(), ...legalWhereMatched(own).map(guardingSubnormals), ...ownActions()],
     vectors: { ...VECTOR_LOWERING, idioms: idiomsFor(features) },
   };
 }
@@ -153,7 +154,7 @@ export function withNeon(scalar: NativeTarget, features: Features): NativeTarget
     ...scalar,
     legality: withVectors(scalar.legality, { patterns, fragments }, features),
     beforeLegalizing(dag, lowering): Dag {
-      const structured = useStructureAccesses(dag, lowering, STRUCTURES);
+      const structured = useStructureAccesses(keepSubnormals(dag, lowering), lowering, STRUCTURES);
       return scalar.beforeLegalizing?.(structured, lowering) ?? structured;
     },
     inlineAssembly: { ...scalar.inlineAssembly!, otherClasses: [UPPER_DOUBLE] },

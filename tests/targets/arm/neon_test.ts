@@ -56,9 +56,12 @@ function driver(cases: Case[]) {
     }`;
 }
 
+/** llc flushes vectors' subnormal numbers unasked. */
+const FLUSHING = '"denormal-fp-math-f32"="preserve-sign,preserve-sign"';
+
 function assertMatchesLlc(cases: Case[], features = "+neon") {
   const ir = cases.map(({ type, result = type, body }, index) =>
-    `define void @case${index}(ptr %out, ptr %in) {
+    `define void @case${index}(ptr %out, ptr %in) ${FLUSHING} {
       ${
       [..."abc"].map((name, i) =>
         `%at.${name} = getelementptr i8, ptr %in, i32 ${128 * i}
@@ -359,11 +362,17 @@ toolTest("vectors of floats give what llc's do", TOOLS, async () => {
 });
 
 toolTest(
-  "only a vector that the program wrote, outside strict functions, loses subnormal numbers",
+  "subnormal numbers are lost only on request",
   programs,
   async () => {
     const ir = `define void @plain(ptr %p) { %v = load <4 x float>, ptr %p
       %r = fadd <4 x float> %v, %v store <4 x float> %r, ptr %p ret void }
+    define void @flushing(ptr %p) ${FLUSHING} { %v = load <4 x float>, ptr %p
+      %r = fadd <4 x float> %v, %v store <4 x float> %r, ptr %p ret void }
+    define void @compared(ptr %p) { %v = load <8 x float>, ptr %p %m = fcmp ogt <8 x float> %v, zeroinitializer
+      %r = sext <8 x i1> %m to <8 x i32> store <8 x i32> %r, ptr %p ret void }
+    define void @rounded(ptr %p) { %v = load <2 x float>, ptr %p %c = call <2 x float> @llvm.ceil(<2 x float> %v)
+      %r = fptosi <2 x float> %c to <2 x i32> store <2 x i32> %r, ptr %p ret void }
     define void @strict(ptr %p) strictfp { %v = load <4 x float>, ptr %p
       %s = call <4 x float> @llvm.experimental.constrained.fadd(<4 x float> %v, <4 x float> %v, metadata !"round.dynamic", metadata !"fpexcept.strict")
       %m = call <4 x i1> @llvm.experimental.constrained.fcmp(<4 x float> %s, <4 x float> %v, metadata !"ogt", metadata !"fpexcept.strict")
@@ -375,13 +384,13 @@ toolTest(
       %x = load float, ptr %at %y = fadd float %x, %x store float %y, ptr %at
       %next = add i32 %i, 1 %more = icmp ult i32 %next, 64 br i1 %more, label %loop, label %done
     done: ret void }`;
-    const names = ["plain", "strict", "greater", "looping"];
+    const names = ["plain", "flushing", "compared", "rounded", "strict", "greater", "looping"];
     const c = `void ${names.map((name) => `${name}(int *)`)}; _Alignas(16) int bits[64];
     int main() { ${names.map((name) => `bits[1] = 3; ${name}(bits); printf("%d ", bits[1]);`).join("")} }`;
     for (const optLevel of [0, 3] as const) {
       assert.equal(
         await machine.run(ir, { c, options: { ...NEON, optLevel } }),
-        "0 6 3 6 ",
+        "6 0 -1 1 6 3 6 ",
       );
     }
   },
