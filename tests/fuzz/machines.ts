@@ -3,7 +3,7 @@
 import type { Dice } from "../../api/testing/dice.ts";
 import type { CompileOptions, FileType } from "../../mod.ts";
 import type { ProgramFeatures } from "../../testing.ts";
-import { AVX512_TOOLS } from "../support/bochs/bochs.ts";
+import { AVX512_TOOLS, IS_NATIVE } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
@@ -147,7 +147,8 @@ export const MACHINES: Record<string, Machine> = {
     { features: ["-sse"], uses: ONLY_X87 },
   ]),
   avx512: {
-    ...native("x86_64", 2, [...USUAL, "half", "x86_fp80", "fp128"], [
+    // Bochs 2.7 rounds a tie between two halves away from zero.
+    ...native("x86_64", 2, [...USUAL, ...IS_NATIVE ? ["half"] as const : [], "x86_fp80", "fp128"], [
       { cpu: "x86-64-v4" },
       { cpu: "icelake-server" },
       { features: ["+avx512f"] },
