@@ -176,7 +176,7 @@ toolTest("a half in a RISC-V float register is NaN-boxed, as Zfh's instructions 
 
 Deno.test("what cannot be passed as llc would is refused by name", () => {
   const refused: [string, string, CompileOptions, RegExp][] = [
-    ["void", "<4 x i32>", { triple: "riscv64-linux-gnu", features: ["+v"] }, /v4i32: the vector calling convention/],
+    ["void", "<4 x i32>", { triple: "riscv64-linux-gnu", features: ["+zve32x"] }, /Cannot pass v4i32/],
     ["coldcc x86_fp80", "i32", { triple: "x86_64-linux-gnu" }, /coldcc function that returns its result on the x87/],
   ];
   for (const [result, parameter, options, message] of refused) {

@@ -27,7 +27,7 @@ export function legalizeVectors(dag: Dag, lowering: Lowering): Dag {
   const hasVectors = someNode(dag, involvesVectors);
   const { shortVectors } = lowering.target.legality;
   const given = hasVectors && shortVectors && someNode(dag, involvesShortFloats) ? shortVectors(dag, lowering) : dag;
-  const simplifies = hasVectors && optimizes(lowering) && someNode(given, (node) => worksOnVectors(node, lowering));
+  const simplifies = hasVectors && optimizes(lowering) && isWorthSimplifying(given, lowering);
   const simplify = simplifies ? VECTOR_SIMPLIFIER.get().simplifyVectors : undefined;
   const whole = applyIdioms(simplify?.(given, lowering, false) ?? given, lowering, hasVectors);
   if (!hasVectors && whole === given) return whole;
@@ -37,6 +37,23 @@ export function legalizeVectors(dag: Dag, lowering: Lowering): Dag {
 
 function involvesShortFloats({ type, operands }: Node): boolean {
   return isShortVector(type) || operands.length > 0 && isShortVector(operands[0].type);
+}
+
+/** A function is simplified if at least one in so many of its nodes works on vectors. One in a loop counts for more. */
+const SPARSEST = 8;
+const LOOP_WEIGHT = 4;
+
+/** Simplifying rebuilds the whole function, which a few vectors among many scalars do not repay. */
+function isWorthSimplifying({ blocks, flow }: Dag, lowering: Lowering): boolean {
+  let weight = 0;
+  let count = 0;
+  for (let block = 0; block < blocks.length; block++) {
+    const { nodes } = blocks[block];
+    const each = flow.loopDepth[block] > 0 ? LOOP_WEIGHT : 1;
+    count += nodes.length;
+    for (let i = 0; i < nodes.length; i++) if (worksOnVectors(nodes[i], lowering)) weight += each;
+  }
+  return weight * SPARSEST >= count;
 }
 
 /** Much code has vectors only to copy memory. */

@@ -20,8 +20,10 @@ export type Mask = readonly number[];
 
 export const ANY = -1;
 
+const singleLanes: LaneSet[] = [];
+
 export function onlyLane(lane: number): LaneSet {
-  return 1n << BigInt(lane);
+  return singleLanes[lane] ??= 1n << BigInt(lane);
 }
 
 export function allLanes({ lanes }: ValueType): LaneSet {
@@ -29,7 +31,7 @@ export function allLanes({ lanes }: ValueType): LaneSet {
 }
 
 export function hasLane(set: LaneSet, lane: number): boolean {
-  return (set >> BigInt(lane) & 1n) !== 0n;
+  return (set & onlyLane(lane)) !== 0n;
 }
 
 /** The lanes of each operand that a shuffle reads for the `wanted` ones. */

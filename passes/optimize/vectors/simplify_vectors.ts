@@ -38,7 +38,6 @@ import { moveAsIntegers, MOVING_FLOATS } from "./short_floats.ts";
 import { mergeShuffleChain, selectByShuffle, tidyShuffle } from "./shuffles.ts";
 import { trimmed } from "./trim.ts";
 
-const MOST_ROUNDS = 2;
 const DEPTH_LIMIT = 16;
 /** Work on a set of lanes grows with the square of their number. */
 const MOST_LANES = 256;
@@ -101,20 +100,16 @@ function afterSplitting(): VectorTransform[] {
 /** `fixesSpareLanes` is as in `VectorContext`. */
 export function simplifyVectors(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes = false): Dag {
   if (!hasVectorRegisters(lowering.target.legality)) return dag;
-  const simpler = inRounds(dag, lowering, isSplit, fixesSpareLanes);
+  const simpler = inOneRound(dag, lowering, isSplit, fixesSpareLanes);
   const reshaped = isSplit ? simpler : reshapeVectors(simpler, lowering);
-  return reshaped === simpler ? simpler : inRounds(reshaped, lowering, isSplit, fixesSpareLanes);
+  return reshaped === simpler ? simpler : inOneRound(reshaped, lowering, isSplit, fixesSpareLanes);
 }
 
-function inRounds(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes: boolean): Dag {
-  for (let count = 0; count < MOST_ROUNDS; count++) {
-    const nodes = dag.flow.order.flatMap((block) => dag.blocks[block].nodes.filter(concernsVectors));
-    if (nodes.some(({ type, operands }) => type.lanes > MOST_LANES || operands[0]?.type.lanes > MOST_LANES)) break;
-    const round = { dag, lowering, isSplit, fixesSpareLanes, ...surveyed(dag, nodes, lowering) };
-    if (!promises(round, nodes)) break;
-    dag = new Rebuilding(round).finish();
-  }
-  return dag;
+function inOneRound(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes: boolean): Dag {
+  const nodes = dag.flow.order.flatMap((block) => dag.blocks[block].nodes.filter(concernsVectors));
+  if (nodes.some(({ type, operands }) => type.lanes > MOST_LANES || operands[0]?.type.lanes > MOST_LANES)) return dag;
+  const round = { dag, lowering, isSplit, fixesSpareLanes, ...surveyed(dag, nodes, lowering) };
+  return promises(round, nodes) ? new Rebuilding(round).finish() : dag;
 }
 
 function concernsVectors(node: Node): boolean {
