@@ -101,8 +101,10 @@ function afterSplitting(): VectorTransform[] {
 export function simplifyVectors(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes = false): Dag {
   if (!hasVectorRegisters(lowering.target.legality)) return dag;
   const simpler = inOneRound(dag, lowering, isSplit, fixesSpareLanes);
-  const reshaped = isSplit ? simpler : reshapeVectors(simpler, lowering);
-  return reshaped === simpler ? simpler : inOneRound(reshaped, lowering, isSplit, fixesSpareLanes);
+  if (isSplit) return simpler;
+  // What has changed may have fewer readers, and so less that is looked at.
+  const reshaped = reshapeVectors(simpler, lowering);
+  return reshaped === dag ? dag : inOneRound(reshaped, lowering, isSplit, fixesSpareLanes);
 }
 
 function inOneRound(dag: Dag, lowering: Lowering, isSplit: boolean, fixesSpareLanes: boolean): Dag {
