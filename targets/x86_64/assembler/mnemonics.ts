@@ -6,7 +6,7 @@
  */
 
 import { numberOf } from "../../../core/assembler/expression.ts";
-import { type Finder, finderOf } from "../../../core/machine/variants.ts";
+import { type Finder, finderOf, misfit } from "../../../core/machine/variants.ts";
 import { floatVariants } from "../encoding/float.ts";
 import type { Encoder, Variants } from "../encoding/formats.ts";
 import { integerVariants } from "../encoding/integer.ts";
@@ -34,7 +34,7 @@ export function allVariants(): Variants {
     .flatMap((list) => list());
 }
 
-export const find: Finder<Encoder> = finderOf(allVariants);
+const find: Finder<Encoder> = finderOf(allVariants);
 let names: ReadonlySet<string> | undefined;
 
 export function isListed(name: string): boolean {
@@ -47,6 +47,16 @@ export function isStem(name: string): boolean {
   return !name.includes("cvt") && ["w", "l", "q"].filter((suffix) => isListed(name + suffix)).length >= 2 &&
     isListed(`${name}${/^(push|pop)f?$/.test(name) ? "w" : "l"}`);
 }
+
+const SUFFIXES: Readonly<Record<number, string>> = { 2: "w", 4: "l", 8: "q" };
+
+/** Finds one of the compiler's own lines. GNU as allows some no suffix, so their first register tells their size. */
+export const findOwn: Finder<Encoder> = (mnemonic, readers) => {
+  const listed = find(mnemonic, readers);
+  if (listed || readers[0]?.shape !== "r" || !isStem(mnemonic)) return listed;
+  return (out, register, ...rest) =>
+    (find(mnemonic + SUFFIXES[register.bytes], readers) ?? misfit())(out, register, ...rest);
+};
 
 // deno-fmt-ignore
 const CONDITIONS: Readonly<Record<string, string | undefined>> = {

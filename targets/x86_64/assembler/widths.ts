@@ -21,6 +21,8 @@ const divided = (by: number): Width => (bytes) => bytes / by;
 /** The first that matches a name without its `v` holds. */
 const RULES: readonly (readonly [names: RegExp, lengths: readonly number[], accessed: Width])[] = [
   [/^p(h(add|sub)u?[bwd][wdq]|sh[al].|ma(cs|dcs).*|perm)$/, NARROW, divided(1)],
+  [/^p?gather.(d|ps)$/, EITHER, always(4)],
+  [/^p?gather.(q|pd)$/, EITHER, always(8)],
   [/^pbroadcastb$/, EITHER, always(1)],
   [/^pbroadcastw$/, EITHER, always(2)],
   [/^(pbroadcastd|broadcastss)$/, EITHER, always(4)],

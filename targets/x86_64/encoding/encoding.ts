@@ -36,7 +36,7 @@ function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
 
 function encoderWithoutEvex(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
   const readers = operands.map(readerOf);
-  const encode = find(mnemonic, readers) ?? MNEMONICS.get().find(mnemonic, readers);
+  const encode = find(mnemonic, readers) ?? MNEMONICS.get().findOwn(mnemonic, readers);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
 }

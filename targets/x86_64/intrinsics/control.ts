@@ -121,8 +121,8 @@ function caches(): IntrinsicRow[] {
       [use(GPR, RSI), ANY],
       clobbering(RSI),
     ),
-    doing("directstore32", "movdiri", "void ptr i32", "movdiril {1:k}, ({0})", [ANY, ANY]),
-    doing("directstore64", "movdiri", "void ptr i64", "movdiriq {1}, ({0})", [ANY, ANY]),
+    doing("directstore32", "movdiri", "void ptr i32", "movdiri {1:k}, ({0})", [ANY, ANY]),
+    doing("directstore64", "movdiri", "void ptr i64", "movdiri {1}, ({0})", [ANY, ANY]),
     doing("movdir64b", "movdir64b", "void ptr ptr", "movdir64b ({1}), {0}", [ANY, ANY]),
   ];
 }

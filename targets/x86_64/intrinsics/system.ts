@@ -19,9 +19,9 @@ import { addressed, MEMORY, read, written } from "./shapes.ts";
 /** Gives the number, and whether there was one. */
 function randomNumbers(): IntrinsicRow[] {
   return [["rdrand", "rdrnd"], ["rdseed", "rdseed"]].flatMap(([stem, needs]) =>
-    ([[i16, "w", "w"], [i32, "l", "k"], [i64, "q", "q"]] as const).map(([type, suffix, modifier]) =>
+    ([[i16, "w"], [i32, "k"], [i64, "q"]] as const).map(([type, modifier]) =>
       row(`x86.${stem}.${type.bits}`, needs, `{${type.name},i32}`, (b) => {
-        const template = `${stem}${suffix} {0:${modifier}}\nsetb {1:b}\nmovzbl {1:b}, {1:k}`;
+        const template = `${stem} {0:${modifier}}\nsetb {1:b}\nmovzbl {1:b}, {1:k}`;
         const drawn = perform(b, form(template, [def(GPR), def(GPR)], { writesFlags: true }));
         return [b.resize(resultOf(b, drawn, i64), type), resultOf(b, drawn, i32, 1)];
       })
@@ -43,11 +43,11 @@ function counters(): IntrinsicRow[] {
 
 function segmentBases(): IntrinsicRow[] {
   return ["fs", "gs"].flatMap((segment) =>
-    WORDS.flatMap(([type, suffix]) => [
+    WORDS.flatMap(([type]) => [
       row(`x86.rd${segment}base.${type.bits}`, "fsgsbase", type.name, (b) =>
-        execute(b, form(`rd${segment}base${suffix} {0}`, [written(type)]), type)),
+        execute(b, form(`rd${segment}base {0}`, [written(type)]), type)),
       row(`x86.wr${segment}base.${type.bits}`, "fsgsbase", `void ${type.name}`, (b, [base]) =>
-        execute(b, form(`wr${segment}base${suffix} {0}`, [read(type)]), none, base)),
+        execute(b, form(`wr${segment}base {0}`, [read(type)]), none, base)),
     ])
   );
 }
