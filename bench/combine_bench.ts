@@ -7,7 +7,7 @@
 import { rewrite } from "../core/dag/rewrite.ts";
 import { buildDag } from "../passes/lower/build/build.ts";
 import { combine, simplifierFor } from "../passes/optimize/combine/combine.ts";
-import { x86_64 } from "../targets/x86_64/target.ts";
+import { x86_64 } from "../targets/x86/target.ts";
 import { realFunctions } from "./real_functions.ts";
 
 const functions = realFunctions(x86_64());

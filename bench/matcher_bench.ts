@@ -8,7 +8,7 @@
 import type { Node } from "../core/dag/dag.ts";
 import { compileMatcher, type Entry, type Matcher } from "../core/pattern/matcher.ts";
 import { allRules } from "../passes/optimize/combine/rules/rules.ts";
-import { x86_64 } from "../targets/x86_64/target.ts";
+import { x86_64 } from "../targets/x86/target.ts";
 import { realFunctions } from "./real_functions.ts";
 
 const target = x86_64();

@@ -43,13 +43,13 @@ interface Registration {
 
 /** Only a triple makes one of these needed, so they are not among the declared parts. */
 export const MACHINE_PARTS = {
-  x86_64: new Part(() => import("./x86_64/target.ts")),
-  x86_64MachO: new Part(() => import("./x86_64/mach_o.ts")),
-  x86_64Windows: new Part(() => import("./x86_64/windows/target.ts")),
+  x86_64: new Part(() => import("./x86/target.ts")),
+  x86_64MachO: new Part(() => import("./x86/mach_o.ts")),
+  x86_64Windows: new Part(() => import("./x86/windows/target.ts")),
   aarch64: new Part(() => import("./aarch64/target.ts")),
   aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
-  riscv64: new Part(() => import("./riscv64/target.ts")),
+  riscv64: new Part(() => import("./riscv/target.ts")),
   arm: new Part(() => import("./arm/target.ts")),
   s390x: new Part(() => import("./s390x/target.ts")),
   msp430: new Part(() => import("./msp430/target.ts")),

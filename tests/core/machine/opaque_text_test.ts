@@ -14,7 +14,7 @@ const READERS = [
   "targets/nvptx/print.ts",
   "targets/nvptx/requirements.ts",
   "targets/wasm/output/routine.ts",
-  "targets/x86_64/instructions/vex.ts",
+  "targets/x86/instructions/vex.ts",
   // These show instructions to people.
   "api/trace/listings.ts",
   "core/dag/dump.ts",

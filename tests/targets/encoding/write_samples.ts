@@ -153,7 +153,8 @@ function operandsFor(form) {
 const WANTED = 8, TRIES = 200;
 const isInstruction = (form) => !form.unwind && !/^($|#|allocate)/.test(textOf(form));
 const keyOf = (form) => textOf(form) + form.operands.map((spec) => spec.class?.bank ?? spec.kind);
-const own = declared.filter(([, stack]) => stack.includes(`/targets/${triple.split("-")[0]}/`)).map(([form]) => form);
+const home = triple.split("-")[0].replace(/_?64$/, isX86 || isRiscv ? "" : "$&");
+const own = declared.filter(([, stack]) => stack.includes(`/targets/${home}/`)).map(([form]) => form);
 // The other formats' relocations are tested by linking and running.
 const suitsElf = (form) => !/@(TLVP|SECREL|IMGREL)/.test(textOf(form));
 const forms = new Map(own.filter(isInstruction).filter(suitsElf).map((form) => [keyOf(form), form]));

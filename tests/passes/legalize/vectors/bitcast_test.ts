@@ -1,7 +1,7 @@
 import { f128, f32, f64, i1, integer, totalBits, vector } from "../../../../core/dag/value_type.ts";
 import { assert } from "../../../deps.ts";
 import { everyMachineTest } from "../../../support/toolchain.ts";
-import { processorTest } from "../../../targets/x86_64/processors.ts";
+import { processorTest } from "../../../targets/x86/processors.ts";
 import { spell } from "../types/cases.ts";
 import { interpretCase, madeUpTarget } from "../types/machines.ts";
 

@@ -1,8 +1,8 @@
-import { amdRows } from "../../../targets/x86_64/intrinsics/amd.ts";
-import { wideImmediateRows } from "../../../targets/x86_64/intrinsics/arithmetic.ts";
-import { controlRows } from "../../../targets/x86_64/intrinsics/control.ts";
-import { galoisRows } from "../../../targets/x86_64/intrinsics/rare.ts";
-import { retiredRows } from "../../../targets/x86_64/intrinsics/retired.ts";
+import { amdRows } from "../../../targets/x86/intrinsics/amd.ts";
+import { wideImmediateRows } from "../../../targets/x86/intrinsics/arithmetic.ts";
+import { controlRows } from "../../../targets/x86/intrinsics/control.ts";
+import { galoisRows } from "../../../targets/x86/intrinsics/rare.ts";
+import { retiredRows } from "../../../targets/x86/intrinsics/retired.ts";
 import { assert, join } from "../../deps.ts";
 import { linkAndRunWithAvx512, runUnderBochs } from "../../support/bochs/bochs.ts";
 import { assertRowsMatchLlc, callsTo, runningOn } from "../../support/intrinsic_rows.ts";

@@ -1,5 +1,5 @@
 import { enabledFeatures } from "../../../core/target/features.ts";
-import { processors } from "../../../targets/x86_64/features.ts";
+import { processors } from "../../../targets/x86/features.ts";
 import { assert } from "../../deps.ts";
 import { machineFor } from "../../support/toolchain.ts";
 import { processorTest } from "./processors.ts";

@@ -1,6 +1,6 @@
 import { compile } from "../../../mod.ts";
-import { systemRows } from "../../../targets/x86_64/intrinsics/system.ts";
-import { rows } from "../../../targets/x86_64/intrinsics/table.ts";
+import { systemRows } from "../../../targets/x86/intrinsics/system.ts";
+import { rows } from "../../../targets/x86/intrinsics/table.ts";
 import { assert, join } from "../../deps.ts";
 import { assertRowsMatchLlc, type Bench, callsTo, runningOn } from "../../support/intrinsic_rows.ts";
 import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain.ts";

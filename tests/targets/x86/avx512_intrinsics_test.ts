@@ -1,7 +1,7 @@
 import { compile } from "../../../mod.ts";
-import { arithmeticRows } from "../../../targets/x86_64/intrinsics/arithmetic.ts";
-import { galoisRows } from "../../../targets/x86_64/intrinsics/rare.ts";
-import { retired, rows } from "../../../targets/x86_64/intrinsics/avx512/table.ts";
+import { arithmeticRows } from "../../../targets/x86/intrinsics/arithmetic.ts";
+import { galoisRows } from "../../../targets/x86/intrinsics/rare.ts";
+import { retired, rows } from "../../../targets/x86/intrinsics/avx512/table.ts";
 import { assert, join } from "../../deps.ts";
 import { AVX512_TOOLS, linkAndRunWithAvx512, runUnderBochs } from "../../support/bochs/bochs.ts";
 import { assertRowsMatchLlc, type Bench, callsTo } from "../../support/intrinsic_rows.ts";

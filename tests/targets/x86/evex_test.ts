@@ -1,8 +1,8 @@
 /** Every variant of AVX-512, with suitable operands and unsuitable ones, against llvm-mc. */
 
-import { inIntelSyntax } from "../../../targets/x86_64/assembler/intel_output.ts";
-import { allVariants } from "../../../targets/x86_64/encoding/evex/choose.ts";
-import { elementBytes, valueBytes } from "../../../targets/x86_64/encoding/evex/variant.ts";
+import { inIntelSyntax } from "../../../targets/x86/assembler/intel_output.ts";
+import { allVariants } from "../../../targets/x86/encoding/evex/choose.ts";
+import { elementBytes, valueBytes } from "../../../targets/x86/encoding/evex/variant.ts";
 import { assert, fc } from "../../deps.ts";
 import { ourEncodings, theirEncodings } from "../../support/instructions.ts";
 import { toolTest } from "../../support/toolchain.ts";

@@ -1,7 +1,7 @@
 import { compile } from "../../../mod.ts";
-import { CONTROL_REGISTERS } from "../../../targets/riscv64/assembler/control_registers.ts";
-import { MNEMONICS } from "../../../targets/riscv64/assembler/dialect.ts";
-import { VECTOR_MNEMONICS } from "../../../targets/riscv64/assembler/vectors.ts";
+import { CONTROL_REGISTERS } from "../../../targets/riscv/assembler/control_registers.ts";
+import { MNEMONICS } from "../../../targets/riscv/assembler/dialect.ts";
+import { VECTOR_MNEMONICS } from "../../../targets/riscv/assembler/vectors.ts";
 import { assert } from "../../deps.ts";
 import { assertAssemblesAlike, errorOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { compareEncodings, expandAll } from "../../support/instructions.ts";

@@ -6,7 +6,7 @@ import { lanesOf, unsignedLane } from "../../../core/interpret/value.ts";
 import { World } from "../../../core/interpret/world.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
-import { x86_64 } from "../../../targets/x86_64/target.ts";
+import { x86_64 } from "../../../targets/x86/target.ts";
 import { assert } from "../../deps.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 

@@ -1,8 +1,8 @@
 /** The other tests of intrinsics give objects, or AT&T's syntax to llvm-mc. GNU as and Intel's syntax differ in details. */
 
-import { rows as avx512Rows } from "../../../targets/x86_64/intrinsics/avx512/table.ts";
-import { rows as rareRows } from "../../../targets/x86_64/intrinsics/rare.ts";
-import { rows } from "../../../targets/x86_64/intrinsics/table.ts";
+import { rows as avx512Rows } from "../../../targets/x86/intrinsics/avx512/table.ts";
+import { rows as rareRows } from "../../../targets/x86/intrinsics/rare.ts";
+import { rows } from "../../../targets/x86/intrinsics/table.ts";
 import { assert, join } from "../../deps.ts";
 import { callsTo, runningOn } from "../../support/intrinsic_rows.ts";
 import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain.ts";

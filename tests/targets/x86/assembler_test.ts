@@ -6,7 +6,7 @@ import { compile, stockTarget, unwrap } from "../../../mod.ts";
 import { ModuleAssembler } from "../../../passes/emit/assembler/module_assembler.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { objectTargetOf } from "../../../passes/native.ts";
-import { allVariants, isStem } from "../../../targets/x86_64/assembler/mnemonics.ts";
+import { allVariants, isStem } from "../../../targets/x86/assembler/mnemonics.ts";
 import { assert, fc, join } from "../../deps.ts";
 import { assertAssemblesAlike, errorOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { inFolder, toolTest } from "../../support/toolchain.ts";
