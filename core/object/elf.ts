@@ -14,10 +14,7 @@ export interface ElfMachine {
   readonly machine: number;
   /** The header's `e_flags`, if they are not zero. */
   readonly flags?: (module: Module) => number;
-  /**
-   * With `rela`, a relocation holds its addend. With `rel`, the field does: it is filled in as if the symbol, and the
-   * field itself, were at address zero.
-   */
+  /** With `rela`, a relocation holds its addend. With `rel`, the field does, as its `FixupInfo` says. */
   readonly addends: "rel" | "rela";
   /** The relocation type for each kind of fixup that has one, `DataFixup`s included. */
   readonly relocations: ReadonlyMap<FixupKind, number>;

@@ -30,6 +30,7 @@ export enum DataFixup {
   sectionRelative32,
   /** A thread-local variable's offset in its image's part of a thread's data. */
   threadRelative64,
+  threadRelative32,
 }
 
 /** What a kind of fixup means. */
@@ -46,6 +47,16 @@ export interface FixupInfo {
    * `target` includes the addend. A kind that only a linker can fill in has no such function.
    */
   readonly apply?: (bytes: DataView, at: number, target: number, place: number) => boolean;
+  /**
+   * Where relocations have no addends, stores one in the field, and gives false if it has no room. Without this, `apply`
+   * fills in the field as if the symbol, and the field itself, were at address zero.
+   */
+  readonly holdAddend?: (bytes: DataView, at: number, addend: number) => boolean;
+  /**
+   * Its relocation names even a private label, and not that label's section: the field has no room for an offset in a
+   * section, or the linker needs the label's type.
+   */
+  readonly needsSymbol?: boolean;
 }
 
 /** A machine's own kinds of fixup. */
@@ -99,6 +110,7 @@ export const DATA_FIELDS: Readonly<Record<FixupKind, DataField>> = {
   [DataFixup.imageRelative32]: { bytes: 4, isDistance: false, via: "address" },
   [DataFixup.sectionRelative32]: { bytes: 4, isDistance: false, via: "address" },
   [DataFixup.threadRelative64]: { bytes: 8, isDistance: false, via: "thread" },
+  [DataFixup.threadRelative32]: { bytes: 4, isDistance: false, via: "thread" },
 };
 
 /** The fixup for an address in 1, 2, 4 or 8 bytes. */

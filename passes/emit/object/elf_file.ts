@@ -220,9 +220,10 @@ function withAddendsInPlace(
   const fields = new DataView(bytes.buffer);
   for (const { offset, kind, symbol, addend } of relocations) {
     if (kind === DataFixup.none || BigInt(addend) === 0n) continue;
+    const info = encoding.fixups.get(kind);
     const fits = isDataFixup(kind)
       ? fillData(kind, bytes, offset, BigInt(addend), layout.littleEndian)
-      : encoding.fixups.get(kind)!.apply?.(fields, offset, Number(addend), 0);
+      : (info!.holdAddend ?? info!.apply)?.(fields, offset, Number(addend), 0);
     if (!fits) refuse(`Cannot write the offset ${addend} from "${symbol.name}": its field has no room`, NO_POSITION);
   }
   return bytes;

@@ -165,7 +165,8 @@ class Gatherer {
     const { section: draft, offset: value, standsFor, type, isAtEnd } = this.#name(text);
     if (standsFor) return this.#relocation(offset, kind, standsFor, addend);
     const via = viaOf(kind, this.#encoding.fixups);
-    const isPlain = (via === "address" || via === "call") && type !== "indirectFunction";
+    const isPlain = (via === "address" || via === "call") && type !== "indirectFunction" &&
+      !this.#encoding.fixups.get(kind)?.needsSymbol;
     if (!this.#isPrivate(text) || !isPlain || movesLabels(draft!.section)) {
       return { offset, kind, symbol: this.#symbolFor(text, via === "thread"), addend };
     }

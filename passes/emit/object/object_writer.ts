@@ -11,7 +11,7 @@ import type { ObjectTarget, UnwindRule } from "../../../core/object/file.ts";
 import { absoluteFixup, DataFixup, type FixupKind, isDataFixup } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { ExceptionHandling } from "../../../core/object/unwind.ts";
-import type { Address, Scope, SourceRow, SymbolType, Writer } from "../../../core/object/writer.ts";
+import type { Address, Origin, Scope, SourceRow, SymbolType, Writer } from "../../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
@@ -21,11 +21,10 @@ import { encodeInstruction, type LineBuffer, NeedsAssembler } from "./lines.ts";
 /** About what the engine spends on a fixup or a name. */
 export const RECORD_BYTES = 80;
 
-const FROM_ORIGIN = {
-  image: DataFixup.imageRelative32,
-  section: DataFixup.sectionRelative32,
-  thread: DataFixup.threadRelative64,
-};
+function fixupFrom(origin: Origin, bytes: number): DataFixup {
+  if (origin === "thread") return bytes === 4 ? DataFixup.threadRelative32 : DataFixup.threadRelative64;
+  return origin === "image" ? DataFixup.imageRelative32 : DataFixup.sectionRelative32;
+}
 
 /** Tells apart the sections that an assembler would. */
 export function sectionKey({ name, group, unique }: Section): string {
@@ -157,7 +156,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   address(bytes: number, { plus, minus, offset = 0n, isGotEntry, origin }: Address): void {
-    const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? FROM_ORIGIN[origin] : absoluteFixup(bytes);
+    const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? fixupFrom(origin, bytes) : absoluteFixup(bytes);
     this.#buffer.fixups.push({
       point: this.#buffer.here(),
       kind,

@@ -103,6 +103,16 @@ Deno.test("with REL, an instruction's field holds its addend", () => {
   assert.deepEqual(["rel", "rela"].map(callWith), ["e8fcffffff", "e800000000"]);
 });
 
+Deno.test("with REL, a kind of fixup can hold its addend in its own way", () => {
+  const encoding = X86.machine.encoding();
+  const holdAddend = (bytes, at, addend) => (bytes.setInt32(at, addend, false), true);
+  const fixups = new Map(Array.from(encoding.fixups, ([kind, info]) => [kind, { ...info, holdAddend }]));
+  const machine = { ...X86.machine, encoding: { ...encoding, fixups, elf: { ...encoding.elf, addends: "rel" } } };
+  const ir = "declare void @g()\ndefine void @f() { call void @g()  unreachable }";
+  const target = { ...targetWith(X86.dataLayout, encoding.elf), machine };
+  assert.match(unwrap(compile(ir, { target, fileType: "obj" })).toHex(), /50e8fffffffc/);
+});
+
 Deno.test("what a file has no room or no relocation for is refused", () => {
   const refusal = (ir, target) => compile(`@x = external global i8\n${ir}`, { target, fileType: "obj" }).left.message;
   const i386 = dataOnlyTarget(MACHINES[0]);
