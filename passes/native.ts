@@ -79,7 +79,8 @@ function finalCode(
   hardening: HardeningPlan | undefined,
   locator: Locator | undefined,
 ): E.Either<Halt, Code> {
-  const { registers, afterFrame = identity, afterPlacing = identity } = lowering.target.machine;
+  const { registers, afterFrame = identity, afterPlacing = identity, fillDelaySlots = identity } =
+    lowering.target.machine;
   const phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
   const needs = findNeeds(scheduled);
@@ -103,7 +104,8 @@ function finalCode(
         placeBlocks(code, lowering, mayMerge, hardening?.amend, locator?.noteMerge, locator?.positionOfJump),
         lowering,
       );
-      return locator?.afterPlacing(placed) ?? placed;
+      const final = fillDelaySlots(placed, lowering);
+      return locator?.afterPlacing(final) ?? final;
     }, CODE),
   );
 }

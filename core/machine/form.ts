@@ -109,6 +109,11 @@ export interface Traits {
   readonly overwrites?: RegisterSet;
   /** How it passes control on. A `branch` takes its block's first edge or else the second; an `indirect` takes any. */
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
+  /**
+   * The instruction after it runs before control passes. A target's forms say `empty`, and have a `nop` for their last
+   * line. The filler makes them `filled`, by the instruction *before* them, and marks as `vacated` where that came from.
+   */
+  readonly delaySlot?: "empty" | "filled" | "vacated";
   /** It is a `return` that leaves by jumping to another function. */
   readonly isTailCall?: boolean;
   /**
@@ -236,6 +241,7 @@ export function form(
     reach: traits.reach,
     offsets: traits.offsets,
     writtenAs: traits.writtenAs,
+    delaySlot: traits.delaySlot,
     extension: traits.extension,
     targetTraits: traits.targetTraits,
   };

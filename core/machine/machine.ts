@@ -5,7 +5,7 @@
  */
 
 import type { LinkSymbol } from "../object/symbol.ts";
-import type { Lowering } from "../target/target.ts";
+import type { Lowering, NativeLowering } from "../target/target.ts";
 import type { Code, Displacement, Instruction, MachineBlock, Operand, PoolConstant } from "./code.ts";
 import type { Directives } from "./directives.ts";
 import type { Encoding } from "./encoding.ts";
@@ -227,6 +227,8 @@ export interface Machine {
   readonly afterFrame?: (code: Code, scheduled: Code) => Code;
   /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */
   readonly afterPlacing?: (code: Code, lowering: Lowering) => Code;
+  /** Runs last of all, on a machine whose forms have a `delaySlot`. `delaySlotFiller` makes it. */
+  readonly fillDelaySlots?: (code: Code, lowering: NativeLowering) => Code;
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. It is negative if there is none. */
   readonly dwarfNumber?: (register: Register) => number;

@@ -59,13 +59,12 @@ export interface RoutineEnds {
   readonly writeHandlerData: ((names: FunctionNames, ranges: readonly CallRange[]) => void) | undefined;
 }
 
-/** By block: whether anything names it. */
-function findLabels({ blocks, tables }: Code): Int32Array {
+/** By block: whether anything names it. Only the last `exits` instructions of a block can. */
+function findLabels({ blocks, tables }: Code, exits: number): Int32Array {
   const marks = intTable(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
     const { instructions } = blocks[block];
-    // Only a branch, and the jump after it, name blocks.
-    for (let at = Math.max(0, instructions.length - 2); at < instructions.length; at++) {
+    for (let at = Math.max(0, instructions.length - exits); at < instructions.length; at++) {
       const { form, operands } = instructions[at];
       if (form.firstBlock >= 0) marks[operands[form.firstBlock] as number] = 1;
     }
@@ -93,6 +92,7 @@ class BodyWriter {
   private start: Point = 0;
   private isInEpilogue = false;
   private passedCall = false;
+  private readonly hasDelaySlots: boolean;
 
   constructor(
     private readonly out: Writer,
@@ -100,11 +100,14 @@ class BodyWriter {
     private readonly lowering: NativeLowering,
     private readonly names: FunctionNames,
     private readonly describer: FunctionDescriber | undefined,
-  ) {}
+  ) {
+    this.hasDelaySlots = lowering.target.machine.fillDelaySlots !== undefined;
+  }
 
   write(): void {
     const { out, code, lowering, names } = this;
-    const marks = findLabels(code);
+    // A block may end in a branch and a jump, with what fills the jump's delay slot between them.
+    const marks = findLabels(code, this.hasDelaySlots ? 3 : 2);
     const loopTops = findLoopTops(code, lowering);
     for (let index = 0; index < code.blocks.length; index++) {
       const { instructions, label } = code.blocks[index];
@@ -122,7 +125,7 @@ class BodyWriter {
   }
 
   private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
-    const { out, names, describer } = this;
+    const { out, names, describer, hasDelaySlots } = this;
     for (let at = from; at < to; at++) {
       const instruction = instructions[at];
       const { form } = instruction;
@@ -131,15 +134,36 @@ class BodyWriter {
         continue;
       }
       describer?.before(this.start + at);
-      if (form.writtenAs === undefined) out.instruction(instruction, names);
-      else this.writeInSteps(instruction, form.writtenAs);
+      if (form.writtenAs !== undefined) this.writeInSteps(instruction, form.writtenAs);
+      else if (hasDelaySlots) at = this.writeWithTransfer(instructions, at, to);
+      else out.instruction(instruction, names);
       describer?.after(this.start + at);
-      if (form.control === "call") this.passedCall = true;
-      if (this.isInEpilogue && form.control === "return") {
+      const { control } = instructions[at].form;
+      if (control === "call") this.passedCall = true;
+      if (this.isInEpilogue && control === "return") {
         out.unwind(END_EPILOGUE);
         this.isInEpilogue = false;
       }
     }
+  }
+
+  /**
+   * Writes an instruction, after the transfer whose delay slot it fills if there is one, and gives the index of the last
+   * that it wrote. The slot has the transfer's line, since a debugger looks a call up by the byte before its return.
+   */
+  private writeWithTransfer(instructions: readonly Instruction[], slot: number, to: number): number {
+    const { out, names } = this;
+    let transfer = slot + 1;
+    while (transfer < to && isUnwindOp(instructions[transfer])) transfer++;
+    if (transfer === to || instructions[transfer].form.delaySlot !== "filled") {
+      out.instruction(instructions[slot], names);
+      return slot;
+    }
+    out.instruction(instructions[transfer], names);
+    this.describer?.before(this.start + transfer);
+    out.instruction(instructions[slot], names);
+    if (transfer > slot + 1) this.writeUnwindOps(instructions, slot + 1, transfer);
+    return transfer;
   }
 
   /** Writes the unwind operations that follow one another from `from` on, and gives the index after them. */
@@ -168,12 +192,13 @@ class BodyWriter {
     const { target } = unwindEdgeOf(blocks[index])!;
     const start = names.label("I", index);
     const end = names.label("J", index);
-    this.writeRun(instructions, 0, call);
+    const first = instructions[call].form.delaySlot === "filled" ? call - 1 : call;
+    this.writeRun(instructions, 0, first);
     this.coverPassedCalls(start);
     const landing = { block: target, label: names.block(target), pad: blocks[target].landingPad! };
     this.ranges.push({ start, end, landing });
     out.label(start);
-    this.writeRun(instructions, call, call + 1);
+    this.writeRun(instructions, first, call + 1);
     out.label(end);
     this.passedCall = false;
     this.writeRun(instructions, call + 1, instructions.length);

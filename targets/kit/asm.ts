@@ -111,6 +111,9 @@ export function destination(reach?: number): Piece {
 /** The label of the jump table that the instruction jumps through. */
 export const jumpTable: Piece = mention(TABLE, undefined, "", { control: "indirect" });
 
+/** Ends an instruction that has a delay slot. It prints the `nop` that is there unless `delaySlotFiller` finds better. */
+export const delayed: Piece = { parts: ["\nnop"], traits: { delaySlot: "empty" } };
+
 /** Prints nothing, and gives the instruction the operands that the text mentions. */
 export function implicit({ parts, traits }: Piece): Piece {
   const mentions = parts.filter((part) => typeof part !== "string");

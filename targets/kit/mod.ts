@@ -216,6 +216,7 @@ export {
   asm,
   commuting,
   cond,
+  delayed,
   destination,
   having,
   imm,
@@ -226,6 +227,8 @@ export {
   sym,
   viewOf,
 } from "./asm.ts";
+export { delaySlotFiller } from "../../passes/machine/delay/fill.ts";
+export type { DelayRules } from "../../passes/machine/delay/hazards.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.

@@ -164,12 +164,15 @@ class Reader {
     this.#isDisturbed = false;
     const clearing = clearingIn(instructions);
     let previous = NO_MARK;
+    // An instruction that has moved into a delay slot no longer starts its block.
+    let vacated = NO_MARK;
     for (let i = 0; i < instructions.length; i++, this.#time += 2) {
       const instruction = instructions[i];
       const { form, operands } = instruction;
       const mark = markOf(instruction);
       const isTrusted = mark !== NO_MARK && !marks.isMerged(mark);
-      const arriving = mark === NO_MARK ? undefined : arrivals.get(mark);
+      const arriving = mark === NO_MARK || mark === vacated ? undefined : arrivals.get(mark);
+      if (form.delaySlot === "vacated") vacated = mark;
       if (arriving) this.#arrive(arriving, isTrusted && !this.#isDisturbed && mark !== previous);
       if (mark !== NO_MARK) previous = mark;
       this.#isDisturbed = mark === NO_MARK && (this.#isDisturbed || form.defCount > 0 || i === clearing);

@@ -15,6 +15,8 @@ const READERS = [
   "targets/nvptx/requirements.ts",
   "targets/wasm/output/routine.ts",
   "targets/x86/instructions/vex.ts",
+  // It takes the `nop` out of a delay slot.
+  "passes/machine/delay/forms.ts",
   // These show instructions to people.
   "api/trace/listings.ts",
   "core/dag/dump.ts",
