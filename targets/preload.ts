@@ -4,6 +4,7 @@
  * @module
  */
 
+import * as plainDialect from "../core/assembler/plain_dialect.ts";
 import "../passes/preload.ts";
 import * as aarch64CodeModels from "./aarch64/code_models.ts";
 import * as aarch64Abi from "./aarch64/abi.ts";
@@ -35,6 +36,7 @@ import * as armState from "./arm/state.ts";
 import * as armAbi from "./arm/abi.ts";
 import * as armConventions from "./arm/conventions.ts";
 import * as arm from "./arm/target.ts";
+import { PLAIN_DIALECT } from "./kit/dialect.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
 import { MACHINE_PARTS } from "./registry.ts";
@@ -86,6 +88,8 @@ import { VECTOR_LOWERINGS as X86_64_VECTOR_LOWERINGS } from "./x86/vectors/part.
 import { INTEL_OUTPUT } from "./x86/syntax.ts";
 import * as x86_64 from "./x86/target.ts";
 import * as x86_64Windows from "./x86/windows/target.ts";
+
+PLAIN_DIALECT.supply(plainDialect);
 
 MACHINE_PARTS.x86_64.supply(x86_64);
 x86_64.CODE_MODELS.supply(x86_64CodeModels);

@@ -266,7 +266,7 @@ export {
   labelOf,
   type LineEncoder,
 } from "../../core/machine/encoding.ts";
-export { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
+export { groupIn, holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
 export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
@@ -281,6 +281,8 @@ export {
 // The built-in assembler.
 export type { Cursor } from "../../core/assembler/cursor.ts";
 export type { Assembler, Dialect } from "../../core/assembler/dialect.ts";
+export type { PlainDialect } from "../../core/assembler/plain_dialect.ts";
+export { plainDialect } from "./dialect.ts";
 
 // Processors and systems.
 export {

@@ -34,12 +34,12 @@ function machine(name, ...folders) {
   return [`targets/${name}`, ...folders.map((folder) => `targets/${name}/${folder}`)].join(" ");
 }
 
-const X86 = machine("x86_64", "instructions", "patterns", "peephole", "vectors", "vectors/idioms");
+const X86 = machine("x86", "instructions", "patterns", "peephole", "vectors", "vectors/idioms");
 const AARCH64 = machine("aarch64", "patterns", "peephole");
 
 /** These share a folder with modules that are needed. */
 const NEVER_NEEDED =
-  /mach_o|apple|(x86_64|aarch64)\/hardening|restricted|inspection|symbolic|freeze|preload|builder\/(module|source)|cli\/(run|explore)/;
+  /mach_o|apple|(x86|aarch64)\/hardening|restricted|inspection|symbolic|freeze|preload|builder\/(module|source)|cli\/(run|explore)/;
 
 const CALLS = [
   [["--version"], COMMAND],
@@ -49,7 +49,7 @@ const CALLS = [
     ["-mtriple=aarch64", "-O0", "-filetype=obj"],
     `${ANY_COMPILE} ${FAST} ${AARCH64} passes/emit/object targets/aarch64/encoding`,
   ],
-  [["-mtriple=riscv64"], `${ANY_COMPILE} ${OPTIMIZING} ${GREEDY} ${machine("riscv64", "patterns")}`],
+  [["-mtriple=riscv64"], `${ANY_COMPILE} ${OPTIMIZING} ${GREEDY} ${machine("riscv", "patterns")}`],
 ];
 
 for (const [flags, folders] of CALLS) {

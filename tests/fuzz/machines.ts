@@ -7,12 +7,12 @@ import { AVX512_TOOLS, IS_NATIVE } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
-import { TOOLS } from "../targets/msp430/simulator.ts";
+import { MSP430 } from "../targets/msp430/simulator.ts";
 import {
+  boardRunner,
   macRunner,
   nativeRunner,
   runAvx512,
-  runMsp430,
   type Runner,
   runPtx,
   runWasm,
@@ -94,21 +94,21 @@ const CONVENTIONS: Record<string, string> = {
 
 /** The floats are those for which the machine's runtime has the helpers. */
 function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
-  const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
+  const { machine: { triple, toolchain, fileTypes }, programs: [, ...emulator] } = machineFor(name);
   // A program that has not set them finds gs and ss at zero.
   const addressSpaces = name === "x86_64" ? [1, 272, 256, 258] : [2, 3];
   const uses = {
     ...ANYWHERE,
     addressSpaces,
     floats,
-    conventions: CONVENTIONS[name].split(" "),
+    conventions: CONVENTIONS[name]?.split(" "),
     atomics: true,
     wideAtomics: true,
     threadLocals: true,
     exceptions: true,
     assemblyJumps: true,
   };
-  const tools = [`${triple}-g++`, ...emulator];
+  const tools = [`${toolchain}-g++`, ...emulator];
   const hardenings = [...HARDENINGS[name] ?? [], { attributes: 'alignstack(32) "patchable-function-entry"="3"' }];
   const run = nativeRunner(name);
   return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, hardenings, tools, run };
@@ -262,8 +262,8 @@ export const MACHINES: Record<string, Machine> = {
     share: 2,
     // A batch must fit in 64 KiB.
     batchSize: 6,
-    tools: TOOLS,
-    run: runMsp430,
+    tools: MSP430.tools,
+    run: boardRunner(() => MSP430),
   },
 };
 

@@ -5,12 +5,11 @@ import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
 import { join } from "../deps.ts";
 import { runWithAvx512 } from "../support/bochs/bochs.ts";
+import { type Board, objectOf, runOn } from "../support/boards/board.ts";
 import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
 import { emulating, execute, machineFor } from "../support/toolchain.ts";
 import { betweenMarkers, CXX, MINGW, placeCppDlls, runUnderWine } from "../support/windows.ts";
-import { runtimeAssembly } from "../targets/msp430/reports.ts";
-import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
 
 export interface Job {
   /** Compiles the module, with more IR after it. With a `runtime`, it links the two. */
@@ -41,18 +40,26 @@ async function save({ compile, folder, options }: Job, extra: string) {
 export const SOFT_FLOATS = ["+soft-float", "-fp-armv8"];
 
 /** The system's helpers take floats in registers. This gives our code as an object that calls others, and those. */
-async function withSoftRuntime(ours: string, triple: string, folder: string) {
-  const [runtime, renames, object] = [`${triple}-soft.o`, `${triple}-soft.txt`, "soft.o"].map((file) =>
+async function withSoftRuntime(ours: string, toolchain: string, folder: string) {
+  const [runtime, renames, object] = [`${toolchain}-soft.o`, `${toolchain}-soft.txt`, "soft.o"].map((file) =>
     join(folder, file)
   );
   await once(runtime, async () => {
-    await execute([`${triple}-gcc`, "-O1", "-fPIC", "-c", join(import.meta.dirname, "soft_floats.c"), "-o", runtime]);
-    const names = (await execute([`${triple}-nm`, runtime])).match(/(?<= soft_)\w+/g)!;
+    await execute([
+      `${toolchain}-gcc`,
+      "-O1",
+      "-fPIC",
+      "-c",
+      join(import.meta.dirname, "soft_floats.c"),
+      "-o",
+      runtime,
+    ]);
+    const names = (await execute([`${toolchain}-nm`, runtime])).match(/(?<= soft_)\w+/g)!;
     await Deno.writeTextFile(renames, names.map((name) => `${name} soft_${name}\n`).join(""));
     return runtime;
   });
-  await execute([`${triple}-gcc`, "-r", "-nostdlib", ours, "-o", object]);
-  await execute([`${triple}-objcopy`, `--redefine-syms=${renames}`, object]);
+  await execute([`${toolchain}-gcc`, "-r", "-nostdlib", ours, "-o", object]);
+  await execute([`${toolchain}-objcopy`, `--redefine-syms=${renames}`, object]);
   return [object, runtime];
 }
 
@@ -66,19 +73,19 @@ define i32 @main(i32 %count, ptr %arguments) {
 
 /** Position-independent code goes in a shared library, where the linker cannot simplify thread-local accesses. */
 export function nativeRunner(name: string, runStatic?: typeof runWithAvx512): Runner {
-  const { machine: { triple }, runner } = machineFor(name);
+  const { machine: { toolchain }, runner } = machineFor(name);
   return async (job) => {
     const { folder, buffers, options } = job;
     const runtime = await once(join(folder, name), async () => {
       const object = join(folder, `${name}.o`);
       const source = join(import.meta.dirname, "runtime.cc");
-      await execute([`${triple}-g++`, "-O2", "-fPIC", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
+      await execute([`${toolchain}-g++`, "-O2", "-fPIC", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
       return object;
     });
     const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
     const programs = `@programs = constant [${buffers.length} x ptr] [${table}]`;
     const link = async (output: string, ...inputs: string[]) => {
-      await execute([`${triple}-g++`, ...inputs, "-latomic", "-o", join(folder, output)]);
+      await execute([`${toolchain}-g++`, ...inputs, "-latomic", "-o", join(folder, output)]);
       return join(folder, output);
     };
     const loading = (library: string) =>
@@ -100,7 +107,7 @@ export function nativeRunner(name: string, runStatic?: typeof runWithAvx512): Ru
       }
       const saved = await save(job, programs);
       const isSoft = options.features?.some((feature) => SOFT_FLOATS.includes(feature));
-      const ours = isSoft ? await withSoftRuntime(saved, triple, folder) : [saved];
+      const ours = isSoft ? await withSoftRuntime(saved, toolchain, folder) : [saved];
       if (runStatic) return link("program", "-static", ...ours, runtime);
       return options.relocationModel === "static"
         ? link("program", "-no-pie", ...ours, runtime)
@@ -240,23 +247,28 @@ export const runPtx: Runner = ({ compile, buffers }) => {
   }));
 };
 
-export const runMsp430: Runner = async ({ compile, buffers, folder }) => {
-  const record = BUFFER_BYTES + 16;
-  const bytes = buffers.flatMap((buffer) => buffer.toHex().padEnd(2 * record, "0").replace(/../g, "\\$&")).join("");
-  const calls = buffers.map((_, i) => `
-    store i64 0, ptr @state
-    call void @f${i}(ptr getelementptr (i8, ptr @records, i16 ${i * record}))
-    %state${i} = load i64, ptr @state
-    store i64 %state${i}, ptr getelementptr (i8, ptr @records, i16 ${i * record + BUFFER_BYTES})`);
-  const ours = compile(`
-    @records = global [${buffers.length * record} x i8] c"${bytes}", align 16
-    @state = external global i64
-    define void @main() { ${calls.join("")}  ret void }`) as string;
-  const runtime = await once("msp430", () => runtimeAssembly(join(import.meta.dirname, "msp430_runtime.c")));
-  const output = await simulate(folder, [ours, runtime], `md records ${buffers.length * record}`);
-  const records = dumpedBytes(output);
-  return buffers.map((_, i) => {
-    const state = new DataView(records.buffer).getBigUint64(i * record + BUFFER_BYTES, true);
-    return `${records.subarray(i * record, i * record + BUFFER_BYTES).toHex()} ${state}`;
-  });
-};
+/** Each buffer is copied from the code's own constants in turn, since such a machine may have little memory. */
+export function boardRunner(boardFor: (options: CompileOptions) => Board): Runner {
+  return async ({ compile, buffers, folder, options }) => {
+    const board = boardFor(options), inputBytes = Math.max(...buffers.map((each) => each.findLastIndex(Boolean) + 1));
+    const inputs = buffers.map((buffer, i) =>
+      `@input${i} = constant [${inputBytes} x i8] c"${buffer.slice(0, inputBytes).toHex().replace(/../g, "\\$&")}"`
+    );
+    const calls = buffers.map((_, i) => `
+      call void @fill(ptr @buffer, i32 ${BUFFER_BYTES}, ptr @input${i}, i32 ${inputBytes})
+      call void @f${i}(ptr @buffer)
+      call void @show(ptr @buffer, i32 ${BUFFER_BYTES})`);
+    const ours = compile(`
+      ${inputs.join("\n")}
+      @buffer = global [${BUFFER_BYTES} x i8] zeroinitializer, align 16
+      declare void @fill(ptr, i32, ptr, i32)
+      declare void @show(ptr, i32)
+      define i32 @main() { ${calls.join("")}  ret i32 0 }`);
+    const output = await runOn(board, [await objectOf(board, ours, join(folder, "ours"))], folder);
+    const record = BUFFER_BYTES + 8, view = new DataView(output.buffer, output.byteOffset);
+    return Array.from({ length: Math.floor(output.length / record) }, (_, i) => {
+      const end = i * record + BUFFER_BYTES;
+      return `${output.subarray(i * record, end).toHex()} ${view.getBigUint64(end, true)}`;
+    });
+  };
+}

@@ -7,9 +7,9 @@ import { withDebugInfo, withoutDebugInfo } from "../../api/testing/programs/debu
 import { compile, formatError, link, unwrap } from "../../mod.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { join } from "../deps.ts";
+import { TooLarge } from "../support/boards/board.ts";
 import { moduleFlags } from "../support/outcome.ts";
 import { execute } from "../support/toolchain.ts";
-import { TooLarge } from "../targets/msp430/simulator.ts";
 import { withFunclets, withRoots } from "./dialects.ts";
 import { MACHINES, type Setup } from "./machines.ts";
 

@@ -14,6 +14,8 @@ export interface RunOptions {
 export interface NativeMachine {
   name: string;
   triple: string;
+  /** What the names of gcc and the binary utilities start with. */
+  toolchain: string;
   littleEndian: boolean;
   fileTypes: FileType[];
   /** The assembly, with every check on. */
@@ -75,14 +77,30 @@ export function emulating({ features }: CompileOptions = {}) {
   return { env: hasExtras ? { QEMU_CPU: riscvWithVectors(256) } : {} };
 }
 
+/** Where a machine's name is not enough: our triple, Debian's for its cross compiler, and qemu's name. */
+const LINUX_NAMES: Record<string, [triple: string, toolchain: string, emulator: string]> = {
+  arm: ["arm-linux-gnueabihf", "arm-linux-gnueabihf", "arm"],
+  thumb: ["thumbv7a-linux-gnueabihf", "arm-linux-gnueabihf", "arm"],
+  i386: ["i686-linux-gnu", "i686-linux-gnu", "i386"],
+  ppc64le: ["powerpc64le-linux-gnu", "powerpc64le-linux-gnu", "ppc64le"],
+};
+
+const ASSEMBLY_ONLY = [
+  "arm",
+  "thumb",
+  "s390x",
+];
+
 export function machineFor(name: string) {
-  const triple = `${name}-linux-gnu${name === "arm" ? "eabihf" : ""}`, cc = `${triple}-gcc`;
-  const runner = Deno.build.arch === name ? [] : [`qemu-${name}`, "-L", `/usr/${triple}`];
+  const [triple, toolchain, emulator] = LINUX_NAMES[name] ?? [`${name}-linux-gnu`, `${name}-linux-gnu`, name];
+  const cc = `${toolchain}-gcc`;
+  const runner = Deno.build.arch === name ? [] : [`qemu-${emulator}`, "-L", `/usr/${toolchain}`];
   const machine: NativeMachine = {
     name,
     triple,
-    littleEndian: name !== "s390x",
-    fileTypes: ["arm", "s390x"].includes(name) ? ["asm"] : ["asm", "obj"],
+    toolchain,
+    littleEndian: !["s390x", "sparc64"].includes(name),
+    fileTypes: ASSEMBLY_ONLY.includes(name) ? ["asm"] : ["asm", "obj"],
     compile(ir, options) {
       const result = compile(ir, { triple, verify: true, ...options });
       if (result._tag === "Left") assert.fail(formatError(result.left));

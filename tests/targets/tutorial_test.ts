@@ -2,8 +2,8 @@ import { checkTarget, stockTarget } from "../../mod.ts";
 import { assert, join, pathToFileURL } from "../deps.ts";
 import { execute, inFolder, toolTest } from "../support/toolchain.ts";
 import { blocksOf, MOD } from "../support/docs.ts";
-import { dumpedBytes, TOOLS } from "./msp430/simulator.ts";
-import { checkReports, PROGRAMS } from "./msp430/reports.ts";
+import { checkReports, PROGRAM_TOOLS } from "../support/boards/programs.ts";
+import { dumpedBytes, MSP430, TOOLS } from "./msp430/simulator.ts";
 
 const blocks = (language) => blocksOf("docs/writing-a-target.md", language).join("\n");
 
@@ -25,9 +25,15 @@ toolTest("the tutorial's commands run its program", TOOLS, () =>
 Deno.test("the tutorial's target is complete", () =>
   inFolder(async (folder) => assert.deepEqual(checkTarget((await import(await writeTarget(folder))).default), [])));
 
-toolTest("the tutorial's target runs the stock one's programs", [...TOOLS, "gcc"], () =>
-  inFolder(async (folder) => {
-    const { default: mine } = await import(await writeTarget(folder)), { helpers } = stockTarget("msp430").abi;
-    const target = { ...mine, abi: { ...mine.abi, helpers } };
-    for (const name of PROGRAMS) await checkReports(name, [2], { target });
-  }));
+toolTest(
+  "the tutorial's target runs the stock one's programs",
+  [...TOOLS, ...PROGRAM_TOOLS],
+  () =>
+    inFolder(async (folder) => {
+      const { default: mine } = await import(await writeTarget(folder)), { helpers } = stockTarget("msp430").abi;
+      const target = { ...mine, abi: { ...mine.abi, helpers } };
+      for (const name of ["arithmetic", "structs", "variadic", "switches"]) {
+        await checkReports(MSP430, name, [{ target }]);
+      }
+    }),
+);

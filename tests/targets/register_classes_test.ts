@@ -1,13 +1,13 @@
-import { f64, i64 } from "../../../core/dag/value_type.ts";
-import { DataLayout } from "../../../core/ir/layout.ts";
-import { displacement } from "../../../core/machine/code.ts";
-import { address, def, form, use } from "../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, NO_REGISTER } from "../../../core/machine/register.ts";
-import { stockTarget } from "../../../mod.ts";
-import { TEXT } from "../../../passes/emit/elf_sections.ts";
-import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
-import { objectTargetOf } from "../../../passes/native.ts";
-import { assert } from "../../deps.ts";
+import { f64, i64 } from "../../core/dag/value_type.ts";
+import { DataLayout } from "../../core/ir/layout.ts";
+import { displacement } from "../../core/machine/code.ts";
+import { address, def, form, use } from "../../core/machine/form.ts";
+import { FIRST_VIRTUAL, NO_REGISTER } from "../../core/machine/register.ts";
+import { stockTarget } from "../../mod.ts";
+import { TEXT } from "../../passes/emit/elf_sections.ts";
+import { ObjectWriter } from "../../passes/emit/object/object_writer.ts";
+import { objectTargetOf } from "../../passes/native.ts";
+import { assert } from "../deps.ts";
 
 /** An instruction on two general registers, one on two float registers, and a load of a float. */
 const MACHINES = [

@@ -3,19 +3,19 @@
 static volatile u64 values[] = {0, 1, 7, -1, -100, 0x80, 0x8000, 0x7fff0001, 0x80000000, 0x123456789abcdef5, 1ull << 63};
 static u64 digest;
 
-static APART void mix(u64 value) { digest = (digest << 7 | digest >> 57) + value; }
+static APART void stir(u64 value) { digest = (digest << 7 | digest >> 57) + value; }
 
 #define EXERCISE(T, bits)                                                                                 \
   static APART void both_##T(T a, T b) {                                                                  \
     u8 count = b & bits - 1;                                                                              \
-    mix((T)(a + b)), mix((T)(a - b)), mix((T)(a * b)), mix((T)(a & ~b)), mix((T)(a | b)), mix((T)(a ^ b)); \
-    mix((T)(a << count)), mix((T)(a >> count)), mix(a < b), mix(a <= b), mix(a == b), mix(a > b ? a : b); \
-    if (b != 0 && b != (T)-1) mix((T)(a / b)), mix((T)(a % b));                                           \
+    stir((T)(a + b)), stir((T)(a - b)), stir((T)(a * b)), stir((T)(a & ~b)), stir((T)(a | b)), stir((T)(a ^ b)); \
+    stir((T)(a << count)), stir((T)(a >> count)), stir(a < b), stir(a <= b), stir(a == b), stir(a > b ? a : b); \
+    if (b != 0 && b != (T)-1) stir((T)(a / b)), stir((T)(a % b));                                           \
   }                                                                                                       \
   static APART void one_##T(T a) {                                                                        \
-    mix((T)-a), mix((T)~a), mix(!a), mix((T)(a * 10)), mix((T)(a / 7)), mix((T)(a % 4)), mix(a > 5);      \
-    mix((T)(a << 3)), mix((T)(a >> 1)), mix((T)(a >> bits - 1)), mix((T)(a << bits / 2 + 1));             \
-    mix((s8)a), mix((u8)a), mix((s16)a), mix((u16)a), mix((s32)a), mix((u32)a);                           \
+    stir((T)-a), stir((T)~a), stir(!a), stir((T)(a * 10)), stir((T)(a / 7)), stir((T)(a % 4)), stir(a > 5);      \
+    stir((T)(a << 3)), stir((T)(a >> 1)), stir((T)(a >> bits - 1)), stir((T)(a << bits / 2 + 1));             \
+    stir((s8)a), stir((u8)a), stir((s16)a), stir((u16)a), stir((s32)a), stir((u32)a);                           \
   }                                                                                                       \
   static void all_##T(void) {                                                                             \
     for (u8 i = 0; i < COUNT(values); i++) {                                                              \
