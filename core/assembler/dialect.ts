@@ -8,9 +8,10 @@
  * @module
  */
 
-import type { CodeBuffer } from "../machine/encoding.ts";
+import type { SectionCode } from "../machine/encoding.ts";
 import type { FixupKind } from "../object/fixup.ts";
 import type { FormatFamily } from "../object/format.ts";
+import type { Writer } from "../object/writer.ts";
 import type { Cursor } from "./cursor.ts";
 import type { Expression, Grammar } from "./expression.ts";
 
@@ -21,11 +22,13 @@ export type Patch = (bytes: DataView, at: number, value: bigint) => boolean;
  * What a dialect writes to. `names.symbol` gives a symbol's name back as it is, so `privateSymbol(label)` can fill a
  * hole. A `jump` may go to any label: one that is outside the section takes the last size, and a relocation.
  */
-export interface Assembler extends CodeBuffer {
+export interface Assembler extends SectionCode {
   /** The object format, which has its own operators for relocations. */
   readonly family: FormatFamily;
   /** The relocation model is `pic`, so a pseudo-instruction must reach other modules' symbols through the GOT. */
   readonly isPositionIndependent: boolean;
+  /** That of the current section, for a directive that writes a table of the machine's own. */
+  readonly writer: Required<Omit<Writer, "comment" | "directive">>;
   /** For a dialect that cuts a statement up before it reads the parts. */
   cursorOver(text: string): Cursor;
   /** Reads an expression. `.` is the address of what is written next. */
@@ -55,6 +58,10 @@ export interface Dialect {
   readonly integers: Readonly<Record<string, number>>;
   /** `.align` takes a number of bytes, and not an exponent. */
   readonly alignsInBytes: boolean;
+  /** Its notation for expressions, if that is not GNU's usual one. */
+  readonly grammar?: Grammar;
+  /** Is told of each named label, on a machine that names its instruction sets. Gives the tag of the set that it is in. */
+  label?(): { readonly tag: number; readonly isFunction: boolean };
   /**
    * Reads the operands and writes the instruction. Gives false if the machine has no such mnemonic. That is in lower
    * case, and empty if the statement does not start with a word.

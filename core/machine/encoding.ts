@@ -26,10 +26,31 @@ export interface CodeBuffer {
   numbered(reference: string): string;
   /** A new label on what is written next. */
   here(): string;
-  /** Says that the field or instruction that is written next refers to the label. */
-  fixup(kind: FixupKind, label: string, addend: number): void;
+  /**
+   * Says that the field or instruction that is written next refers to the label. With `minus`, another label of the
+   * function, data holds the difference of the two, and a kind that holds a distance counts it from there.
+   */
+  fixup(kind: FixupKind, label: string, addend: number, minus?: string): void;
   /** A jump within the function, in the first of these sizes that reaches. */
   jump(sizes: readonly JumpSize[], label: string): void;
+}
+
+/** One of a machine's instruction sets, where an object must say which each byte of code is in. It is plain data. */
+export interface InstructionSet {
+  /** The name of the mapping symbol that starts a run of its instructions. */
+  readonly symbol: string;
+  /** What the address of one of its functions has added to it. */
+  readonly tag: number;
+}
+
+/** The buffer that a `LineEncoder` is given, unless its own dialect gives it another. */
+export interface SectionCode extends CodeBuffer {
+  /** Pads to a multiple of a power of two. */
+  align(bytes: number): void;
+  /** Starts instructions of this set. They count on their addresses being their offsets, modulo `align`. */
+  openCode(set: InstructionSet, align: number): void;
+  /** Ends them. What lies outside all such runs is data. */
+  closeCode(): void;
 }
 
 /** Of the displacement's symbol or pooled constant, without its offset. */
@@ -46,8 +67,8 @@ export interface JumpSize {
   /** Where in the bytes the fixup applies. */
   readonly at: number;
   readonly addend: number;
-  /** The distance must be less than this, and at least its negative. */
-  readonly reach: number;
+  /** The distance must be less than this, and at least its negative. Without it, the fixup's `apply` decides. */
+  readonly reach?: number;
 }
 
 /** Writes one line of a form, given the instruction's operands. */
@@ -76,8 +97,10 @@ export interface Encoding {
   readonly encoderFor: (line: Line) => LineEncoder | undefined;
   /** What each of the machine's own kinds of fixup means. */
   readonly fixups: MachineFixups;
-  /** So many bytes of instructions that do nothing. */
-  readonly padding: (bytes: number) => readonly number[];
+  /** So many bytes of instructions that do nothing. `set` is that of the code before them, if any was named. */
+  readonly padding: (bytes: number, set?: InstructionSet) => readonly number[];
+  /** The set that functions are in, on a machine whose encoder calls `openCode`. */
+  readonly instructionSet?: InstructionSet;
   readonly cie: CieFields;
   /** The machine's numbers in ELF, if its objects can be saved in that format. */
   readonly elf?: ElfMachine;

@@ -76,6 +76,9 @@ export interface Extension {
   readonly isExclusive?: boolean;
 }
 
+/** A part of what an instruction is written as. */
+export type WrittenStep = Form | UnwindOp | { readonly forDebuggers: readonly UnwindOp[] };
+
 /** What an instruction does besides giving its results. */
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
@@ -146,7 +149,7 @@ export interface Traits {
   /** It stands for an unwind operation of this kind, and takes no bytes. `unwindInstruction` makes these. */
   readonly unwind?: UnwindOp["kind"];
   /** It is written as these, which share its operands, because the unwinder must hear of what happens between them. */
-  readonly writtenAs?: readonly (Form | UnwindOp)[];
+  readonly writtenAs?: readonly WrittenStep[];
   /** In assembly, its directive precedes the first instruction of each function that needs it. */
   readonly extension?: Extension;
   /** Traits that only its own target's passes know of. */

@@ -233,7 +233,7 @@ export interface Machine {
   /** A register's number in DWARF. Without this, it is the register's own. It is negative if there is none. */
   readonly dwarfNumber?: (register: Register) => number;
   /**
-   * For a machine that gives only assembly, and whose frames have no `.cfi` directives: a function with debug information
+   * For a machine whose frames have no `.cfi` directives: a function with debug information
    * gets those from these steps. Copies and forms that have `addsImmediate` are known already.
    */
   readonly stackStepOf?: (instruction: Instruction) => StackStep | undefined;

@@ -5,6 +5,7 @@
  */
 
 import type { Module } from "../ir/module.ts";
+import type { ObjectFile } from "./file.ts";
 import type { FixupInfo, FixupKind } from "./fixup.ts";
 import type { StubTemplate } from "./image.ts";
 
@@ -18,6 +19,8 @@ export interface ElfMachine {
   readonly addends: "rel" | "rela";
   /** The relocation type for each kind of fixup that has one, `DataFixup`s included. */
   readonly relocations: ReadonlyMap<FixupKind, number>;
+  /** Adds the sections and symbols that the machine's files have of their own. */
+  readonly amend?: (object: ObjectFile, module: Module) => ObjectFile;
   /** What executables and shared libraries need besides. It may be loaded on demand. */
   readonly linking?: () => ElfLinking;
 }

@@ -6,7 +6,7 @@
 
 import type { DataLayout } from "../ir/layout.ts";
 import type { Module } from "../ir/module.ts";
-import type { Encoding } from "../machine/encoding.ts";
+import type { Encoding, InstructionSet } from "../machine/encoding.ts";
 import type { Machine } from "../machine/machine.ts";
 import type { FixupKind } from "./fixup.ts";
 import type { ObjectFormat } from "./format.ts";
@@ -38,6 +38,13 @@ export interface Relocation {
   readonly beside?: number;
 }
 
+/** Instructions of one set, between two offsets. */
+export interface CodeRun {
+  readonly set: InstructionSet;
+  readonly start: number;
+  readonly end: number;
+}
+
 /** A section with all that it holds. */
 export interface ObjectSection extends Omit<Section, "group" | "linkedTo"> {
   /** The index of the section that the linker keeps this one with. */
@@ -48,6 +55,8 @@ export interface ObjectSection extends Omit<Section, "group" | "linkedTo"> {
   /** Empty for a section of zeros. Each relocation's field is still zero. */
   readonly bytes: Uint8Array;
   readonly relocations: readonly Relocation[];
+  /** In order, on a machine that names its instruction sets. */
+  readonly runs?: readonly CodeRun[];
 }
 
 /** An entry of an object's symbol table. */
@@ -95,6 +104,8 @@ export interface UnwoundFunction {
   readonly section: Section;
   readonly size: number;
   readonly handling: ExceptionHandling | undefined;
+  /** No exception may pass through it, and the tables are to say just that. */
+  readonly isOpaque?: boolean;
   /** Its unwind operations, in groups that take effect at rising offsets from its first byte. */
   readonly changes: readonly { readonly offset: number; readonly ops: readonly UnwindRule[] }[];
 }

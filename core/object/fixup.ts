@@ -57,6 +57,8 @@ export interface FixupInfo {
    * section, or the linker needs the label's type.
    */
   readonly needsSymbol?: boolean;
+  /** For a jump: the tag of the instruction set that it lands in. A function in another is left to the linker. */
+  readonly landsIn?: number;
 }
 
 /** A machine's own kinds of fixup. */

@@ -90,6 +90,8 @@ export interface ObjectFormat {
   readonly hasLinkerRelaxation?: boolean;
   /** Writes a word that leads to a type's information. A format that has this gets the LSDAs of ARM's EHABI. */
   readonly typeWord?: (out: Writer, name: string) => void;
+  /** Whether the unwind tables are to say of a function only that no exception may pass through it. */
+  readonly isOpaque?: (owner: GlobalFunction, hasLsda: boolean) => boolean;
   /** Writes what follows a function and its LSDA. */
   readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, hasLsda: boolean, options: CompileOptions) => void;
   /** The address of a word that holds the symbol's address. `makeWord` adds such a word to the function's data. */

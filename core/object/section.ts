@@ -32,7 +32,11 @@ export type SectionKind =
   /** Embedded code for another device. */
   | "offloading"
   /** Embedded IR, for link-time optimization. */
-  | "embeddedIr";
+  | "embeddedIr"
+  /** A table, in the order of the code, of how to unwind each function. */
+  | "unwindIndex"
+  /** What the code needs of the processor, and which variant of the ABI it follows. */
+  | "buildAttributes";
 
 /** How a section is loaded and linked. A section has any union of these bits. */
 export enum SectionAttribute {

@@ -10,6 +10,7 @@
 import type { Instruction } from "../machine/code.ts";
 import type { Names } from "../machine/machine.ts";
 import type { Position } from "../support/refusal.ts";
+import type { FixupKind } from "./fixup.ts";
 import type { Section } from "./section.ts";
 import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
 
@@ -58,6 +59,8 @@ export interface SourceRow {
 export interface Writer {
   /** Adds whole lines that only an assembler can read. */
   text(lines: string, position?: Position): void;
+  /** Adds whole lines that tell an assembler what an object says in another way. A writer of bytes lacks this. */
+  directive?(lines: string): void;
   /** Adds one line for people to read. A writer of bytes lacks this. */
   comment?(text: string): void;
   /** Goes on at the end of a section. */
@@ -78,6 +81,8 @@ export interface Writer {
   zeros(count: number): void;
   /** Writes an address, or the difference of two, in 1, 2, 4 or 8 bytes. */
   address(bytes: number, value: Address): void;
+  /** Says that the field that is written next refers to the label, in a way of the machine's own. Only a writer of bytes can. */
+  fixup?(kind: FixupKind, label: string, addend: number, minus?: string): void;
   /** Writes the distance between two of this writer's labels, less a number, in unsigned LEB128. */
   distance(from: string, to: string, less?: number): void;
   /** Gives the distance between two labels in the code of a frame that has been closed. Only a writer of bytes can. */
@@ -110,9 +115,11 @@ export interface Writer {
   openFrame(handling?: ExceptionHandling, name?: string): void;
   /** Gives all the unwind operations that take effect here. */
   unwind(ops: readonly UnwindOp[]): void;
-  /** Ends the code that `openFrame` started. */
-  closeFrame(): void;
-  /** In COFF, goes on after the entry of the frame that has just been closed. A frame with `handling` must have this. */
+  /** The same for `.debug_frame`, which describes only the frames that call this. The first call is at the frame's start. */
+  unwindForDebuggers(ops: readonly UnwindOp[]): void;
+  /** Ends the code that `openFrame` started. `isOpaque` is the format's answer for it. */
+  closeFrame(isOpaque?: boolean): void;
+  /** Where a handler's data is part of the unwind tables, goes on after the entry of the frame that has just been closed. A frame with `handling` must have this. */
   openHandlerData(): void;
   /** Ends the handler's data. Requires: the writer is back at the end of the frame's code. */
   closeHandlerData(): void;

@@ -4,7 +4,7 @@
  *
  * Unwind operations among the instructions would change how tails merge, and so the code. They are therefore worked out
  * from the final code, by abstract interpretation. A *row* says how to find the caller's frame at one instruction. It is
- * carried from the entry along the edges, and each instruction is then written after the directives that lead from the
+ * carried from the entry along the edges, and each instruction is then written after the rules that lead from the
  * row before it to its own.
  *
  *   push {r4, lr}       CFA = sp
@@ -18,13 +18,12 @@
  */
 
 import { type Code, type Instruction, withExits } from "../../core/machine/code.ts";
-import { type Form, form } from "../../core/machine/form.ts";
 import type { Machine, StackStep } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { isUnwindOp } from "../../core/machine/unwind.ts";
 import type { UnwindOp } from "../../core/object/unwind.ts";
-import { identity } from "../../core/support/deps.ts";
-import { cfiDirectives } from "../emit/cfi_directives.ts";
+
+export { writeDebugFrame } from "../emit/object/debug_frame.ts";
 
 /** A register, and how far below the canonical frame address (CFA) it points. */
 interface Anchor {
@@ -39,9 +38,6 @@ interface Row extends Anchor {
 
 /** By block and instruction. A block that no edge leads to has none. */
 type Rows = readonly (readonly Row[] | undefined)[];
-
-const OPEN = form(".cfi_sections .debug_frame\n.cfi_startproc", []);
-const CLOSE = form(".cfi_endproc", []);
 
 function stepOf(instruction: Instruction, { stackStepOf, registers }: Machine): StackStep | undefined {
   const { form: { isCopy, addsImmediate, popsBytes, control }, operands } = instruction;
@@ -133,33 +129,30 @@ function changesBetween(from: Row, to: Row): UnwindOp[] {
 }
 
 /**
- * The same code, in which instructions are also written as the directives for `.debug_frame`. Each keeps its index.
+ * The same code, in which instructions are also written as the rules for `.debug_frame`. Each keeps its index.
  * Requires: the machine has `stackStepOf`.
  */
 export function withDebugFrames(code: Code, machine: Machine): Code {
-  const { registers, frame, dwarfNumber = identity } = machine;
+  const { registers, frame } = machine;
   const depth = frame.saveAreaBytes({ registers, saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 });
   const entry: Row = { register: registers.stackPointer, depth, saved: new Map() };
   const byStackPointer = new Interpreter(machine, false);
   const usual = rowsOf(code, entry, byStackPointer);
   const rows = byStackPointer.isLost ? rowsOf(code, entry, new Interpreter(machine, true)) : usual;
 
-  const isWritten = (instruction: Instruction): boolean => !isUnwindOp(instruction);
-  let left = code.blocks.reduce((sum, { instructions }) => sum + instructions.filter(isWritten).length, 0);
   let told: Row | undefined;
   function described(instruction: Instruction, row: Row): Instruction {
-    const steps: Form[] = told ? [] : [OPEN];
+    const isFirst = told === undefined;
     const ops = row === told ? [] : changesBetween(told ?? entry, row);
     told = row;
-    if (ops.length > 0) steps.push(form(cfiDirectives(ops, dwarfNumber).replaceAll("\t", "").trimEnd(), []));
-    steps.push(instruction.form);
-    if (--left === 0) steps.push(CLOSE);
-    return steps.length === 1 ? instruction : { ...instruction, form: { ...instruction.form, writtenAs: steps } };
+    if (ops.length === 0 && !isFirst) return instruction;
+    const { form } = instruction;
+    return { ...instruction, form: { ...form, writtenAs: [{ forDebuggers: ops }, ...form.writtenAs ?? [form]] } };
   }
 
   const blocks = code.blocks.map((block, index) => {
     const instructions = block.instructions.map((instruction, at) =>
-      isWritten(instruction) ? described(instruction, rows[index]?.[at] ?? told ?? entry) : instruction
+      isUnwindOp(instruction) ? instruction : described(instruction, rows[index]?.[at] ?? told ?? entry)
     );
     return withExits(block, instructions, block.edges);
   });

@@ -14,6 +14,7 @@ import type { Section } from "../../core/object/section.ts";
 import type { ExceptionHandling, UnwindOp } from "../../core/object/unwind.ts";
 import type { Address, Scope, SourceRow, SymbolType, Writer } from "../../core/object/writer.ts";
 import { identity } from "../../core/support/deps.ts";
+import { cfiDirectives } from "./cfi_directives.ts";
 import { printInstruction } from "./instruction.ts";
 import { bytesOf } from "./text.ts";
 
@@ -38,6 +39,7 @@ export class AssemblyWriter implements Writer {
   /** What the open frame was given. */
   #handling: ExceptionHandling | undefined;
   #frameName: string | undefined;
+  #hasDebugFrame = false;
   /** An assembler keeps this from one row to the next, and so from another writer's last. */
   #isStatement: boolean | undefined;
   /** Those in force that have asked for extensions. */
@@ -65,6 +67,10 @@ export class AssemblyWriter implements Writer {
     if (this.#pending.length < MOST_PENDING) return;
     this.#joined = this.finish();
     this.#pending = [];
+  }
+
+  directive(lines: string): void {
+    this.text(lines);
   }
 
   comment(text: string): void {
@@ -197,7 +203,15 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.unwind(ops, this.#dwarfNumber));
   }
 
+  unwindForDebuggers(ops: readonly UnwindOp[]): void {
+    if (!this.#hasDebugFrame) this.text("\t.cfi_sections .debug_frame\n\t.cfi_startproc\n");
+    this.#hasDebugFrame = true;
+    this.text(cfiDirectives(ops, this.#dwarfNumber));
+  }
+
   closeFrame(): void {
+    if (this.#hasDebugFrame) this.text("\t.cfi_endproc\n");
+    this.#hasDebugFrame = false;
     this.text(this.#spell.closeFrame(this.#handling, this.#frameName));
   }
 

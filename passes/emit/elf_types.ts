@@ -31,6 +31,8 @@ export const ELF_TYPES: Readonly<Record<SectionKind, ElfType>> = {
   dependentLibraries: { number: 0x6fff4c04 },
   offloading: { number: 0x6fff4c0b },
   embeddedIr: { number: 0x6fff4c0c },
+  unwindIndex: { number: 0x70000001 },
+  buildAttributes: { number: 0x70000003 },
 };
 
 /** What decides a section's flags. Its group and link only have to be there or not. */

@@ -14,7 +14,7 @@ import {
   throwingCallOf,
   unwindEdgeOf,
 } from "../../core/machine/code.ts";
-import type { Form } from "../../core/machine/form.ts";
+import type { WrittenStep } from "../../core/machine/form.ts";
 import { isUnwindOp, unwindOpOf } from "../../core/machine/unwind.ts";
 import type { Prefix } from "../../core/object/format.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
@@ -179,9 +179,10 @@ class BodyWriter {
     return end;
   }
 
-  private writeInSteps({ operands, position }: Instruction, steps: readonly (Form | UnwindOp)[]): void {
+  private writeInSteps({ operands, position }: Instruction, steps: readonly WrittenStep[]): void {
     for (const step of steps) {
       if ("kind" in step) this.out.unwind([step]);
+      else if ("forDebuggers" in step) this.out.unwindForDebuggers(step.forDebuggers);
       else this.out.instruction({ form: step, operands, position }, this.names);
     }
   }
@@ -346,7 +347,7 @@ export function writeFunction(
   if (format.emptyBodyBytes > 0 && !code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
   if (module.addressedBlocks.size > 0) writeSpareLabels(out, code, lowering);
   if (isMeasured) out.define(names.end);
-  out.closeFrame();
+  out.closeFrame(format.isOpaque?.(owner, hasLsda));
   format.closeFunction(out, owner);
 
   if (routine?.writeHandlerData) {

@@ -18,7 +18,15 @@ interface Push {
   to: number;
 }
 
-function isCore(register: Register): boolean {
+/** One thing that a prologue does. */
+export type Step =
+  /** The registers are all core ones or all doubles, from the lowest address up. */
+  | { readonly kind: "push"; readonly registers: readonly Register[] }
+  | { readonly kind: "pad"; readonly bytes: number }
+  /** It sets the frame pointer to the stack pointer plus the offset. */
+  | { readonly kind: "frame"; readonly register: Register; readonly offset: number };
+
+export function isCore(register: Register): boolean {
   return bankOf(register) === GENERAL.bank;
 }
 
@@ -38,38 +46,45 @@ function pushesIn(ops: readonly UnwindOp[]): Push[] {
 }
 
 /** Requires: the doubles of one push have consecutive numbers, as `vpush` does. */
-function pushDirective({ registers }: Push): string {
+function pushDirective(registers: readonly Register[]): string {
   const names = registers.map((register) => registerName(register));
   if (isCore(registers[0])) return `\t.save {${names.join(", ")}}\n`;
   return `\t.vsave {${names.length === 1 ? names[0] : `${names[0]}-${names.at(-1)}`}}\n`;
 }
 
 /** Requires: the operations are all of a function's, and describe its prologue. */
-function unwind(ops: readonly UnwindOp[]): string {
-  let text = "";
+export function prologueOf(ops: readonly UnwindOp[]): Step[] {
+  const steps: Step[] = [];
   let depth = 0;
   function padTo(lower: number): void {
     if (lower <= depth) return;
-    text += `\t.pad #${lower - depth}\n`;
+    steps.push({ kind: "pad", bytes: lower - depth });
     depth = lower;
   }
 
   for (const push of pushesIn(ops)) {
     padTo(push.from);
-    text += pushDirective(push);
+    steps.push({ kind: "push", registers: push.registers });
     depth = push.to;
   }
   for (const op of ops) {
     if (op.kind !== "cfa" && op.kind !== "cfaOffset") continue;
     if (op.kind === "cfaOffset" || op.register === STACK_POINTER) padTo(op.offset);
-    else text += `\t.setfp ${registerName(op.register)}, sp, #${depth - op.offset}\n`;
+    else steps.push({ kind: "frame", register: op.register, offset: depth - op.offset });
   }
-  return text;
+  return steps;
+}
+
+function directiveFor(step: Step): string {
+  if (step.kind === "push") return pushDirective(step.registers);
+  if (step.kind === "pad") return `\t.pad #${step.bytes}\n`;
+  return `\t.setfp ${registerName(step.register)}, sp, #${step.offset}\n`;
 }
 
 /** A function's entry is closed only after its LSDA, which is part of it. */
-export const EHABI_DIRECTIVES: Pick<Directives, "openFrame" | "unwind" | "closeFrame"> = {
+export const EHABI_DIRECTIVES: Pick<Directives, "openFrame" | "unwind" | "closeFrame" | "openHandlerData"> = {
   openFrame: (handling) => `\t.fnstart\n${handling ? `\t.personality\t${handling.personality}\n` : ""}`,
-  unwind,
+  unwind: (ops) => prologueOf(ops).map(directiveFor).join(""),
   closeFrame: () => "",
+  openHandlerData: () => "\t.handlerdata\n",
 };

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { LEAST_UNIT } from "./directives.ts";
@@ -15,7 +16,7 @@ export function formatFor(isHardFloat: boolean): ObjectFormat {
   return {
     ...FORMAT,
     openModule(out, module): void {
-      out.text(`\t.syntax\tunified\n\t.arch\tarmv7-a\n${floats}\t.arm\n`);
+      out.directive?.(`\t.syntax\tunified\n\t.arch\tarmv7-a\n${floats}\t.arm\n`);
       FORMAT.openModule(out, module);
     },
   };
@@ -28,19 +29,22 @@ const FORMAT: ObjectFormat = {
     // The linker warns where objects disagree on these two sizes.
     const wideCharacter = module.flags.get("wchar_size");
     const enumeration = module.flags.get("min_enum_size");
-    if (typeof wideCharacter === "number") out.text(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
-    if (typeof enumeration === "number") out.text(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
+    if (typeof wideCharacter === "number") out.directive?.(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
+    if (typeof enumeration === "number") out.directive?.(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
   },
   directives: { ...ELF.directives, threadOffset: (name) => `\t.word\t${name}(tlsldo)\n` },
   threadOperand: { bytes: 4, origin: "thread" },
   exceptionHandling: (routine, lsda) => ({ personality: ELF.symbolName(routine), lsda, lsdaEncoding: 0 }),
   openAuxiliary: (out, kind, owner, options) =>
-    kind === "lsda" ? out.text("\t.handlerdata\n") : ELF.openAuxiliary(out, kind, owner, options),
+    kind === "lsda" ? out.openHandlerData() : ELF.openAuxiliary(out, kind, owner, options),
   // GNU as takes a relocation's name only after `.word`.
   typeWord: (out, name) => out.text(`\t.word\t${name}(target2)\n`),
-  closeUnwinding(out, { signature: { attributes } }, hasLsda): void {
-    const isOpaque = !hasLsda && attributes.has("nounwind") && !attributes.has("uwtable");
-    out.text(`${isOpaque ? "\t.cantunwind\n" : ""}\t.fnend\n`);
-  },
+  isOpaque,
+  closeUnwinding: (out, owner, hasLsda) =>
+    out.directive?.(`${isOpaque(owner, hasLsda) ? "\t.cantunwind\n" : ""}\t.fnend\n`),
 };
+
+function isOpaque({ signature: { attributes } }: GlobalFunction, hasLsda: boolean): boolean {
+  return !hasLsda && attributes.has("nounwind") && !attributes.has("uwtable");
+}

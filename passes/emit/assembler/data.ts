@@ -153,11 +153,13 @@ export function aligning(isInBytes: boolean, patternBytes = 1): Directive {
     const isUsual = value === undefined || value === 0n && !isCode;
     if (isUsual && most >= align - 1) return writer.align(align);
     const pattern = patternOf(patternBytes, value ?? 0n, assembler);
+    const { instructionSet } = writer.buffer;
     writer.buffer.align = Math.max(writer.buffer.align, align);
     assembler.fill({
       isPadding: true,
       size: (start) => alignUp(start, align) - start <= most ? alignUp(start, align) - start : 0,
-      write: (bytes) => isUsual && isCode ? bytes.set(encoding.padding(bytes.length)) : void tile(bytes, pattern),
+      write: (bytes) =>
+        isUsual && isCode ? bytes.set(encoding.padding(bytes.length, instructionSet)) : void tile(bytes, pattern),
     });
   };
 }

@@ -24,7 +24,7 @@ import {
   viaOf,
 } from "../../../core/object/fixup.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
-import type { OffsetOf, Point, SectionBuffer } from "../object/fragments.ts";
+import { type OffsetOf, type Point, reaches, type SectionBuffer } from "../object/fragments.ts";
 import { sectionKey } from "../object/object_writer.ts";
 import { blaming, type Origin } from "./origin.ts";
 import type { SymbolTable } from "./symbols.ts";
@@ -120,11 +120,11 @@ export class Layout {
   /** A jump in the first size that reaches. Only the last size can leave the buffer. */
   jump(buffer: SectionBuffer, origin: Origin, sizes: readonly JumpSize[], target: Expression): void {
     let choice = 0;
-    const reaches = ({ at, addend, reach }: JumpSize, start: number, offsetOf: OffsetOf, round: number): boolean => {
+    const suits = (size: JumpSize, start: number, offsetOf: OffsetOf, round: number): boolean => {
       const value = evaluate(target, this.#forLinker);
-      if (!value || !this.#isNear(value, buffer) || round >= MOST_CHANGES / 4) return false;
-      const distance = offsetOf(value.plus[0]) + Number(value.number) + addend - (start + at);
-      return distance >= -reach && distance < reach;
+      if (!value || !this.#isNear(value, buffer, size.kind) || round >= MOST_CHANGES / 4) return false;
+      const place = offsetOf(value.plus[0]) + Number(value.number) + this.#tagFor(size.kind, value.plus[0]);
+      return reaches(size, start, place, this.target.encoding);
     };
     let round = 0;
     buffer.addFragment({
@@ -133,7 +133,7 @@ export class Layout {
       size: (start, offsetOf) =>
         blaming(origin, () => {
           // In the first round every such jump is still empty, so distances say little.
-          while (round > 0 && choice < sizes.length - 1 && !reaches(sizes[choice], start, offsetOf, round)) choice++;
+          while (round > 0 && choice < sizes.length - 1 && !suits(sizes[choice], start, offsetOf, round)) choice++;
           round++;
           return sizes[choice].bytes.length;
         }),
@@ -145,11 +145,18 @@ export class Layout {
     });
   }
 
-  /** Whether the value is an address in the buffer that no linker can change. */
-  #isNear({ plus, minus }: Value, buffer: SectionBuffer): boolean {
+  /** Whether the value is an address in the buffer that no linker can change, or need lead this kind of fixup to. */
+  #isNear({ plus, minus }: Value, buffer: SectionBuffer, kind: FixupKind): boolean {
     const { symbols } = this;
     const isAddress = plus.length === 1 && minus.length === 0;
-    return isAddress && symbols.pointOf(plus[0])?.buffer === buffer && !symbols.isExported(plus[0]);
+    if (!isAddress || symbols.pointOf(plus[0])?.buffer !== buffer || symbols.isExported(plus[0])) return false;
+    const { landsIn } = this.target.encoding.fixups.get(kind)!;
+    return landsIn === undefined || landsIn === (symbols.tagOf(plus[0]) ?? landsIn);
+  }
+
+  /** A function's address has its tag, but a jump to it has none. */
+  #tagFor(kind: FixupKind, label: string): number {
+    return this.target.encoding.fixups.get(kind)!.landsIn === undefined ? this.symbols.tagOf(label) ?? 0 : 0;
   }
 
   patch(point: Point, origin: Origin, expression: Expression, fill: Patch): void {
@@ -162,10 +169,11 @@ export class Layout {
       if (number !== undefined) return this.#store(point, kind, number + BigInt(addend));
       const value = evaluate(expression, this.#forLinker) ?? mistake("only + and - apply to an address");
       const info = isDataFixup(kind) ? undefined : this.target.encoding.fixups.get(kind)!;
-      if (!info?.isRelative || !info.apply || !this.#isNear(value, point.buffer)) {
+      if (!info?.isRelative || !info.apply || !this.#isNear(value, point.buffer, kind)) {
         return this.#relocate(point, kind, { ...value, number: value.number + BigInt(addend) });
       }
-      const target = this.symbols.pointOf(value.plus[0])!.at + Number(value.number) + addend;
+      const [label] = value.plus;
+      const target = this.symbols.pointOf(label)!.at + this.#tagFor(kind, label) + Number(value.number) + addend;
       if (!info.apply(fieldsOf(point), point.at, target, point.at)) mistake("its target is out of reach");
     });
   }

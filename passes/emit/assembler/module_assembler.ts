@@ -12,9 +12,10 @@ import {
   type Grammar,
   modifierIn,
   numberOf,
+  operation,
   readExpression,
 } from "../../../core/assembler/expression.ts";
-import type { JumpSize } from "../../../core/machine/encoding.ts";
+import type { InstructionSet, JumpSize } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
 import { misfit } from "../../../core/machine/variants.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
@@ -163,6 +164,8 @@ export class ModuleAssembler implements Assembler, Executor {
     const { symbols, writer } = this;
     const label = isNumeric ? symbols.nextNumbered(name) : symbols.spelled(name);
     this.place(label);
+    const code = isNumeric ? undefined : this.dialect.label?.();
+    if (code) Object.assign(symbols.entry(label), { tag: code.tag }, code.isFunction && { type: "function" });
     if (!symbols.isPrivate(label) && this.syntax.isCutAtSymbols?.(writer.buffer.section)) writer.markInterior(label);
   }
 
@@ -187,7 +190,7 @@ export class ModuleAssembler implements Assembler, Executor {
     return new Cursor(text);
   }
 
-  expression(cursor: Cursor, grammar: Grammar = GNU_GRAMMAR): Expression {
+  expression(cursor: Cursor, grammar: Grammar = this.dialect.grammar ?? GNU_GRAMMAR): Expression {
     const { symbols } = this;
     return readExpression(cursor, grammar, (name, isNumeric) => {
       if (isNumeric) return symbols.numbered(name);
@@ -219,6 +222,18 @@ export class ModuleAssembler implements Assembler, Executor {
     this.writer.number(bytes, value);
   }
 
+  align(bytes: number): void {
+    this.writer.align(bytes);
+  }
+
+  openCode(set: InstructionSet, align: number): void {
+    this.writer.openCode(set, align);
+  }
+
+  closeCode(): void {
+    this.writer.closeCode();
+  }
+
   /** Writes an integer or an address. */
   data(bytes: number, expression: Expression): void {
     const known = this.constantOf(expression);
@@ -239,8 +254,10 @@ export class ModuleAssembler implements Assembler, Executor {
     this.writer.buffer.filled().extend(bytes);
   }
 
-  fixup(kind: FixupKind, label: string, addend: number): void {
-    this.layout.fixup(this.writer.buffer.here(), this.origin, kind, { kind: "symbol", label, modifier: "" }, addend);
+  fixup(kind: FixupKind, label: string, addend: number, minus?: string): void {
+    const plus: Expression = { kind: "symbol", label, modifier: "" };
+    const value = minus === undefined ? plus : operation("-", plus, { ...plus, label: minus });
+    this.layout.fixup(this.writer.buffer.here(), this.origin, kind, value, addend);
   }
 
   jump(sizes: readonly JumpSize[], label: string): void {

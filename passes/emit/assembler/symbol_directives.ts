@@ -162,6 +162,10 @@ export function writeSymbols(assembler: ModuleAssembler): void {
   for (const [label, entry] of symbols.entries) {
     const isPrivate = symbols.isPrivate(label);
     if (entry.variable && (!isPrivate || entry.isShared)) writeVariable(label, entry, assembler);
+    if (entry.type === "function" && entry.tag !== undefined) {
+      entry.place!.writer.tag(label, entry.tag);
+      summary.type(label, entry.type);
+    }
     if (isPrivate) continue;
     const { binding, visibility, type } = entry;
     const isWeak = binding === "weak" || symbols.compiled(label)?.binding === "weak";

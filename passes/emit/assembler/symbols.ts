@@ -25,6 +25,8 @@ export interface SymbolEntry {
   visibility?: "hidden" | "protected";
   isVariant?: boolean;
   type?: SymbolType;
+  /** That of the instruction set where assembly defined it. */
+  tag?: number;
   isCommon?: boolean;
   /** It is a variable that only stands for its value, and is no symbol of its own. */
   isTransparent?: boolean;
@@ -163,6 +165,12 @@ export class SymbolTable implements Knowledge {
     return this.entries.get(label)?.place?.point;
   }
 
+  /** The tag of a function that assembly defined, on a machine that has tags. */
+  tagOf(label: string): number | undefined {
+    const entry = this.entries.get(label);
+    return entry?.type === "function" ? entry.tag : undefined;
+  }
+
   readonly meaningOf = (label: string): Expression | undefined => this.entries.get(label)?.variable?.value;
 
   /** Known where nothing of an open size lies between the two. After layout, that is so within every buffer. */
@@ -170,6 +178,6 @@ export class SymbolTable implements Knowledge {
     const start = this.pointOf(from);
     const end = this.pointOf(to);
     const isFixed = start && end && start.buffer === end.buffer && start.fragmentsBefore === end.fragmentsBefore;
-    return isFixed ? end.at - start.at : undefined;
+    return isFixed ? end.at - start.at + (from !== to && this.tagOf(to) || 0) : undefined;
   };
 }

@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { CodeRun } from "../../../core/object/file.ts";
 import type { FixupKind } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { Address, SymbolType } from "../../../core/object/writer.ts";
@@ -29,6 +30,7 @@ export interface Contribution {
   /** Empty for a section of zeros. */
   readonly bytes: Uint8Array;
   readonly fixups: readonly Fixup[];
+  readonly runs?: readonly CodeRun[];
 }
 
 /** What one writer said of a name. */
@@ -49,6 +51,8 @@ export interface NameFacts {
   standsFor?: string;
   /** The linker must not cut the section here. */
   isInterior?: boolean;
+  /** That of the instruction set where it is defined. It counts only for a function. */
+  tag?: number;
 }
 
 /** All that one writer wrote. */

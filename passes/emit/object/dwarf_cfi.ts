@@ -66,7 +66,7 @@ function columnOf(register: Register, { machine }: ObjectTarget): number {
   return machine.dwarfNumber?.(register) ?? register;
 }
 
-function encode(op: UnwindRule, target: ObjectTarget): readonly number[] {
+export function encode(op: UnwindRule, target: ObjectTarget): readonly number[] {
   switch (op.kind) {
     case "encoded":
       return op.bytes;
@@ -103,7 +103,7 @@ function cieLabel(personality: string, { format }: ObjectTarget): string {
 }
 
 /** An entry starts with its length, and is padded to a whole number of words. */
-function writeEntry(out: Writer, headBytes: number, writeHead: () => void, rest: readonly number[]): void {
+export function writeEntry(out: Writer, headBytes: number, writeHead: () => void, rest: readonly number[]): void {
   const length = alignUp(headBytes + rest.length, WORD);
   out.integer(WORD, BigInt(length));
   writeHead();

@@ -282,5 +282,5 @@ export function writeElf(
 export const ELF_FILE: ObjectFileFormat = {
   unwindTables: dwarfUnwindTables(EH_FRAME),
   canRelocate: (kind, { elf }) => elf!.relocations.has(kind),
-  write: writeElf,
+  write: (object, module) => writeElf(object.encoding.elf!.amend?.(object, module) ?? object, module),
 };

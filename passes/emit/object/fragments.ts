@@ -9,7 +9,7 @@
  */
 
 import { LIMITS, within } from "../../../core/ir/limits.ts";
-import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
+import type { Encoding, InstructionSet, JumpSize } from "../../../core/machine/encoding.ts";
 import type { FixupKind } from "../../../core/object/fixup.ts";
 import { hasAttribute, type Section, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
@@ -30,7 +30,7 @@ export interface Point {
 
 /** What a fragment will hold. A jump's `choice` is the index of the smallest size that is not ruled out. */
 type Contents =
-  | { readonly kind: "padding"; readonly align: number }
+  | { readonly kind: "padding"; readonly align: number; readonly set: InstructionSet | undefined }
   | { readonly kind: "jump"; readonly sizes: readonly JumpSize[]; readonly label: string; choice: number }
   | { readonly kind: "distance"; readonly from: string; readonly to: string; readonly less: number }
   | Computed;
@@ -68,6 +68,8 @@ export class SectionBuffer {
   trailingZeros = 0;
   align = 1;
   readonly fixups: PendingFixup[] = [];
+  /** The instructions so far, if the encoder has named their sets. */
+  runs: { readonly set: InstructionSet; readonly start: Point; end: Point }[] | undefined;
   #fragments: Fragment[] = [];
   #points: Point[] = [];
 
@@ -103,11 +105,30 @@ export class SectionBuffer {
     this.#fragments.push({ contents, at: this.filled().length, size });
   }
 
+  /** Starts a run of instructions, or goes on with the last if no data has followed it. */
+  openRun(set: InstructionSet, align: number): void {
+    this.align = Math.max(this.align, align);
+    const last = this.runs?.at(-1);
+    if (last?.set.symbol === set.symbol && last.end.at === this.size) return;
+    const start = this.here();
+    (this.runs ??= []).push({ set, start, end: start });
+  }
+
+  closeRun(): void {
+    this.runs!.at(-1)!.end = this.here();
+  }
+
+  /** The set of the last instructions, if the encoder named it. */
+  get instructionSet(): InstructionSet | undefined {
+    return this.runs?.at(-1)?.set;
+  }
+
   alignTo(align: number): void {
     this.align = Math.max(this.align, align);
     const missing = alignUp(this.size, align) - this.size;
-    if (this.#fragments.length > 0 || missing > 0 && this.#isCode()) this.addFragment({ kind: "padding", align });
-    else this.trailingZeros += missing;
+    if (this.#fragments.length > 0 || missing > 0 && this.#isCode()) {
+      this.addFragment({ kind: "padding", align, set: this.instructionSet });
+    } else this.trailingZeros += missing;
   }
 
   #isCode(): boolean {
@@ -137,7 +158,7 @@ export class SectionBuffer {
       hasGrown = false;
       for (let i = 0; i < fragments.length; i++) {
         const fragment = fragments[i];
-        const needed = sizeNeeded(fragment.contents, fragment.at + growth[i], offsetOf, round);
+        const needed = sizeNeeded(fragment.contents, fragment.at + growth[i], offsetOf, round, this.encoding);
         if (needed === fragment.size || needed < fragment.size && fragment.contents.kind !== "computed") continue;
         fragment.size = needed;
         hasGrown = true;
@@ -172,7 +193,7 @@ export class SectionBuffer {
       } else if (contents.kind === "computed") {
         contents.write(relaxed.subarray(start, start + size), start, offsetOf);
       } else if (contents.kind === "padding") {
-        if (this.#isCode()) relaxed.set(this.encoding.padding(size), start);
+        if (this.#isCode()) relaxed.set(this.encoding.padding(size, contents.set), start);
       } else {
         const { bytes, kind, at, addend } = contents.sizes[contents.choice];
         for (let byte = 0; byte < size; byte++) relaxed[start + byte] = bytes[byte];
@@ -182,18 +203,33 @@ export class SectionBuffer {
   }
 }
 
-function sizeNeeded(contents: Contents, start: number, offsetOf: OffsetOf, round: number): number {
+function sizeNeeded(contents: Contents, start: number, offsetOf: OffsetOf, round: number, encoding: Encoding): number {
   if (contents.kind === "padding") return 0;
   if (contents.kind === "computed") return contents.size(start, offsetOf);
   if (contents.kind === "distance") {
     return unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from) - contents.less).length;
   }
   for (; contents.choice < contents.sizes.length - 1; contents.choice++) {
-    const { at, addend, reach } = contents.sizes[contents.choice];
-    const distance = offsetOf(contents.label) + addend - (start + at);
-    if (distance >= -reach && distance < reach && round < MOST_ROUNDS) break;
+    if (round < MOST_ROUNDS && reaches(contents.sizes[contents.choice], start, offsetOf(contents.label), encoding)) {
+      break;
+    }
   }
   return contents.sizes[contents.choice].bytes.length;
+}
+
+/** Whether a jump of this size gets from one offset to another. */
+export function reaches(size: JumpSize, start: number, target: number, { fixups }: Encoding): boolean {
+  const { at, addend, reach } = size;
+  if (reach === undefined) {
+    return fixups.get(size.kind)!.apply!(
+      new DataView(Uint8Array.from(size.bytes).buffer),
+      at,
+      target + addend,
+      start + at,
+    );
+  }
+  const distance = target + addend - (start + at);
+  return distance >= -reach && distance < reach;
 }
 
 /** Fills in an instruction's relative fixup, whose target lies in the same bytes. */

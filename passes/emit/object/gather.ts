@@ -9,8 +9,15 @@
  */
 
 import { LIMITS, within } from "../../../core/ir/limits.ts";
-import type { Encoding } from "../../../core/machine/encoding.ts";
-import type { ObjectFile, ObjectSection, ObjectSymbol, ObjectTarget, Relocation } from "../../../core/object/file.ts";
+import type { Encoding, InstructionSet } from "../../../core/machine/encoding.ts";
+import type {
+  CodeRun,
+  ObjectFile,
+  ObjectSection,
+  ObjectSymbol,
+  ObjectTarget,
+  Relocation,
+} from "../../../core/object/file.ts";
 import {
   DATA_FIELDS,
   fillData,
@@ -114,6 +121,9 @@ class Gatherer {
 
   /** Places the aliases, and makes a symbol for each definition that is not private. */
   defineSymbols(): void {
+    if (this.#encoding.instructionSet) {
+      for (const name of this.#names.values()) if (name.tag && name.type === "function") name.offset! += name.tag;
+    }
     for (const name of this.#names.values()) {
       if (!name.alias) continue;
       let target = name;
@@ -121,6 +131,8 @@ class Gatherer {
       for (; target.alias; target = this.#meant(target.alias.plus)) offset += Number(target.alias.offset ?? 0);
       if (!target.section) refuse(`Cannot make an alias of ${name.alias.plus}: it has no place here`, NO_POSITION);
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
+      // A linker learns from its type that a jump to the name may have to change the instruction set.
+      if (target.tag !== undefined) name.type ??= target.type;
       name.isInterior = offset !== 0 || target.isInterior || this.#isPrivate(name.alias.plus);
     }
     for (const [text, { section, commonAlign, binding, absolute, standsFor }] of this.#names) {
@@ -235,10 +247,12 @@ class Gatherer {
     const relocations: Relocation[] = [];
     const bytes = new Uint8Array(isZeros ? 0 : within(LIMITS.sectionBytes, size, NO_POSITION));
     let end = 0;
+    let set: InstructionSet | undefined;
     for (const { contribution, start } of isZeros ? [] : draft.placed) {
-      if (start > end && isCode) bytes.set(this.#encoding.padding(start - end), end);
+      if (start > end && isCode) bytes.set(this.#encoding.padding(start - end, set), end);
       bytes.set(contribution.bytes, start);
       end = start + contribution.size;
+      set = contribution.runs?.at(-1)?.set ?? set;
       for (const fixup of contribution.fixups) {
         const relocation = this.#resolve(fixup, draft, start + fixup.offset, bytes);
         if (relocation) relocations.push(relocation);
@@ -247,8 +261,30 @@ class Gatherer {
     const grouped = group &&
       { signature: this.#signature(group.name, index), isComdat: group.isComdat, selection: group.selection };
     const linkedTo = section.linkedTo === undefined ? undefined : this.#meant(section.linkedTo).section?.index;
-    return { ...section, name: unquoted(section.name), group: grouped, linkedTo, align, size, bytes, relocations };
+    const runs = this.#encoding.instructionSet && runsIn(draft);
+    return {
+      ...section,
+      name: unquoted(section.name),
+      group: grouped,
+      linkedTo,
+      align,
+      size,
+      bytes,
+      relocations,
+      runs,
+    };
   }
+}
+
+/** The padding after a contribution counts as code if that ends in code. */
+function runsIn({ placed }: SectionDraft): CodeRun[] {
+  return placed.flatMap(({ contribution: { runs = [], size }, start: base }, i) =>
+    runs.map(({ set, start, end }) => ({
+      set,
+      start: base + start,
+      end: end === size && i + 1 < placed.length ? placed[i + 1].start : base + end,
+    }))
+  );
 }
 
 function refuseFixup({ kind, plus, minus }: Fixup): never {

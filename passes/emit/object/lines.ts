@@ -5,7 +5,7 @@
  */
 
 import type { Instruction, Operand } from "../../../core/machine/code.ts";
-import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
+import type { Encoding, LineEncoder, SectionCode } from "../../../core/machine/encoding.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -14,7 +14,7 @@ import type { ObjectTarget } from "../../../core/object/file.ts";
 import { type Position, refuse } from "../../../core/support/refusal.ts";
 
 /** What lines need besides the machine's own instructions. */
-export interface LineBuffer extends CodeBuffer {
+export interface LineBuffer extends SectionCode {
   /** Defines a numeric label. */
   place(number: string): void;
 }

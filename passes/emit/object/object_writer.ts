@@ -5,7 +5,7 @@
  */
 
 import type { Instruction } from "../../../core/machine/code.ts";
-import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
+import type { Encoding, InstructionSet, JumpSize } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
 import type { ObjectTarget, UnwindRule } from "../../../core/object/file.ts";
 import { absoluteFixup, DataFixup, type FixupKind, isDataFixup } from "../../../core/object/fixup.ts";
@@ -13,6 +13,7 @@ import type { Section } from "../../../core/object/section.ts";
 import type { ExceptionHandling } from "../../../core/object/unwind.ts";
 import type { Address, Origin, Scope, SourceRow, SymbolType, Writer } from "../../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import { DEBUG_FRAMES } from "../../parts.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
 import { type NumberedFile, type Row, writeRows } from "./line_table.ts";
@@ -31,11 +32,16 @@ export function sectionKey({ name, group, unique }: Section): string {
   return group || unique ? `${name}\n${group?.name}\n${unique}` : name;
 }
 
+/** Unwind rules, with the places where they take effect. */
+type Changes = { readonly point: Point; readonly ops: readonly UnwindRule[] }[];
+
 /** What has been said of a function since `openFrame`. */
 interface OpenFrame {
   readonly label: string;
   readonly handling: ExceptionHandling | undefined;
-  readonly changes: { readonly point: Point; readonly ops: readonly UnwindRule[] }[];
+  readonly changes: Changes;
+  /** Set if the function is described in `.debug_frame`. */
+  forDebuggers?: Changes;
   readonly rows: Row[];
   /** Set if more code has been written after its own. */
   readonly end?: Point;
@@ -167,8 +173,16 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#buffer.filled().extend(bytes);
   }
 
-  fixup(kind: FixupKind, plus: string, addend: number): void {
-    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus: undefined, addend });
+  fixup(kind: FixupKind, plus: string, addend: number, minus?: string): void {
+    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus, addend });
+  }
+
+  openCode(set: InstructionSet, align: number): void {
+    this.#buffer.openRun(set, align);
+  }
+
+  closeCode(): void {
+    this.#buffer.closeRun();
   }
 
   keep(name: string): void {
@@ -231,6 +245,11 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#factsOf(name).isInterior = true;
   }
 
+  /** Says which instruction set a name is defined in, if that may not be the target's own. */
+  tag(name: string, tag: number): void {
+    this.#factsOf(name).tag = tag;
+  }
+
   absolute(name: string, value: bigint): void {
     this.#factsOf(name).absolute = value;
   }
@@ -262,7 +281,13 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   unwind(ops: readonly UnwindRule[]): void {
-    this.#frame!.changes.push({ point: this.#buffer.here(), ops });
+    const { changes, forDebuggers } = this.#frame!;
+    // Assembly's own rules are DWARF's, so they join that description.
+    (forDebuggers && ops[0]?.kind === "encoded" ? forDebuggers : changes).push({ point: this.#buffer.here(), ops });
+  }
+
+  unwindForDebuggers(ops: readonly UnwindRule[]): void {
+    (this.#frame!.forDebuggers ??= []).push({ point: this.#buffer.here(), ops });
   }
 
   sourceFile(number: number, file: string, directory = ""): void {
@@ -278,9 +303,10 @@ export class ObjectWriter implements Writer, LineBuffer {
     (this.#suspended ??= []).push({ ...this.#frame!, end: this.#buffer.here() });
   }
 
-  closeFrame(): void {
+  closeFrame(isOpaque?: boolean): void {
     const { target } = this;
-    const { label, handling, changes: pending, rows, end: last } = this.#suspended?.shift() ?? this.#frame!;
+    const { label, handling, changes: pending, forDebuggers, rows, end: last } = this.#suspended?.shift() ??
+      this.#frame!;
     const code = this.#find(label).buffer;
     code.relax((label) => this.#find(label));
     const start = this.#find(label).at;
@@ -288,10 +314,14 @@ export class ObjectWriter implements Writer, LineBuffer {
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
     target.file.unwindTables.writeFunction(
       this,
-      { label, section: code.section, size: end - start, handling, changes },
+      { label, section: code.section, size: end - start, handling, isOpaque, changes },
       target,
     );
     this.#afterTables = this.#buffer;
+    if (forDebuggers) {
+      const changes = forDebuggers.map(({ point, ops }) => ({ offset: point.at - start, ops }));
+      DEBUG_FRAMES.get().writeDebugFrame(this, { label, size: end - start, changes }, target);
+    }
     if (rows.length > 0) writeRows(this, { label, start, end }, rows, target);
     this.#buffer = code;
   }
@@ -315,6 +345,7 @@ export class ObjectWriter implements Writer, LineBuffer {
       if (!point) continue;
       facts.contribution = point.buffer.index;
       facts.offset = point.at;
+      if (this.#encoding.instructionSet) facts.tag ??= this.#encoding.instructionSet.tag;
     }
     return {
       length: contributions.reduce(
@@ -340,7 +371,13 @@ export class ObjectWriter implements Writer, LineBuffer {
     }
     const bytes = section.kind === "zeros" ? new Uint8Array(0) : buffer.filled().copy();
     let fields: DataView | undefined;
-    for (const { point: { at }, kind, plus, minus, addend } of buffer.fixups) {
+    for (const fixup of buffer.fixups) {
+      const { point: { at }, kind, plus } = fixup;
+      let { minus, addend } = fixup;
+      if (minus !== undefined && !isDataFixup(kind)) {
+        addend = Number(addend) + at - this.#find(minus).at;
+        minus = undefined;
+      }
       const target = this.#labels.get(plus);
       const isOwn = target?.buffer === buffer && !this.#facts.has(plus);
       if (isOwn && !isDataFixup(kind) && this.#encoding.fixups.get(kind)!.isRelative) {
@@ -352,6 +389,7 @@ export class ObjectWriter implements Writer, LineBuffer {
       if (this.#labels.has(plus)) this.#factsOf(plus);
       if (minus && this.#labels.has(minus)) this.#factsOf(minus);
     }
-    return { section, align, size, bytes, fixups };
+    const runs = buffer.runs?.map(({ set, start, end }) => ({ set, start: start.at, end: end.at }));
+    return { section, align, size, bytes, fixups, runs };
   }
 }

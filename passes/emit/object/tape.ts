@@ -8,7 +8,7 @@
  */
 
 import type { Instruction } from "../../../core/machine/code.ts";
-import type { CodeBuffer, JumpSize } from "../../../core/machine/encoding.ts";
+import type { InstructionSet, JumpSize, SectionCode } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
 import type { FixupKind } from "../../../core/object/fixup.ts";
@@ -20,8 +20,8 @@ import { encodeInstruction, type LineBuffer, NeedsAssembler, needsAssembler } fr
 import { ObjectWriter, RECORD_BYTES } from "./object_writer.ts";
 
 type Recorded =
-  & Omit<Writer, "instruction" | "comment" | "measure" | "currentSection">
-  & Pick<CodeBuffer, "fixup" | "jump">;
+  & Omit<Writer, "instruction" | "comment" | "directive" | "fixup" | "measure" | "currentSection">
+  & Pick<SectionCode, "fixup" | "jump" | "openCode" | "closeCode">;
 
 /** A method of `ObjectWriter`, and its arguments. */
 export type Call = { [Method in keyof Recorded]: readonly [Method, ...Parameters<Recorded[Method]>] }[keyof Recorded];
@@ -87,8 +87,20 @@ class Recorder implements LineBuffer {
     this.#placed.set(number, (this.#placed.get(number) ?? 0) + 1);
   }
 
-  fixup(kind: FixupKind, label: string, addend: number): void {
-    this.add(["fixup", kind, label, addend]);
+  fixup(kind: FixupKind, label: string, addend: number, minus?: string): void {
+    this.add(["fixup", kind, label, addend, minus]);
+  }
+
+  align(bytes: number): void {
+    this.add(["align", bytes]);
+  }
+
+  openCode(set: InstructionSet, align: number): void {
+    this.add(["openCode", set, align]);
+  }
+
+  closeCode(): void {
+    this.add(["closeCode"]);
   }
 
   jump(sizes: readonly JumpSize[], label: string): void {
@@ -102,6 +114,7 @@ export function record(target: ObjectTarget, id: number | string, start: Positio
   const own = {
     instruction: recorder.instruction.bind(recorder),
     comment: undefined,
+    directive: undefined,
     measure: undefined,
     currentSection: undefined,
   };
