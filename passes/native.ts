@@ -121,11 +121,15 @@ export interface Finished {
 
 /** The phases from `allocate` to `place`. */
 export function finishCode(
-  scheduled: Code,
+  selected: Code,
   body: Body,
   usual: NativeLowering,
 ): E.Either<Halt, Finished> {
   const lowering = withOwnRegisters(usual);
+  const { beforeAllocation } = lowering.target.machine;
+  const completed = beforeAllocation ? orHalt(() => beforeAllocation(selected, lowering)) : E.right(selected);
+  if (E.isLeft(completed)) return completed;
+  const scheduled = completed.right;
   const planned = hardeningPlanFor(lowering);
   if (E.isLeft(planned)) return planned;
   const wanted = body.debug && DWARF.get().wantedBy(body, scheduled, lowering.layout);

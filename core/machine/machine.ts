@@ -223,6 +223,11 @@ export interface Machine {
   readonly outlining?: Outlining;
   /** Improves optimized code after machine CSE, while it is still in SSA form. */
   readonly afterReuse?: (code: Code) => Code;
+  /**
+   * Completes the code of either path, which stays in SSA form: with a value that the whole function shares, say. It may
+   * refuse. Registers keep their numbers.
+   */
+  readonly beforeAllocation?: (code: Code, lowering: NativeLowering) => Code;
   /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
   readonly afterFrame?: (code: Code, scheduled: Code) => Code;
   /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */

@@ -4,6 +4,8 @@
  * @module
  */
 
+import type { Global } from "../ir/module.ts";
+
 export type Linkage =
   | "external"
   | "private"
@@ -88,4 +90,11 @@ export function bindsLocally(symbol: LinkSymbol): boolean {
 /** Whether a call must read the function's address from the GOT, and not go by way of the linker's stub. */
 export function avoidsStub(symbol: LinkSymbol): boolean {
   return symbol.isBoundEagerly === true && !bindsLocally(symbol);
+}
+
+/** Whether a call may lead through a stub of the linker's: the function may be in another library, or is chosen on loading. */
+export function needsStub(symbol: LinkSymbol): boolean {
+  let named = symbol as Partial<Global>;
+  while (named.kind === "alias" && named.aliasee!.kind === "global") named = named.aliasee!.global;
+  return named.kind === "ifunc" || !bindsLocally(symbol);
 }

@@ -94,6 +94,8 @@ export interface ConventionRule {
   readonly alignsPairs?: boolean;
   /** What a part is on the stack, if only its first lanes go there. */
   readonly typeOnStack?: (situation: Situation) => ValueType;
+  /** How many bytes a part takes on the stack. By default it is its size, rounded up to a power of two. */
+  readonly bytesOnStack?: number;
   /** The alignment of a part or a group on the stack. By default it is its size, up to `stackAlign`. */
   readonly alignOnStack?: (situation: Situation) => number;
 }
@@ -165,6 +167,12 @@ export interface Convention {
    * must differ by a multiple of `stackAlign`. Such functions can jump to each other with any arguments.
    */
   readonly poppedBytes?: (stackBytes: number) => number;
+  /**
+   * How many bytes of its arguments a callee takes off the stack as it returns, given all their bytes, and whether they
+   * start with an `sret` pointer. Unlike with `poppedBytes`, no tail call moves them: it needs a callee that pops as many.
+   * The target's frame must take them back after each call that has `popsBytes`.
+   */
+  readonly droppedBytes?: (stackBytes: number, startsWithResultPointer: boolean) => number;
   /** The attributes that move an argument on other machines and mean nothing here, such as `inreg`. */
   readonly ignoredKeywords?: readonly string[];
   /** The type that narrower integers are passed as. */
@@ -183,6 +191,11 @@ export interface Convention {
   readonly rareVariants?: () => Variants;
   /** The linker's stubs overwrite some argument registers, so a callee that may be in another library is called by address. */
   readonly isLostInStubs?: boolean;
+  /**
+   * The linker's stubs read a register that an epilogue overwrites. So a call to what may be in another library is no
+   * jump, unless that is promised, and then it goes by address.
+   */
+  readonly stubsNeedFrame?: boolean;
   /** Named arguments on the stack take only their own size and alignment. */
   readonly packsStack?: boolean;
   /** Varargs go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */

@@ -192,9 +192,9 @@ export function subtargetFor(base: Target, request: Request): Target {
   const { byFeatures, byAttributes } = subtargets.get(base)!;
   // Functions without attributes share one list, even across modules.
   const { options, module } = request;
-  const asked = `${options.cpu} ${options.features} ${module && extensions.ofModule?.(module)} ${
-    extensions.byDefault?.(module)
-  }`;
+  const asked = `${options.cpu} ${options.features} ${options.relocationModel} ${
+    module && extensions.ofModule?.(module)
+  } ${extensions.byDefault?.(module)}`;
   const attributes = request.function?.signature.attributes;
   const earlier = attributes && byAttributes.get(attributes);
   if (earlier?.asked === asked) return earlier.target;

@@ -204,7 +204,7 @@ class Assigner {
       if (type.kind === "scalable") refuse(`Cannot pass ${type.name}: no register is left for it`, NO_POSITION);
       if (rule.exhausts) this.#exhaust(rule);
       const stored = this.#isPacked ? packedType(type, value) : rule.typeOnStack?.(situation) ?? type;
-      const bytes = nextPowerOfTwo(storeBytes(stored));
+      const bytes = rule.bytesOnStack ?? nextPowerOfTwo(storeBytes(stored));
       const align = rule.alignOnStack?.(situation) ?? Math.min(stackAlign, nextPowerOfTwo(bytes * count));
       const slot = this.#isPacked ? 1 : stackSlotBytes;
       places = places.concat(this.#onStack(stored, count - places.length, bytes, places.length ? bytes : align, slot));

@@ -102,7 +102,7 @@ export function callLikesFor(convention: Convention, standard: Convention): Call
             writesFlags: true,
             popsBytes,
             // After a tail call that moves the arguments, the unwinder misjudges our stack pointer.
-            needsFramePointer: popsBytes === undefined ? undefined : true,
+            needsFramePointer: popsBytes !== undefined && convention.poppedBytes ? true : undefined,
             mayLosePointers: convention.registers && true,
           };
           return { form: convention.call(all, traits, results.length, direct, false, tracking), unwinds };

@@ -26,7 +26,8 @@ export function jumpInsteadOf(
   if (returned.operands.some((spec, i) => (spec as RegisterOperand).fixed !== specs[i].fixed)) return undefined;
 
   const ours = caller.planner.convention;
-  const { clobbers, lostInEpilogue } = helper.planner.convention;
+  const { clobbers, lostInEpilogue, stubsNeedFrame } = helper.planner.convention;
+  if (stubsNeedFrame) return undefined;
   if (ours.preserves || ours.registers || clobbers.some((units, bank) => units & ~ours.clobbers[bank])) {
     return undefined;
   }

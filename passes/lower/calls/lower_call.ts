@@ -31,7 +31,8 @@ export function lowerCall(context: Context, site: CallSite): readonly Node[] {
   const { callee, result, unwind, namedCount } = site;
   const plan = planner.plan(site.arguments, result, lowering, namedCount);
   if (!plan.result) return callThroughMemory(context, site);
-  const { error, ownedBytes, poppedBytes } = plan;
+  const { error, ownedBytes } = plan;
+  const poppedBytes = plan.poppedBytes ?? plan.droppedBytes;
   if (ownedBytes > 0) b.newSlot(lowering.pointer, { kind: "outgoing", size: ownedBytes, align: 1, offset: 0 });
   const operands = listOf<Node>(1 + plan.arguments.pins.length);
   operands[0] = callee;

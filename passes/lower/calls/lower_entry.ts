@@ -7,6 +7,7 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { none, type ValueType } from "../../../core/dag/value_type.ts";
+import { type LinkSymbol, needsStub } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { TypedRegister } from "../../../core/target/convention.ts";
@@ -71,18 +72,25 @@ export function lowerEntry(
       const besides = error
         ? joinHeld({ pins: [error.pin], values: [loadError(b, values[error.index][0])] }, kept)
         : kept;
-      lowerReturn(context, exit, value, besides, plan.poppedBytes);
+      lowerReturn(context, exit, value, besides, plan.poppedBytes ?? plan.droppedBytes);
     },
     lowerTailCall(site): readonly Node[] | undefined {
       const callees = contexts(b, site.convention, lowering);
       checkSupported(callees, site.arguments, site.result, site.namedCount !== undefined);
       // A jump that is promised is made even if the result is in memory: the callee fills ours.
-      const handsOnPointer = !plan.result && (site.mustJump || plan.poppedBytes !== undefined) &&
-        site.convention === lowering.function.signature.convention;
+      const isPromised = site.mustJump || plan.poppedBytes !== undefined;
+      const handsOnPointer = !plan.result && isPromised && site.convention === lowering.function.signature.convention;
       const jump = handsOnPointer ? withResultPointer(site, pointer) : site;
-      return lowerSiblingCall(callees, caller, jump, isDirect(site, callees)) ? undefined : lowerCall(callees, site);
+      const losesStub = callees.convention.stubsNeedFrame === true && mayTakeStub(site.callee);
+      const jumps = (isPromised || !losesStub) &&
+        lowerSiblingCall(callees, caller, jump, !losesStub && isDirect(site, callees));
+      return jumps ? undefined : lowerCall(callees, site);
     },
   };
+}
+
+function mayTakeStub({ op, data }: Node): boolean {
+  return op === Op.symbol && needsStub(data as LinkSymbol);
 }
 
 /** What a function finds in registers. */

@@ -74,6 +74,7 @@ function keepsCallersRegisters(
 /** How far above the start of our stack arguments the callee's are to start, or `undefined` if they have no room. */
 function shiftFor({ convention }: Context, caller: Caller, plan: Plan): number | undefined {
   const ours = caller.plan;
+  if (ours.droppedBytes !== plan.droppedBytes) return undefined;
   if (ours.poppedBytes !== undefined && plan.poppedBytes !== undefined) return ours.poppedBytes - plan.poppedBytes;
   if (plan.arguments.stackAlign > Math.max(ours.arguments.stackAlign, convention.stackAlign)) return undefined;
   // Our caller has no frame pointer, so it could not be unwound after a callee that moves the arguments.

@@ -22,6 +22,8 @@ export interface Plan {
   readonly result: Assignment | undefined;
   /** How many bytes the callee takes off the stack, if its convention is one that does. */
   readonly poppedBytes: number | undefined;
+  /** How many it takes off otherwise, if any. */
+  readonly droppedBytes: number | undefined;
   /** How much of the stack is the callee's although no argument need fill it. */
   readonly ownedBytes: number;
   /** Where the `swifterror` argument goes and comes back, if there is one. */
@@ -82,12 +84,18 @@ export class Planner {
         ? assigned
         : withStackPlaces(assigned, (place) => ({ ...place, align: Math.min(place.align, convention.stackAlign) })),
       poppedBytes,
+      droppedBytes: convention.droppedBytes?.(assigned.stackBytes, startsWithResultPointer(values, assigned)) ||
+        undefined,
       ownedBytes: poppedBytes ?? (convention.calleeOwnsStart ? convention.stackStart! : 0),
       error: findErrorPlace(types, assigned, convention),
       result: returned.stackBytes > 0 ? undefined : returned,
       callLikes: new Array(CallLikeKind.return + 1).fill(undefined),
     };
   }
+}
+
+function startsWithResultPointer([first]: readonly Passed<Member>[], { routes }: Assignment): boolean {
+  return first !== undefined && first.attributes.keywords.has("sret") && routes[0][0].places[0].pin < 0;
 }
 
 export function typeOf(member: Member): ValueType {
