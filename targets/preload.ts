@@ -33,6 +33,7 @@ import * as armCodeModels from "./arm/code_models.ts";
 import * as armIntrinsics from "./arm/intrinsics/table.ts";
 import * as armNeon from "./arm/neon/neon.ts";
 import * as armState from "./arm/state.ts";
+import * as armThumb from "./arm/thumb/thumb.ts";
 import * as armAbi from "./arm/abi.ts";
 import * as armConventions from "./arm/conventions.ts";
 import * as arm from "./arm/target.ts";
@@ -151,6 +152,7 @@ arm.CODE_MODELS.supply(armCodeModels);
 arm.INTRINSIC_TABLE.supply(armIntrinsics);
 arm.NEON.supply(armNeon);
 arm.STATE.supply(armState);
+arm.THUMB.supply(armThumb);
 armAbi.RARE_CONVENTIONS.supply(armConventions);
 
 MACHINE_PARTS.s390x.supply(s390x);

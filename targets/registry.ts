@@ -59,9 +59,10 @@ export const MACHINE_PARTS = {
 
 const { x86_64, aarch64, aarch64Apple, aarch64MachO, riscv64, arm, s390x, msp430, nvptx64, wasm32 } = MACHINE_PARTS;
 
-/** As clang and Rust spell them. */
-const LATER_ARMS = "7ve 8 8a 8l 8.1a 8.2a 8.3a 8.4a 8.5a 8.6a 8.7a 8.8a 8.9a 9 9a 9.1a 9.2a 9.3a 9.4a 9.5a 9.6a 9.7a"
-  .split(" ").map((version) => `armv${version}`);
+/** As clang and Rust spell them, after "arm" or "thumb". */
+const ARM_VERSIONS =
+  `v7 v7a v7l v7neon v7ve v7m v7em v8m.main v8 v8a v8l v8.1a v8.2a v8.3a v8.4a v8.5a v8.6a v8.7a v8.8a
+  v8.9a v9 v9a v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9.7a`.split(/\s+/);
 
 const REGISTRY: readonly Registration[] = [
   {
@@ -82,7 +83,7 @@ const REGISTRY: readonly Registration[] = [
     offer: () => ({ machine: riscv64.get().riscv64, systems: riscv64.get().RISCV64_SYSTEMS }),
   },
   {
-    architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7", ...LATER_ARMS],
+    architectures: ["arm", "thumb"].flatMap((state) => [state, ...ARM_VERSIONS.map((version) => state + version)]),
     offer: () => ({ machine: arm.get().arm }),
     hasFloatAbis: true,
   },

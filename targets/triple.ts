@@ -23,6 +23,9 @@ const SYSTEMS: readonly (readonly [System, RegExp])[] = [
 /** The parts that name no system. */
 const BARE = /^(|unknown|none|pc|elf|eabi(hf)?)$/;
 
+/** ARM's M profile, which may have no float unit. */
+const MICROCONTROLLER = /v\d+e?m/;
+
 /** llc's names for architectures, where a triple has another. */
 const LLC_ARCHITECTURES = new Map([["x86-64", "x86_64"], ["systemz", "s390x"]]);
 
@@ -56,7 +59,7 @@ export function parseTriple(text: string): Triple {
     coffFlavor: abi !== "windows" ? undefined : words.some((word) => /^(mingw|gnu)/.test(word)) ? "mingw" : "msvc",
     apiLevel: Number(/^android\D*(\d+)/.exec(environment)?.[1] ?? 0),
     environment,
-    floatAbi: environment === "" || environment.endsWith("hf") ? "hard" : "soft",
+    floatAbi: environment.endsWith("hf") || environment === "" && !MICROCONTROLLER.test(architecture) ? "hard" : "soft",
     hasOtherPointers: /(x32|ilp32|pauthtest)$/.test(environment),
   };
 }

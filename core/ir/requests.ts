@@ -47,7 +47,8 @@ export const REQUESTS = {
       nvvm.reqntid`,
     native: `alignstack, instrument-function-entry, instrument-function-entry-inlined, instrument-function-exit,
       instrument-function-exit-inlined, stackrealign`,
-    byTarget: `backchain, branch-target-enforcement, fentry-call, guarded-control-stack, mnop-mcount, mrecord-mcount,
+    byTarget:
+      `backchain, branch-target-enforcement, fentry-call, guarded-control-stack, interrupt, mnop-mcount, mrecord-mcount,
       packed-stack, patchable-function, patchable-function-entry, patchable-function-prefix, sign-return-address,
       use-soft-float, zero-call-used-regs`,
     informative: `allockind, allocsize, alwaysinline, argmemonly, builtin, convergent, coro_elide_safe,
@@ -66,7 +67,7 @@ export const REQUESTS = {
     refused: `${[...FUNCTION_KEYWORDS]}, ${OF_CALLEES},
       aarch64_*, aarch64-jump-table-hardening, branch-protection-pauth-lr,
       cmse_*, function-instrument, hw-shadow-stack, implicit-section-name,
-      indirect-tls-seg-refs, interrupt, loader-replaceable, marked_for_windows_hot_patching,
+      indirect-tls-seg-refs, loader-replaceable, marked_for_windows_hot_patching,
       ptrauth-*, save-fp,
       split-stack, xray-*`,
   },

@@ -199,14 +199,22 @@ export interface VirtualRegister {
   readonly remat: Instruction | undefined;
 }
 
+export interface JumpTable {
+  /** The block that ends in it. */
+  readonly block: number;
+  /** For each entry, one of that block's edges. */
+  readonly edges: readonly number[];
+  /** Its entries have become part of the instruction that jumps, once blocks were placed. */
+  readonly isInCode?: boolean;
+}
+
 export interface Code {
   /** The entry first. All are reachable, and until they are placed each follows its dominator. */
   readonly blocks: readonly MachineBlock[];
   /** By number, less `FIRST_VIRTUAL`. Empty after allocation. */
   readonly virtuals: readonly VirtualRegister[];
   readonly slots: readonly FrameSlot[];
-  /** Each jump table: the block that ends in it, and for each entry one of that block's edges. */
-  readonly tables: readonly { readonly block: number; readonly edges: readonly number[] }[];
+  readonly tables: readonly JumpTable[];
   /** If the prologue is not at the entry: unwind operations that say that the frame is there, and that it is not. */
   readonly lateFrame?: { readonly present: readonly Instruction[]; readonly absent: readonly Instruction[] };
   /** Set if the function has debug information. It speaks of virtual registers. */

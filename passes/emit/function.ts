@@ -239,7 +239,8 @@ function writeTables(
   names: FunctionNames,
   addressBytes: number | undefined,
 ): void {
-  tables.forEach(({ block, edges }, index) => {
+  tables.forEach(({ block, edges, isInCode }, index) => {
+    if (isInCode) return;
     const label = names.table(index);
     const minus = addressBytes ? undefined : label;
     out.align(addressBytes ?? 4);
@@ -355,7 +356,7 @@ export function writeFunction(
     routine.writeHandlerData(names, body.ranges);
   } else if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
   format.closeUnwinding?.(out, owner, hasLsda, options);
-  if (code.tables.length) {
+  if (code.tables.length && code.tables.some(({ isInCode }) => !isInCode)) {
     format.openAuxiliary(out, "jumpTables", owner, options);
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }

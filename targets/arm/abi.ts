@@ -1,25 +1,26 @@
 /**
- * The AAPCS, with floats in VFP registers or in core ones, and the run-time ABI's helpers.
+ * The AAPCS, with floats in VFP registers or in core ones.
  *
  * @module
  */
 
-import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "../../core/dag/value_type.ts";
+import { bf16, f16, f32, f64, i32, totalBits, type ValueType } from "../../core/dag/value_type.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import type { Convention, ConventionRule, PartTypes, Situation } from "../../core/target/convention.ts";
 import type { Features } from "../../core/target/features.ts";
-import { callNamed } from "../../core/target/runtime_call.ts";
-import type { Abi, Helper } from "../../core/target/target.ts";
+import type { Abi } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { keywordRules } from "../kit/conventions.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { builtinJumps } from "./builtin_jumps.ts";
+import { helpersFor } from "./helpers.ts";
 import { passingDoublesInWords } from "./in_words.ts";
 import { DOUBLE, LINK, QUAD, SINGLE, UPPER_QUAD } from "./registers.ts";
+import type { Subtarget } from "./subtarget.ts";
 import { NARROW_FLOAT_VECTORS, VECTORS } from "./vector_types.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
@@ -135,47 +136,6 @@ const CONVENTION: Omit<Convention, "arguments" | "results"> = {
   ...contiguousUnnamed(i32, CORE),
 };
 
-/** It gives the quotient and then the remainder. */
-function remainder(name: string): Helper {
-  return (b, operands, [type], lowering) => callNamed(b, lowering, name, operands, [type, type]).slice(1);
-}
-
-/** It too keeps to the base standard. */
-function onBits(name: string): Helper {
-  return (b, [value], [type], lowering) => {
-    const [bits] = callNamed(b, lowering, name, [b.reinterpret(value, asInteger(value.type))], [asInteger(type)]);
-    return [b.reinterpret(bits, type)];
-  };
-}
-
-/** C++'s personality has noted the exception, and must be told that the clean-up is over. */
-const resume: Helper = (b, operands, _, lowering) => {
-  const { personality } = lowering.function;
-  const isCpp = personality?.kind === "global" && personality.global.name === "__gxx_personality_v0";
-  return callNamed(b, lowering, isCpp ? "__cxa_end_cleanup" : "_Unwind_Resume", isCpp ? [] : operands, []);
-};
-
-// deno-fmt-ignore
-const HELPERS: Abi["helpers"] = {
-  __divsi3: "__aeabi_idiv", __modsi3: remainder("__aeabi_idivmod"),
-  __udivsi3: "__aeabi_uidiv", __umodsi3: remainder("__aeabi_uidivmod"),
-  __divdi3: "__aeabi_ldivmod", __moddi3: remainder("__aeabi_ldivmod"),
-  __udivdi3: "__aeabi_uldivmod", __umoddi3: remainder("__aeabi_uldivmod"),
-  __floatdisf: onBits("__aeabi_l2f"), __floatundisf: onBits("__aeabi_ul2f"),
-  __floatdidf: onBits("__aeabi_l2d"), __floatundidf: onBits("__aeabi_ul2d"),
-  __fixsfdi: onBits("__aeabi_f2lz"), __fixunssfdi: onBits("__aeabi_f2ulz"),
-  __fixdfdi: onBits("__aeabi_d2lz"), __fixunsdfdi: onBits("__aeabi_d2ulz"),
-  _Unwind_Resume: resume,
-};
-
-/** Which of the standard's variants the system follows. */
-export interface AbiVariant {
-  readonly isBareEabi: boolean;
-  /** Floats are passed in VFP registers, unless a function names the base standard. */
-  readonly isHardFloat: boolean;
-  readonly hasFloatUnit: boolean;
-}
-
 /** Where other compilers have registers for a narrow float, a vector's only lane is not widened. */
 function narrowFloatParts(features: Features): PartTypes {
   const vectors = [...features].flatMap((name) => NARROW_FLOAT_VECTORS[name] ?? []);
@@ -186,7 +146,7 @@ function narrowFloatParts(features: Features): PartTypes {
   };
 }
 
-function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, features: Features): Convention {
+function convention({ isBareEabi, isHardFloat, hasFloatUnit, features }: Subtarget): Convention {
   const base = { arguments: [CHAIN, ...BASE_ARGUMENTS], results: BASE_RESULTS };
   if (!hasFloatUnit) return { ...CONVENTION, ...base, variants: { arm_aapcscc: {} } };
   const vfp = {
@@ -206,14 +166,15 @@ function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant, featu
   };
 }
 
-export function abi(variant: AbiVariant, features: Features): Abi {
-  const usual = registerAbi(convention(variant, features));
+export function abi(subtarget: Subtarget): Abi {
+  const usual = registerAbi(convention(subtarget));
+  const { hasFloatUnit, isHardFloat } = subtarget;
   return {
     ...usual,
-    lowerCall: variant.hasFloatUnit && !variant.isHardFloat ? passingDoublesInWords(usual.lowerCall) : usual.lowerCall,
-    helpers: HELPERS,
+    lowerCall: hasFloatUnit && !isHardFloat ? passingDoublesInWords(usual.lowerCall) : usual.lowerCall,
+    helpers: helpersFor(subtarget),
     lowerThreadLocal: threadLocals(),
-    builtinJumps: builtinJumps(variant.hasFloatUnit),
+    builtinJumps: builtinJumps(subtarget),
     frameRecord: { callerFrame: 0, returnAddress: 4 },
   };
 }

@@ -10,12 +10,15 @@ import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target/target.ts";
 import { GENERAL, SINGLE, UPPER_DOUBLE } from "./registers.ts";
+import type { Subtarget } from "./subtarget.ts";
 
-export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
+/** The jump does not know the state that it goes to, so it sets the frame pointers of both. */
+export function builtinJumps({ hasFloatUnit, isThumb }: Subtarget): Abi["builtinJumps"] {
   const floats = hasFloatUnit ? [...SINGLE.registers, ...UPPER_DOUBLE.registers] : [];
+  const resumption = isThumb ? "adr.w ip, 1f\norr ip, ip, #1" : "adr ip, 1f";
   return {
     set: form(
-      "adr ip, .+20\nstr ip, [r0, #4]\nstr r6, [r0, #12]\nmov r0, #0\nb .+8\nmov r0, #1",
+      `${resumption}\nstr ip, [r0, #4]\nstr r6, [r0, #12]\nmov r0, #0\nb 2f\n1:\nmov r0, #1\n2:`,
       [def(GENERAL, 0), use(GENERAL, 0)],
       {
         control: "call",
@@ -24,7 +27,9 @@ export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
         needsFramePointer: true,
       },
     ),
-    jump: form("ldr ip, [r0, #4]\nldr r6, [r0, #12]\nldr r11, [r0]\nldr sp, [r0, #8]\nbx ip", [use(GENERAL, 0)], {
+    jump: form("ldr ip, [r0, #4]\nldr r6, [r0, #12]\nldr r7, [r0]\nmov r11, r7\nldr sp, [r0, #8]\nbx ip", [
+      use(GENERAL, 0),
+    ], {
       control: "call",
       usesStack: true,
     }),

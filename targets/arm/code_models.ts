@@ -19,37 +19,45 @@ import { guardAccess } from "../../passes/lower/build/stack_protector.ts";
 import { asm, piece, sym } from "../kit/asm.ts";
 import { withSymbolPatterns } from "../kit/far_code.ts";
 import { bareSymbol, s, symbolLeaf } from "../kit/vocabulary.ts";
-import { plusOffset, relativeAddress, skipping } from "./patterns/memory.ts";
+import { type InstructionSet, poolable, relativeAddress } from "./instruction_set.ts";
+import { absoluteAddress, plusOffset, skipping } from "./patterns/leaves.ts";
 import { R } from "./registers.ts";
+import { instructionSetOf } from "./target.ts";
 
 const STATIC_BASE: Register = 9;
 
 const NAME = sym(bareSymbol);
-const FIXED = asm`movw ${R.out}, #:lower16:${NAME}\nmovt ${R.out}, #:upper16:${NAME}`;
-const FROM_CODE = asm`${relativeAddress(R.out, NAME)}`;
-const FROM_BASE = asm`ldr ${R.out}, [pc, #4]\nadd ${R.out}, r9, ${R.out}\n${skipping(piece`.word ${NAME}(sbrel)`)}`;
+
+/** Gives the address of the symbol `s`, without its offset. */
+type Way = (set: InstructionSet) => Emit;
+
+const fixed: Way = () => asm`${absoluteAddress(NAME)}`;
+const fromCode: Way = (set) => asm`${relativeAddress(set, R.out, NAME)}${poolable("relative")}`;
+const fromBase: Way = (set) =>
+  asm`ldr ${R.out}, 2f\nadd ${R.out}, r9, ${R.out}\n${skipping(set, piece`.word ${NAME}(sbrel)`)}`;
 
 const GUARD: LinkSymbol = { ...runtimeSymbol("__stack_chk_guard"), area: "writable" };
 
 const loadStackGuard: Abi["loadStackGuard"] = (b, lowering) =>
   b.load(lowering.pointer, b.leaf(Op.symbol, lowering.pointer, 0, GUARD), guardAccess(lowering));
 
-function addresses(bare: Emit, applies: Expression): Pattern[] {
-  return [pattern(symbolLeaf, bare, { when: all(applies, equal(s, 0)) }), ...plusOffset(bare, applies)];
-}
-
-function reaching(constants: Emit, variables: Emit): (target: Target) => Partial<Target> {
-  const patterns = [...addresses(constants, isFalse(isRemote(s))), ...addresses(variables, isRemote(s))];
-  return ({ selection, abi }) => ({
-    selection: withSymbolPatterns(selection, patterns),
-    abi: { ...abi, loadStackGuard, reserved: [...abi.reserved ?? [], ...variables === FROM_BASE ? [STATIC_BASE] : []] },
-  });
+function reaching(constants: Way, variables: Way): (target: Target) => Partial<Target> {
+  return ({ selection, abi, machine }) => {
+    const set = instructionSetOf(machine!);
+    const addresses = (way: Way, applies: Expression): Pattern[] => [
+      pattern(symbolLeaf, way(set), { when: all(applies, equal(s, 0)) }),
+      ...plusOffset(set, way(set), applies),
+    ];
+    const patterns = [...addresses(constants, isFalse(isRemote(s))), ...addresses(variables, isRemote(s))];
+    const reserved = [...abi.reserved ?? [], ...variables === fromBase ? [STATIC_BASE] : []];
+    return { selection: withSymbolPatterns(selection, patterns), abi: { ...abi, loadStackGuard, reserved } };
+  };
 }
 
 const AMENDMENTS: Partial<Record<RelocationModel, (target: Target) => Partial<Target>>> = {
-  "ropi": reaching(FROM_CODE, FIXED),
-  "rwpi": reaching(FIXED, FROM_BASE),
-  "ropi-rwpi": reaching(FROM_CODE, FROM_BASE),
+  "ropi": reaching(fromCode, fixed),
+  "rwpi": reaching(fixed, fromBase),
+  "ropi-rwpi": reaching(fromCode, fromBase),
 };
 
 function unchanged(): Partial<Target> {

@@ -10,8 +10,10 @@ import { alignUp } from "../../core/support/bits.ts";
 import type { Variant, Variants } from "../../core/target/convention.ts";
 import { ALL_KEYWORDS, releasing } from "../kit/conventions.ts";
 import { AS_INTEGERS, IN_CORE, KEYWORD_RULES } from "./abi.ts";
-import { DOUBLE, LINK, QUAD, REGISTERS, SINGLE } from "./registers.ts";
+import { CALLEE_SAVED, DOUBLE, LINK, QUAD, SINGLE } from "./registers.ts";
 import { D_VECTORS, Q_VECTORS } from "./vector_types.ts";
+
+const SAVING = { calleeSaved: CALLEE_SAVED };
 
 const popping: Variant = () => ({
   poppedBytes: (stackBytes) => alignUp(stackBytes, 8),
@@ -32,7 +34,7 @@ const apcs: Variant = () => ({
 
 /** GHC's abstract machine has its base, stack and heap pointers, four values and the stack's limit in r4 to r11. */
 const ghc: Variant = (base) => ({
-  ...releasing(base, REGISTERS, REGISTERS.calleeSaved.filter((register) => register !== LINK)),
+  ...releasing(base, SAVING, CALLEE_SAVED.filter((register) => register !== LINK)),
   arguments: [
     { types: [i32], registers: [4, 5, 6, 7, 8, 9, 10, 11] },
     { types: [f32], registers: SINGLE.registers.slice(16, 24) },
@@ -50,8 +52,8 @@ export const VARIANTS: Variants = {
   tailcc: popping,
   tailcallopt: popping,
   swiftcc: fastest,
-  swifttailcc: (base) => ({ ...fastest(base), ...popping(base), ...releasing(base, REGISTERS, [10]) }),
-  swifterror: (base) => releasing(base, REGISTERS, [8]),
+  swifttailcc: (base) => ({ ...fastest(base), ...popping(base), ...releasing(base, SAVING, [10]) }),
+  swifterror: (base) => releasing(base, SAVING, [8]),
   // The prologue moves the chain into lr once it has saved that.
   nest: ({ registers }) => ({ registers: { ...registers, prologueScratch: LINK } }),
   preserve_mostcc: baseStandard,

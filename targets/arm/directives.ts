@@ -4,8 +4,7 @@
  * @module
  */
 
-import type { Features } from "../../core/target/features.ts";
-import type { AbiVariant } from "./abi.ts";
+import type { Subtarget } from "./subtarget.ts";
 
 /** Each unit's name and the features that it stands for, the richest first. */
 const UNITS: readonly (readonly [name: string, ...features: string[]])[] = [
@@ -24,8 +23,9 @@ const UNITS: readonly (readonly [name: string, ...features: string[]])[] = [
   ["vfpv3", "d32"],
 ];
 
-/** What code may take for granted under the hard-float ABI. */
-export const LEAST_UNIT = "\t.fpu\tvfpv3-d16\n";
+/** What all code takes for granted, outside microcontrollers. The unit is only for the hard-float ABI. */
+const LEAST_ARCHITECTURE = "armv7-a";
+const LEAST_UNIT = "vfpv3-d16";
 
 /** The architectures that bring instructions which we write, the latest first. */
 const ARCHITECTURES = [["v8.3a", "armv8.3-a"], ["v8.2a", "armv8.2-a"], ["v8.1a", "armv8.1-a"], ["v8", "armv8-a"]];
@@ -34,18 +34,70 @@ const ARCHITECTURES = [["v8.3a", "armv8.3-a"], ["v8.2a", "armv8.2-a"], ["v8.1a",
 export const NAMED_FEATURES: readonly string[] = [
   ...new Set(UNITS.flatMap((row) => row.slice(1))),
   ...ARCHITECTURES.map(([feature]) => feature),
-  "crc",
-  "fullfp16",
+  ..."crc fullfp16 mclass v8m.main dsp fp-armv8d16sp vfp4d16sp".split(" "),
 ];
 
-/** What goes before a function. Under the soft-float ABI, an object needs a float unit only if a function names one. */
-export function directivesFor(features: Features, { hasFloatUnit, isHardFloat }: AbiVariant): string {
-  const architecture = ARCHITECTURES.find(([feature]) => features.has(feature))?.[1];
-  const unit = UNITS.find((row) => row.slice(1).every((feature) => features.has(feature)))?.[0];
-  const lines = architecture ? [`\t.arch\t${architecture}\n`] : [];
-  // Naming an architecture makes an assembler forget the unit.
-  if (hasFloatUnit && (unit ?? architecture ?? !isHardFloat)) lines.push(unit ? `\t.fpu\t${unit}\n` : LEAST_UNIT);
-  if (architecture && features.has("crc")) lines.push("\t.arch_extension\tcrc\n");
-  if (hasFloatUnit && features.has("v8.2a") && features.has("fullfp16")) lines.push("\t.arch_extension\tfp16\n");
-  return lines.join("");
+/** The name that `.arch` takes. */
+export function architectureOf({ isMicrocontroller, features }: Subtarget): string {
+  if (!isMicrocontroller) return ARCHITECTURES.find(([feature]) => features.has(feature))?.[1] ?? LEAST_ARCHITECTURE;
+  return features.has("v8m.main") ? "armv8-m.main" : features.has("dsp") ? "armv7e-m" : "armv7-m";
+}
+
+/** The name that `.fpu` takes, if the code may use a float unit. */
+export function unitOf({ hasFloatUnit, hasDoubles, isMicrocontroller, features }: Subtarget): string | undefined {
+  if (!hasFloatUnit) return undefined;
+  if (!isMicrocontroller) {
+    return UNITS.find((row) => row.slice(1).every((name) => features.has(name)))?.[0] ?? LEAST_UNIT;
+  }
+  if (features.has("fp-armv8d16sp")) return hasDoubles ? "fpv5-d16" : "fpv5-sp-d16";
+  return hasDoubles ? "vfpv4-d16" : "fpv4-sp-d16";
+}
+
+/** The names for `.arch_extension`. */
+export function extensionsOf(subtarget: Subtarget): string[] {
+  const { features, hasFloatUnit, hasDivide, isMicrocontroller } = subtarget;
+  const architecture = architectureOf(subtarget);
+  return [
+    ...architecture === LEAST_ARCHITECTURE && hasDivide ? ["idiv"] : [],
+    ...architecture === "armv8-m.main" && features.has("dsp") ? ["dsp"] : [],
+    ...!isMicrocontroller && features.has("v8") && features.has("crc") ? ["crc"] : [],
+    ...hasFloatUnit && features.has("v8.2a") && features.has("fullfp16") ? ["fp16"] : [],
+  ];
+}
+
+/** Puts an assembler in the subtarget's state. */
+export function stateDirective({ isThumb }: Subtarget): string {
+  return isThumb ? "\t.thumb\n" : "\t.arm\n";
+}
+
+function directives(architecture: string | undefined, unit: string | undefined, extensions: readonly string[]): string {
+  return [
+    ...architecture ? [`\t.arch\t${architecture}\n`] : [],
+    ...unit ? [`\t.fpu\t${unit}\n`] : [],
+    ...extensions.map((name) => `\t.arch_extension\t${name}\n`),
+  ].join("");
+}
+
+/** What opens a module. Under the soft-float ABI, an object needs a float unit only if a function names one. */
+export function moduleDirectives(subtarget: Subtarget): string {
+  const { isThumb, isMicrocontroller, isHardFloat } = subtarget;
+  const processor = isMicrocontroller
+    ? functionDirectives(subtarget)
+    : directives(LEAST_ARCHITECTURE, isHardFloat ? LEAST_UNIT : undefined, []);
+  // The state must suit the assembler's architecture at each step.
+  return `\t.syntax\tunified\n${
+    isThumb ? stateDirective(subtarget) + processor : processor + stateDirective(subtarget)
+  }`;
+}
+
+/** What goes before a function, if it needs more than its module has said. */
+export function functionDirectives(subtarget: Subtarget): string {
+  const [architecture, unit] = [architectureOf(subtarget), unitOf(subtarget)];
+  // Naming an architecture makes an assembler forget the unit and the extensions.
+  if (architecture !== LEAST_ARCHITECTURE) return directives(architecture, unit, extensionsOf(subtarget));
+  return directives(
+    undefined,
+    subtarget.isHardFloat && unit === LEAST_UNIT ? undefined : unit,
+    extensionsOf(subtarget),
+  );
 }

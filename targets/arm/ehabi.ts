@@ -37,7 +37,7 @@ function pushesIn(ops: readonly UnwindOp[]): Push[] {
     const to = -offset;
     const from = to - (isCore(register) ? 4 : 8);
     const last = pushes.at(-1);
-    if (last?.to === from && isCore(last.registers[0]) === isCore(register)) {
+    if (last?.to === from && isCore(last.registers[0]) === isCore(register) && register < last.registers[0]) {
       last.registers.unshift(register);
       last.to = to;
     } else pushes.push({ registers: [register], from, to });

@@ -4,28 +4,45 @@
  * @module
  */
 
-import { byName, type Extensions } from "../../core/target/features.ts";
+import { byName, enabledFeatures, type Extensions, type Features } from "../../core/target/features.ts";
+import type { FloatAbi } from "../../core/target/triple.ts";
 import { NAMED_FEATURES } from "./directives.ts";
+import type { Subtarget } from "./subtarget.ts";
 
-/** Those before ARMv7, those that run only Thumb code, and those without double precision. */
-export const REFUSED_PROCESSORS =
-  /^(arm\d.*|strongarm.*|mpcore.*|xscale|iwmmxt|ep9312|cortex-m.*|sc\d+|star-mc.*|cortex-r(4|52.*))$/;
+/** Those before ARMv7, those with only the 16-bit Thumb, those with MVE, and Cortex-Rs that may lack doubles. */
+const UNFIT =
+  "arm\\d.* strongarm.* mpcore.* xscale iwmmxt ep9312 cortex-m([01]|0plus|23|52|55|85) sc000 star-mc3 cortex-r(4|52.*)";
+/** The microcontrollers that never have a float unit. */
+const WITHOUT_FLOATS = "cortex-m3 sc300";
 
-/** The features that all code needs. */
-const NEEDED = "aclass dsp db v[4-7](t|te|k|t2|m|clrex)?";
-/** The features that the hard-float ABI needs. */
-const FLOATS = "fp64 fpregs(64)? vfp2(sp)? vfp3d16(sp)?";
+function anyOf(names: string): string {
+  return `(${names.replace(/\s+/g, "|")})`;
+}
+
+export function refusedProcessors(isHardFloat: boolean): RegExp {
+  return new RegExp(`^${anyOf(isHardFloat ? `${UNFIT} ${WITHOUT_FLOATS}` : UNFIT)}$`);
+}
+
 /** The features that ask for other code. */
-const UNMET = `execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
-  aapcs-frame-chain.* big-endian-instructions read-tp-tpidr(prw|urw) armv[2-6].* armv\\d.*-m.*`;
+const UNMET = `execute-only long-calls no-movt reserve-.* harden-sls-.* aapcs-frame-chain.* big-endian-instructions
+  read-tp-tpidr(prw|urw) armv[2-6].* armv8-m.base armv8.1-m.main mve mve.fp`;
 
-export function refusedFeatures(isHardFloat: boolean): RegExp {
-  const [needed, unmet] = isHardFloat ? [`${NEEDED} ${FLOATS}`, `${UNMET} soft-float`] : [NEEDED, UNMET];
-  return new RegExp(`^(-(${needed})|\\+(${unmet}))$`.replace(/\s+/g, "|"));
+export function refusedFeatures({ isHardFloat, isThumb, isMicrocontroller }: Subtarget): RegExp {
+  const needed = [
+    "db v[4-7](t|te|k|t2|m|clrex)?",
+    isMicrocontroller ? "thumb-mode" : "aclass dsp",
+    ...isThumb ? ["thumb2"] : [],
+    ...isHardFloat ? ["fpregs vfp2sp vfp3d16sp"] : [],
+    ...isHardFloat && !isMicrocontroller ? ["fp64 fpregs64 vfp2 vfp3d16"] : [],
+  ];
+  const unmet = [UNMET, ...isThumb ? [] : ["noarm"], ...isHardFloat ? ["soft-float"] : []];
+  return new RegExp(`^(-${anyOf(needed.join(" "))}|\\+${anyOf(unmet.join(" "))})$`);
 }
 
 /** The least float unit that the code can use. */
 export const FLOAT_UNIT = "vfp3d16";
+/** The least float unit that a microcontroller's code can use. */
+export const SINGLE_UNIT = "vfp3d16sp";
 /** The least float unit that fuses a multiplication with an addition. */
 export const FUSING_UNIT = "vfp4d16";
 
@@ -39,6 +56,11 @@ const IMPLIES = byName([
   ...VERSIONS.map((version, i) => [`v${version}a`, i === 0 ? "v8" : `v${VERSIONS[i - 1]}a`] as const),
   ...NINES.map((version, i) => [`v${version}a`, `v${VERSIONS[i + 4] ?? VERSIONS.at(-1)}a`] as const),
   ["armv8-a", "v8 fp-armv8 neon crypto crc"],
+  ["armv7ve armv8-a virtualization", "hwdiv hwdiv-arm"],
+  ["armv7-r", "hwdiv"],
+  ["armv7-m armv7e-m armv8-m.main", "mclass hwdiv"],
+  ["armv7e-m", "dsp"],
+  ["armv8-m.main", "v8m.main"],
   ["v8.4a", "dotprod"],
   ["v8.6a", "bf16 i8mm"],
   ["crypto", "aes sha2"],
@@ -50,15 +72,21 @@ const IMPLIES = byName([
   ["fp-armv8d16sp", "vfp4d16sp"],
   ["vfp4", `${FUSING_UNIT} vfp3`],
   [FUSING_UNIT, `${FLOAT_UNIT} vfp4d16sp`],
-  ["vfp4d16sp", "fp16"],
+  ["vfp4d16sp", `fp16 ${SINGLE_UNIT}`],
   ["neon", "vfp3"],
   ["vfp3", `${FLOAT_UNIT} d32`],
-  [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
+  [FLOAT_UNIT, `fp64 fpregs64 vfp2 ${SINGLE_UNIT}`],
+  [SINGLE_UNIT, "fpregs vfp2sp"],
 ]);
 
 /** As for llc, no ARMv7 processor is taken to have NEON. */
 const PROCESSORS = byName([
+  ["cortex-m3 sc300", "armv7-m"],
+  ["cortex-m4", "armv7e-m vfp4d16sp"],
+  ["cortex-m7", "armv7e-m fp-armv8d16"],
+  ["cortex-m33 cortex-m35p star-mc1", "armv8-m.main dsp fp-armv8d16sp"],
   ["cortex-r7 cortex-r8", "fp16"],
+  ["cortex-r5 cortex-r7 cortex-r8 cortex-a7 cortex-a12 cortex-a15 cortex-a17 krait swift", "hwdiv hwdiv-arm"],
   ["cortex-a8", "vfp3"],
   ["cortex-a9", "vfp3 fp16"],
   ["cortex-a5 cortex-a7 cortex-a12 cortex-a15 cortex-a17 krait swift", "vfp4"],
@@ -70,37 +98,57 @@ const PROCESSORS = byName([
   ["cortex-a510 cortex-a710 neoverse-n2", "armv9-a fp16fml bf16 i8mm"],
 ]);
 
-function unitsOf(cpu: string): readonly string[] {
-  return PROCESSORS.get(cpu) ?? [];
-}
+const USED = [
+  ...NAMED_FEATURES,
+  "bf16",
+  "strict-align",
+  "thumb-mode",
+  "hwdiv",
+  "hwdiv-arm",
+  "fp64",
+  FLOAT_UNIT,
+  SINGLE_UNIT,
+];
+/** Those of them that a triple can bring, and that its base record then has. */
+const OF_TRIPLES = ["thumb-mode", "mclass", "v8m.main", "dsp", "hwdiv", "hwdiv-arm"];
 
-const USED = [...NAMED_FEATURES, "bf16", "strict-align"];
-
-/** The feature for a triple's architecture, if that is past ARMv7-A. */
-export function versionOf(architecture = ""): string | undefined {
-  return architecture === "armv7ve" ? architecture : /^armv[89](\.\d)?/.exec(architecture)?.[0].concat("-a");
-}
-
-/** The triple's architecture counts where no processor is named. */
-export function withVersion(processors: Omit<Extensions, "extend">, version: string | undefined): typeof processors {
-  if (version === undefined) return processors;
-  return { ...processors, ofCpu: (cpu) => [...processors.ofCpu(cpu), ...cpu === "generic" ? [version] : []] };
-}
-
-/** Under the hard-float ABI, every function has the float unit. */
-export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
-  implies: IMPLIES,
-  ofCpu: unitsOf,
-  used: USED,
-  attributes: ["strictfp"],
+const MICROCONTROLLERS: Readonly<Record<string, string>> = {
+  "7m": "armv7-m",
+  "7em": "armv7e-m",
+  "8m.main": "armv8-m.main",
 };
 
-/** Which functions may use the float unit under the soft-float ABI. If it `isAssumed`, features can only turn it off. */
-export function floatUnits(isAssumed: boolean): Omit<Extensions, "extend"> {
+/** The feature for a triple's architecture, if that is not ARMv7-A. */
+function versionOf(architecture: string): string | undefined {
+  const version = architecture.replace(/^(arm|thumb)v?/, "");
+  if (version === "7ve") return "armv7ve";
+  const [number] = /^[89](\.\d)?/.exec(version) ?? [];
+  return MICROCONTROLLERS[version] ?? (number && `armv${number}-a`);
+}
+
+/** How features follow from a triple and a processor. */
+export interface Processors extends Omit<Extensions, "extend"> {
+  /** The features that are on, given those of `used` that a subtarget is made for. */
+  readonly resolve: (used: Features) => Features;
+}
+
+/** The triple's architecture counts where no processor is named. `softfp` assumes a float unit, but in a microcontroller. */
+export function processorsFor(architecture: string, floatAbi: FloatAbi): Processors {
+  const version = versionOf(architecture);
+  function ofCpu(cpu: string): string[] {
+    const own = PROCESSORS.get(cpu) ?? (version ? [version] : []);
+    const isUnitAssumed = floatAbi === "softfp" && !Object.values(MICROCONTROLLERS).includes(own[0]);
+    return [...own, ...architecture.startsWith("thumb") ? ["thumb-mode"] : [], ...isUnitAssumed ? [FLOAT_UNIT] : []];
+  }
+
+  const generic = enabledFeatures({ implies: IMPLIES, ofCpu }, "generic", []);
+  const assumed = OF_TRIPLES.filter((name) => generic.has(name));
+  const isHardFloat = floatAbi === "hard";
   return {
     implies: IMPLIES,
-    ofCpu: (cpu) => isAssumed ? [FLOAT_UNIT, ...unitsOf(cpu)] : unitsOf(cpu),
-    used: [...USED, FLOAT_UNIT, "soft-float"],
-    attributes: ["strictfp", "use-soft-float"],
+    ofCpu,
+    used: [...USED.map((name) => assumed.includes(name) ? `-${name}` : name), ...isHardFloat ? [] : ["soft-float"]],
+    attributes: ["strictfp", "probe-stack", ...isHardFloat ? [] : ["use-soft-float"]],
+    resolve: (used) => new Set([...assumed.filter((name) => !used.has(`-${name}`)), ...used]),
   };
 }

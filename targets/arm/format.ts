@@ -6,17 +6,21 @@
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { LEAST_UNIT } from "./directives.ts";
+import { definedName } from "../../passes/emit/elf_names.ts";
+import { moduleDirectives } from "./directives.ts";
+import type { Subtarget } from "./subtarget.ts";
 
 const PASS_IN_FLOAT_UNIT = "\t.eabi_attribute\t28, 1\n";
 
-export function formatFor(isHardFloat: boolean): ObjectFormat {
-  const floats = isHardFloat ? LEAST_UNIT + PASS_IN_FLOAT_UNIT : "";
+/** `subtargetFor` gives what the options alone ask for, which is what the module's own assembly may use. */
+export function formatFor(subtargetFor: (options: CompileOptions) => Subtarget): ObjectFormat {
   return {
     ...FORMAT,
-    openModule(out, module): void {
-      out.directive?.(`\t.syntax\tunified\n\t.arch\tarmv7-a\n${floats}\t.arm\n`);
+    openModule(out, module, options = {}): void {
+      const subtarget = subtargetFor(options);
+      out.directive?.(moduleDirectives(subtarget) + (subtarget.isHardFloat ? PASS_IN_FLOAT_UNIT : ""));
       FORMAT.openModule(out, module);
     },
   };
@@ -32,6 +36,11 @@ const FORMAT: ObjectFormat = {
     if (typeof wideCharacter === "number") out.directive?.(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
     if (typeof enumeration === "number") out.directive?.(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
+  },
+  // Only a symbol with this type says which state its code is in.
+  openFunction(out, owner, ...others): void {
+    if (owner.linkage === "private") out.type(definedName(owner), "function");
+    ELF.openFunction(out, owner, ...others);
   },
   directives: { ...ELF.directives, threadOffset: (name) => `\t.word\t${name}(tlsldo)\n` },
   threadOperand: { bytes: 4, origin: "thread" },

@@ -13,7 +13,7 @@ import {
   type PlacedOperand,
 } from "../../core/target/inline_assembly.ts";
 import { plainAssembly } from "../kit/syntax.ts";
-import { isImmediate } from "./immediates.ts";
+import type { InstructionSet } from "./instruction_set.ts";
 import { DOUBLE, GENERAL, QUAD, SINGLE, UPPER_DOUBLE, UPPER_QUAD } from "./registers.ts";
 
 const ALIASES = new Map(["sb", "sl", "fp", "ip", "sp", "lr", "pc"].map((name, i) => [name, `r${9 + i}`]));
@@ -43,15 +43,17 @@ function inFloatUnit(bits: number, modifier: string): (operand: PlacedOperand) =
       : undefined;
 }
 
-export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
+export function inlineAssembly({ isThumb, isImmediate }: InstructionSet, hasFloatUnit: boolean): AssemblyRules {
   const pairs = [0, 2, 4, 6, 8, 10].map((even) => [even, even + 1] as const);
+  const low = GENERAL.registers.filter((register) => register < 8);
   const float = hasFloatUnit ? [{ kind: "register", bank: 1 } as const] : [];
   const ofWord = (accepts: (value: number) => boolean): readonly Allowed[] =>
     constantIf((value) => accepts(Number(value)));
   return plainAssembly({
     classes: hasFloatUnit ? [GENERAL, SINGLE, DOUBLE] : [GENERAL],
     letters: {
-      l: [{ kind: "register", bank: 0, pairs }],
+      l: [{ kind: "register", bank: 0, ...isThumb ? { among: low, pairs: pairs.slice(0, 4) } : { pairs } }],
+      ...isThumb && { h: among(GENERAL.registers.filter((register) => !low.includes(register))) },
       "^Te": among(GENERAL.registers.filter((register) => register % 2 === 0)),
       "^To": among(GENERAL.registers.filter((register) => register % 2 === 1)),
       w: float,

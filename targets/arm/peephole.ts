@@ -6,12 +6,12 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import { form, immediate } from "../../core/machine/form.ts";
-import { maskOf } from "../../core/machine/register.ts";
+import { maskHas, maskOf } from "../../core/machine/register.ts";
 import { foldSteps, type Stepping } from "../kit/post_increment.ts";
 import { POP } from "./frame.ts";
 import { COUNTER, LINK, STACK_POINTER } from "./registers.ts";
 
-const POP_AND_RETURN = form("pop {0:list}", [immediate], { control: "return" });
+export const POP_AND_RETURN = form("pop {0:list}", [immediate], { control: "return" });
 
 const STEPPING: Stepping = {
   stepOf({ form: { addsImmediate }, operands: [target, source, amount] }): number | undefined {
@@ -20,14 +20,18 @@ const STEPPING: Stepping = {
   },
   // NEON's accesses, which alone say their size, can step by just that.
   allows: ({ form: { offsets, memory } }, step) =>
-    offsets?.withStep ? Math.abs(step) <= offsets.most : step === memory?.bytes,
+    offsets?.withStep ? Math.abs(step) <= -offsets.least : step === memory?.bytes,
 };
+
+function popsLink({ operands: [mask] }: Instruction): boolean {
+  return maskHas(Number(mask), LINK);
+}
 
 /** A `pop` can return by itself. */
 export function peephole(instructions: Instruction[]): Instruction[] {
   const pop = instructions.at(-2);
   const last = instructions.at(-1);
-  if (pop?.form === POP && last!.form.control === "return" && !last!.form.isTailCall) {
+  if (pop?.form === POP && last!.form.control === "return" && !last!.form.isTailCall && popsLink(pop)) {
     const mask = pop.operands[0] as bigint ^ BigInt(maskOf(LINK) | maskOf(COUNTER));
     instructions.splice(-2, 2, { form: POP_AND_RETURN, operands: [mask], position: last!.position });
   }

@@ -22,8 +22,8 @@ import {
   widthOfClass,
 } from "../../core/machine/register.ts";
 import { having, type Piece, type RegisterView, viewOf } from "../kit/asm.ts";
+import type { InstructionSet } from "./instruction_set.ts";
 
-export const FRAME_POINTER: Register = 11;
 /** ip is never allocated, so any form may use it as scratch. */
 export const SCRATCH: Register = 12;
 export const STACK_POINTER: Register = 13;
@@ -88,18 +88,23 @@ export const R: RegisterView = viewOf(GENERAL);
 export const D: RegisterView = viewOf(DOUBLE);
 export const S: RegisterView = viewOf(SINGLE);
 
-/** The offsets of words and unsigned bytes. */
-export const FAR: OffsetRange = { least: -4095, most: 4095, withStep: true };
-/** The offsets of the other integers. */
-export const NEAR: OffsetRange = { least: -255, most: 255, withStep: true };
 /** The offsets of floats. */
 export const ALIGNED: OffsetRange = { least: -1020, most: 1020, step: 4 };
 
-function moves(registers: RegisterClass, copy: string, prefix: string, offsets: OffsetRange): Moves {
+function floatMoves(registers: RegisterClass, copy: string): Moves {
   return {
-    copy: form(`${copy} {0}, {1}`, [def(registers), use(registers)], { isCopy: true }),
-    load: form(`${prefix}ldr {0}, {1}`, [def(registers), address(GENERAL)], { offsets }),
-    store: form(`${prefix}str {0}, {1}`, [use(registers), address(GENERAL)], { offsets }),
+    copy: form(copy, [def(registers), use(registers)], { isCopy: true }),
+    load: form("vldr {0}, {1}", [def(registers), address(GENERAL)], { offsets: ALIGNED }),
+    store: form("vstr {0}, {1}", [use(registers), address(GENERAL)], { offsets: ALIGNED }),
+  };
+}
+
+function generalMoves({ isThumb, far: { offsets }, accessing }: InstructionSet): Moves {
+  const traits = { offsets, ...accessing(4) };
+  return {
+    copy: form("mov {0}, {1}", [def(GENERAL), use(GENERAL)], { isCopy: true, size: isThumb ? 2 : 4 }),
+    load: form("ldr {0}, {1}", [def(GENERAL), address(GENERAL)], traits),
+    store: form("str {0}, {1}", [use(GENERAL), address(GENERAL)], traits),
   };
 }
 
@@ -112,14 +117,14 @@ function quadMoves(registers: RegisterClass): Moves {
   };
 }
 
-const GENERAL_MOVES = moves(GENERAL, "mov", "", FAR);
-const SINGLE_MOVES = moves(SINGLE, "vmov.f32", "v", ALIGNED);
+const SINGLE_MOVES = floatMoves(SINGLE, "vmov.f32 {0}, {1}");
 /** For the lower bank, and the upper. */
-const DOUBLE_MOVES = [DOUBLE, UPPER_DOUBLE].map((registers) => moves(registers, "vmov.f64", "v", ALIGNED));
+const DOUBLE_MOVES = [DOUBLE, UPPER_DOUBLE].map((registers) => floatMoves(registers, "vmov.f64 {0}, {1}"));
 const QUAD_MOVES = [QUAD, UPPER_QUAD].map(quadMoves);
+/** A unit that has no double precision copies a double as its two singles. */
+const PAIR_MOVES = floatMoves(DOUBLE, "vmov.f32 {0:s0}, {1:s0}\nvmov.f32 {0:s1}, {1:s1}");
 
-function movesFor(registers: RegisterClass): Moves {
-  if (registers.bank === GENERAL.bank) return GENERAL_MOVES;
+export function floatMovesFor(registers: RegisterClass): Moves {
   const width = widthOfClass(registers);
   return width === 1 ? SINGLE_MOVES : (width === 2 ? DOUBLE_MOVES : QUAD_MOVES)[registers.bank - DOUBLE.bank];
 }
@@ -150,11 +155,19 @@ export function dwarfNumber(register: Register): number {
   return widthOf(register) === 1 ? 64 + placeOf(register) : 256 + placeOf(register) / 2;
 }
 
-export const REGISTERS: RegisterFile = {
-  movesFor,
-  calleeSaved: [4, 5, 6, 7, 8, 9, 10, 11, LINK, ...DOUBLE.registers.slice(8)],
-  stackPointer: STACK_POINTER,
-  framePointer: FRAME_POINTER,
-  basePointer: 6,
-  nameOf: registerName,
-};
+export const CALLEE_SAVED: readonly Register[] = [4, 5, 6, 7, 8, 9, 10, 11, LINK, ...DOUBLE.registers.slice(8)];
+
+export function registersFor(set: InstructionSet, hasDoubles: boolean): RegisterFile {
+  const general = generalMoves(set);
+  return {
+    movesFor(registers): Moves {
+      if (registers.bank === GENERAL.bank) return general;
+      return widthOfClass(registers) === 2 && !hasDoubles ? PAIR_MOVES : floatMovesFor(registers);
+    },
+    calleeSaved: CALLEE_SAVED,
+    stackPointer: STACK_POINTER,
+    framePointer: set.framePointer,
+    basePointer: 6,
+    nameOf: registerName,
+  };
+}

@@ -11,6 +11,7 @@ import { FLOAT_ROUNDING } from "../kit/arm_family.ts";
 import { perform } from "../kit/legal.ts";
 import { floatAccesses, readingState } from "../kit/state.ts";
 import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
+import type { Subtarget } from "./subtarget.ts";
 
 /** The last comparison's outcome, and the flags for saturation and the exceptions. */
 const STATUS = 0xf800009f;
@@ -21,7 +22,7 @@ const COMPARE_DOUBLES = form("vcmpe.f64 {0}, {1}", [use(DOUBLE), use(DOUBLE)]);
 /** It has 32 bits, and the system must let programs read it. */
 const readCycles = readingState("mrc p15, #0, {0}, c9, c13, #0", GENERAL, i32);
 
-export const STATE: ProcessorState = {
+const STATE: ProcessorState = {
   floats: {
     registers: [{
       bits: 32,
@@ -35,3 +36,10 @@ export const STATE: ProcessorState = {
   cycleCounter: (b) => b.resize(readCycles(b), i64),
   threadPointer: readingState("mrc p15, #0, {0}, c13, c0, #3", GENERAL, i32),
 };
+
+/** A microcontroller has no system coprocessor. */
+const MICROCONTROLLER_STATE: ProcessorState = { floats: STATE.floats };
+
+export function stateOf({ isMicrocontroller }: Subtarget): ProcessorState {
+  return isMicrocontroller ? MICROCONTROLLER_STATE : STATE;
+}

@@ -7,10 +7,14 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { hasAttribute, SectionAttribute } from "../../core/object/section.ts";
+import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { plainSyntax } from "../kit/syntax.ts";
+import { functionDirectives, stateDirective } from "./directives.ts";
 import { EHABI_DIRECTIVES } from "./ehabi.ts";
 import { registerName } from "./registers.ts";
+import type { Subtarget } from "./subtarget.ts";
 
 const CORE = Array.from({ length: 16 }, (_, register) => register);
 
@@ -34,20 +38,21 @@ function address(operands: readonly Operand[], at: number, modifier: string): st
   return mode === "post" ? `[${base}], #${offset}` : offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
 }
 
-const SYNTAX: Syntax = plainSyntax({
-  comment: "@",
-  functionAlign: 2,
-  register: registerName,
-  immediate,
-  condition: (code, modifier) => Code[modifier === "not" ? opposite(code) : code],
-  address,
-  directives: EHABI_DIRECTIVES,
-});
-
-/** Each function opens with these directives. */
-export function syntaxWith(opening: string): Syntax {
-  return {
-    ...SYNTAX,
-    directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => opening + EHABI_DIRECTIVES.openFrame(handling) },
-  };
+/** A module may have functions in both states, so each says its own as it enters its section. */
+export function syntaxFor(subtarget: Subtarget): Syntax {
+  const [state, opening] = [stateDirective(subtarget), functionDirectives(subtarget)];
+  return plainSyntax({
+    comment: "@",
+    functionAlign: subtarget.isThumb ? 1 : 2,
+    register: registerName,
+    immediate,
+    condition: (code, modifier) => Code[modifier === "not" ? opposite(code) : code],
+    address,
+    directives: {
+      ...EHABI_DIRECTIVES,
+      section: (section) =>
+        GNU_DIRECTIVES.section(section) + (hasAttribute(section, SectionAttribute.executable) ? state : ""),
+      openFrame: (handling) => opening + EHABI_DIRECTIVES.openFrame(handling),
+    },
+  });
 }

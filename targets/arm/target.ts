@@ -1,104 +1,112 @@
 /**
- * 32-bit ARM: ARMv7-A in ARM state, on ELF. The hard-float ABI needs VFPv3-D16, and the soft one uses it if it is there.
- * NEON is a part that is loaded on demand.
+ * 32-bit ARM on ELF: ARMv7-A and later in ARM or Thumb state, and the Cortex-Ms that have Thumb-2. Thumb and NEON are
+ * parts that are loaded on demand.
  *
  * @module
  */
 
 import { block, form } from "../../core/machine/form.ts";
+import type { Machine } from "../../core/machine/machine.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
-import { builtFromFeatures, type Features } from "../../core/target/features.ts";
+import { builtFromFeatures, enabledFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
-import type { FloatAbi, Triple } from "../../core/target/triple.ts";
+import type { Triple } from "../../core/target/triple.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { flipping } from "../kit/syntax.ts";
-import { abi, type AbiVariant } from "./abi.ts";
-import { directivesFor } from "./directives.ts";
-import {
-  FLOAT_UNIT,
-  floatUnits,
-  FUSING_UNIT,
-  REFUSED_PROCESSORS,
-  refusedFeatures,
-  versionOf,
-  WITH_HARD_FLOATS,
-  withVersion,
-} from "./features.ts";
+import { abi } from "./abi.ts";
+import { processorsFor, refusedFeatures, refusedProcessors } from "./features.ts";
 import { formatFor } from "./format.ts";
-import { FRAME, stackStepOf } from "./frame.ts";
-import { HARDENING } from "./hardening.ts";
+import { frameFor, stackStepOf } from "./frame.ts";
+import { hardeningFor } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
+import { ARM, type InstructionSet } from "./instruction_set.ts";
 import { legality } from "./legality.ts";
-import { REACH } from "./patterns/control.ts";
 import { peephole } from "./peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { dwarfNumber, REGISTERS } from "./registers.ts";
+import { dwarfNumber, registersFor } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { syntaxWith } from "./syntax.ts";
+import { type Subtarget, subtargetOf, type System } from "./subtarget.ts";
+import { syntaxFor } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
 export const NEON = onDemand(() => import("./neon/neon.ts"), "rare");
+export const THUMB = onDemand(() => import("./thumb/thumb.ts"), "rare");
 
-function build(variant: AbiVariant, features: Features): NativeTarget {
-  const scalar = buildScalar(variant, features);
-  return variant.hasFloatUnit && features.has("neon") ? NEON.get().withNeon(scalar, features) : scalar;
+/** The set that one of our records makes code in. */
+export function instructionSetOf({ registers }: Machine): InstructionSet {
+  return registers.framePointer === ARM.framePointer ? ARM : THUMB.get().THUMB;
 }
 
-function buildScalar(variant: AbiVariant, features: Features): NativeTarget {
-  const { isHardFloat, hasFloatUnit } = variant;
-  const fuses = hasFloatUnit && features.has(FUSING_UNIT);
-  const patterns = selection(hasFloatUnit, features);
+function build(subtarget: Subtarget, format: ObjectFormat): NativeTarget {
+  const { isThumb, isMicrocontroller, hasFloatUnit, features } = subtarget;
+  const set = isThumb ? THUMB.get().THUMB : ARM;
+  const scalar = buildScalar(subtarget, set, format);
+  return hasFloatUnit && !isMicrocontroller && features.has("neon")
+    ? NEON.get().withNeon(scalar, features, set)
+    : scalar;
+}
+
+function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFormat): NativeTarget {
+  const { isHardFloat, isMicrocontroller, hasFloatUnit, features } = subtarget;
+  const registers = registersFor(set, subtarget.hasDoubles);
+  const frame = frameFor(set, registers, !isMicrocontroller || features.has("probe-stack"));
+  const patterns = selection(subtarget, set, frame);
+  const hardening = hardeningFor(set.isThumb);
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     names: PROCESSOR_NAMES,
     addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     abiNames: ["aapcs", "aapcs-linux"],
-    refusedProcessors: REFUSED_PROCESSORS,
-    refusedFeatures: refusedFeatures(isHardFloat),
-    legality: legality(patterns, hasFloatUnit, features),
-    abi: abi(variant, features),
-    honours: ["patchable-function-entry", "patchable-function-prefix", ...isHardFloat ? [] : ["use-soft-float"]],
-    hardening: () => HARDENING,
-    beforeLegalizing: fuses ? contractProducts : undefined,
+    refusedProcessors: refusedProcessors(isHardFloat),
+    refusedFeatures: refusedFeatures(subtarget),
+    legality: legality(patterns, subtarget, set),
+    abi: abi(subtarget),
+    honours: [
+      "patchable-function-entry",
+      "patchable-function-prefix",
+      ...isHardFloat ? [] : ["use-soft-float"],
+      // The processor saves what a callee need not, and knows the return from a handler by the value in lr.
+      ...isMicrocontroller ? ["interrupt"] : [],
+    ],
+    hardening: () => hardening,
+    beforeLegalizing: subtarget.fuses ? contractProducts : undefined,
     selection: patterns,
-    inlineAssembly: inlineAssembly(hasFloatUnit),
-    state: () => STATE.get().STATE,
+    inlineAssembly: inlineAssembly(set, hasFloatUnit),
+    state: () => STATE.get().stateOf(subtarget),
     intrinsicRows: (name) => name.startsWith("llvm.arm.") ? INTRINSIC_TABLE.get().rows() : undefined,
     backEnds: { asm: ASSEMBLY },
     machine: {
-      registers: REGISTERS,
-      frame: FRAME.lowering,
-      branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
+      registers,
+      frame: frame.lowering,
+      branching: { jump: form("b {0}", [block], { reach: set.jumpReach }), invert: flipping(1), instructionBytes: 4 },
       stackStepOf,
       peephole,
-      syntax: syntaxWith(directivesFor(features, variant)),
+      afterPlacing: set.afterPlacing,
+      syntax: syntaxFor(subtarget),
       dwarfNumber,
     },
-    format: formatFor(isHardFloat),
+    format,
   };
 }
 
-function buildFor(isBareEabi: boolean, floatAbi: FloatAbi, version: string | undefined): NativeTarget {
-  if (floatAbi === "hard") {
-    const variant = { isBareEabi, isHardFloat: true, hasFloatUnit: true };
-    return builtFromFeatures(withVersion(WITH_HARD_FLOATS, version), (features) => build(variant, features));
-  }
-  return builtFromFeatures(withVersion(floatUnits(floatAbi === "softfp"), version), (features) => {
-    const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float") && !features.has("use-soft-float");
-    return build({ isBareEabi, isHardFloat: false, hasFloatUnit }, features);
-  });
+function buildFor(architecture: string, system: System): NativeTarget {
+  const { resolve, ...processors } = processorsFor(architecture, system.floatAbi);
+  const format = formatFor(({ cpu, features = [] }) =>
+    subtargetOf(system, enabledFeatures(processors, cpu || "generic", features))
+  );
+  return builtFromFeatures(processors, (used) => build(subtargetOf(system, resolve(used)), format));
 }
 
 const built = new Map<string, NativeTarget>();
 
-export function arm({ architecture, environment, floatAbi }: Triple): NativeTarget {
+export function arm({ architecture = "", environment, floatAbi }: Triple): NativeTarget {
   const isBareEabi = environment === "eabihf" || environment === "eabi";
-  const version = versionOf(architecture);
-  const key = `${isBareEabi} ${floatAbi} ${version}`;
-  if (!built.has(key)) built.set(key, buildFor(isBareEabi, floatAbi, version));
+  const key = `${architecture} ${isBareEabi} ${floatAbi}`;
+  if (!built.has(key)) built.set(key, buildFor(architecture, { isBareEabi, floatAbi }));
   return built.get(key)!;
 }

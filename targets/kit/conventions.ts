@@ -19,7 +19,11 @@ export function without(set: RegisterSet, registers: readonly Register[]): Regis
 }
 
 /** A convention's callees need not keep these registers either. `file` is the machine's. */
-export function releasing(base: Keeping, file: RegisterFile, released: readonly Register[]): Keeping {
+export function releasing(
+  base: Keeping,
+  file: Pick<RegisterFile, "calleeSaved">,
+  released: readonly Register[],
+): Keeping {
   const { calleeSaved } = { ...file, ...base.registers };
   const clobbers = base.clobbers.slice();
   for (const register of released) addRegister(clobbers, register);

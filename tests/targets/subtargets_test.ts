@@ -34,7 +34,7 @@ Deno.test("-mattr wins over a function's features, and its processor over -mcpu"
 });
 
 Deno.test("a processor that lacks what our code needs is refused by name", () => {
-  const old = { "arm-linux-gnueabihf": ["arm1176jzf-s", "cortex-m4"] };
+  const old = { "arm-linux-gnueabihf": ["arm1176jzf-s", "cortex-m0", "cortex-m23", "cortex-m3"] };
   for (const [triple, cpus] of Object.entries(old)) {
     for (const cpu of cpus) {
       assert.match(outcome(popcount(""), { triple, cpu }), new RegExp(`^1: .*"${cpu}"`));

@@ -4,8 +4,8 @@
  * @module
  */
 
-import type { Instruction, Operand } from "../../../core/machine/code.ts";
-import type { Encoding, LineEncoder, SectionCode } from "../../../core/machine/encoding.ts";
+import type { Displacement, Instruction, Operand } from "../../../core/machine/code.ts";
+import { type Encoding, labelOf, type LineEncoder, type SectionCode } from "../../../core/machine/encoding.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -15,6 +15,8 @@ import { type Position, refuse } from "../../../core/support/refusal.ts";
 
 /** What lines need besides the machine's own instructions. */
 export interface LineBuffer extends SectionCode {
+  /** Defines a label that a symbol operand names, as in `{1}:`. */
+  label(name: string): void;
   /** Defines a numeric label. */
   place(number: string): void;
 }
@@ -96,6 +98,7 @@ function conditionalStep(line: Line, { index, modifier }: Hole, target: ObjectTa
 function stepFor(line: Line, target: ObjectTarget): Step | undefined {
   const { kind, opcode, mnemonic, operands } = line;
   const hole = opcode.find((segment) => typeof segment !== "string");
+  if (hole?.holds === "symbol") return (all, out) => out.label(labelOf(all[hole.index] as Displacement, out));
   if (hole) return conditionalStep(line, hole, target);
   if (kind === "label") return /^\d+$/.test(mnemonic) ? (_, out) => out.place(mnemonic) : undefined;
   if (mnemonic === ".byte") {

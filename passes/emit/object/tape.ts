@@ -70,6 +70,10 @@ class Recorder implements LineBuffer {
     for (let i = 0; i < bytes; i++) this.byte(value >> 8 * (littleEndian ? i : bytes - 1 - i));
   }
 
+  label(name: string): void {
+    this.add(["label", name]);
+  }
+
   here(): string {
     const name = `${this.prefix}${this.calls.length}`;
     this.add(["label", name]);

@@ -13,8 +13,9 @@ import { compute, execute } from "../../kit/instruction.ts";
 import { type Build, lazily, numberOf, row } from "../../kit/intrinsic_rows.ts";
 import { perform, resultOf } from "../../kit/legal.ts";
 import { listOf } from "../../kit/pieces.ts";
-import { remembered } from "../neon/views.ts";
+import { remembered } from "../remembered.ts";
 import { GENERAL } from "../registers.ts";
+import { inMicrocontrollersWith } from "./vocabulary.ts";
 
 const [RESULT, INPUT] = [def(GENERAL), use(GENERAL)];
 
@@ -62,7 +63,7 @@ const countSigns: Build = (b, [value]) => {
   return b.resize(b.node(Op.ctlz, type, [b.binary(Op.or, b.binary(Op.shl, differing, 1), 1)], 1), i32);
 };
 
-export function scalarRows(): IntrinsicRow[] {
+function signalProcessingRows(): IntrinsicRow[] {
   return [
     ...plain(`qadd qsub ${parallel("q", "uq", "sh", "uh")} sxtab16 uxtab16 usad8`, 2),
     // These set or read the flags that say which lanes carried, so they keep their order.
@@ -70,12 +71,18 @@ export function scalarRows(): IntrinsicRow[] {
     ...plain("smulbb smulbt smultb smultt smulwb smulwt smuad smuadx smusd smusdx", 2),
     ...plain("smlabb smlabt smlatb smlatt smlawb smlawt smlad smladx smlsd smlsdx usada8", 3),
     ...plain("sxtb16 uxtb16", 1),
-    ...plain("crc32b crc32h crc32w crc32cb crc32ch crc32cw", 2, compute, "crc v8"),
     ...["smlald", "smlaldx", "smlsld", "smlsldx"].map(accumulatingLong),
-    saturating("ssat", "1..32"),
-    saturating("usat", "0..31"),
     saturating("ssat16", "1..16"),
     saturating("usat16", "0..15"),
+  ];
+}
+
+export function scalarRows(): IntrinsicRow[] {
+  return [
+    ...signalProcessingRows().map((each) => inMicrocontrollersWith("dsp", each)),
+    ...plain("crc32b crc32h crc32w crc32cb crc32ch crc32cw", 2, compute, "crc v8"),
+    saturating("ssat", "1..32"),
+    saturating("usat", "0..31"),
     row("arm.cls", "", "i32 i32", countSigns),
     row("arm.cls64", "", "i32 i64", countSigns),
   ];

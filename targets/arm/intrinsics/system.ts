@@ -13,13 +13,13 @@ import { numberOf, row, typeNamed } from "../../kit/intrinsic_rows.ts";
 import { perform, resultOf } from "../../kit/legal.ts";
 import { classFor } from "../neon/views.ts";
 import { GENERAL, SINGLE } from "../registers.ts";
-import { requireFloatUnit } from "./vocabulary.ts";
+import { inMicrocontrollersWith, isThumb, requireFloatUnit } from "./vocabulary.ts";
 
 const [RESULT, INPUT] = [def(GENERAL), use(GENERAL)];
 
 /**
- * An instruction that keeps its place. `$1` in its text is the first immediate. Its register operands are words: its
- * results, and then the other arguments.
+ * An instruction that keeps its place. `$1` in its text is the first immediate, and a `|` parts ARM's text from
+ * Thumb's. Its register operands are words: its results, and then the other arguments.
  */
 function effect(
   name: string,
@@ -33,7 +33,10 @@ function effect(
     if (name.endsWith("fpscr")) requireFloatUnit(b, made.name, lowering);
     const numbers = operands.filter((_, i) => i in made.immediates!).map(numberOf);
     const inputs = operands.filter((_, i) => !(i in made.immediates!));
-    const filled = text.replace(/\$(\d)/g, (_, index) => String(numbers[index - 1]));
+    const filled = text.split("|").at(isThumb(lowering) ? -1 : 0)!.replace(
+      /\$(\d)/g,
+      (_, index) => String(numbers[index - 1]),
+    );
     const done = perform(b, form(filled, fixed ?? [new Array(count).fill(RESULT), inputs.map(() => INPUT)]), ...inputs);
     const results = Array.from({ length: count }, (_, index) => resultOf(b, done, i32, index));
     return count === 1 ? results[0] : results;
@@ -61,16 +64,15 @@ function exclusive(
 
 /** A doubleword takes an even register and the next. */
 function exclusives(load: string, store: string, needs: string): IntrinsicRow[] {
+  const stored = [RESULT, use(GENERAL, 2), use(GENERAL, 3), INPUT];
+  const doublewords = [
+    effect(`${load}d`, "{i32,i32} ptr", `${load}d {0}, {1}, [{2}]`, needs, [def(GENERAL, 2), def(GENERAL, 3), INPUT]),
+    effect(`${store}d`, "i32 i32 i32 ptr", `${store}d ip, {1}, {2}, [{3}]\nmov {0}, ip`, needs, stored),
+  ];
   return [
     exclusive(load, "i32 ptr", "{0}, [{1}]", [RESULT, INPUT], needs),
     exclusive(store, "i32 i32 ptr", "{0}, {1}, [{2}]", [earlyDef(GENERAL), INPUT, INPUT], needs),
-    effect(`${load}d`, "{i32,i32} ptr", `${load}d {0}, {1}, [{2}]`, needs, [def(GENERAL, 2), def(GENERAL, 3), INPUT]),
-    effect(`${store}d`, "i32 i32 i32 ptr", `${store}d ip, {1}, {2}, [{3}]\nmov {0}, ip`, needs, [
-      RESULT,
-      use(GENERAL, 2),
-      use(GENERAL, 3),
-      INPUT,
-    ]),
+    ...doublewords.map((each) => inMicrocontrollersWith(undefined, each)),
   ];
 }
 
@@ -116,19 +118,22 @@ function rounding(name: string, sign: string, from: string): IntrinsicRow {
 }
 
 export function roundingRows(): IntrinsicRow[] {
-  return ["f32", "f64"].flatMap((from) => [rounding("vcvtr", "s", from), rounding("vcvtru", "u", from)]);
+  return Object.entries({ vcvtr: "s", vcvtru: "u" }).flatMap(([name, sign]) => [
+    rounding(name, sign, "f32"),
+    inMicrocontrollersWith("fp64", rounding(name, sign, "f64")),
+  ]);
 }
 
 export function systemRows(): IntrinsicRow[] {
   return [
     ...["dmb", "dsb", "isb", "dbg"].map((name) => effect(name, "void i32=0..15", `${name} #$1`)),
-    effect("hint", "void i32=0..239", ".inst 0xe320f000 + $1 @ hint"),
-    effect("undefined", "void i32=0..65535", "udf #$1"),
+    effect("hint", "void i32=0..239", ".inst 0xe320f000 + $1 @ hint|.inst.w 0xf3af8000 + $1 @ hint"),
+    effect("undefined", "void i32=0..65535", "udf #$1|udf.w #$1"),
     effect("clrex", "void", "clrex"),
     effect("get.fpscr", "i32", "vmrs {0}, fpscr"),
     effect("set.fpscr", "void i32", "vmsr fpscr, {0}"),
     ...exclusives("ldrex", "strex", ""),
-    ...exclusives("ldaex", "stlex", "v8"),
+    ...exclusives("ldaex", "stlex", "v8|v8m.main"),
     ...coprocessors(""),
     ...coprocessors("2"),
   ];

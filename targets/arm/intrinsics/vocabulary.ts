@@ -8,6 +8,7 @@ import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { asInteger, bf16, f16, type ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { allFeatures } from "../../../core/target/features.ts";
 import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { row, typeNamed } from "../../kit/intrinsic_rows.ts";
@@ -37,6 +38,26 @@ export function heldAs(type: ValueType): ValueType {
 export function requireFloatUnit(b: DagBuilder, name: string, { target }: Lowering): void {
   if (target.legality.classes.values().some((each) => each === SINGLE)) return;
   refuse(`Cannot compile the intrinsic "@llvm.${name}" with soft floats`, b.position);
+}
+
+function isMicrocontroller(lowering: Lowering): boolean {
+  return allFeatures(lowering).has("mclass");
+}
+
+export function isThumb(lowering: Lowering): boolean {
+  return isMicrocontroller(lowering) || allFeatures(lowering).has("thumb-mode");
+}
+
+/** The row, for an instruction that a microcontroller has only with this feature, or else not at all. */
+export function inMicrocontrollersWith(feature: string | undefined, usual: IntrinsicRow): IntrinsicRow {
+  const build: IntrinsicRow["build"] = (b, operands, type, lowering, call) => {
+    if (isMicrocontroller(lowering) && !(feature && allFeatures(lowering).has(feature))) {
+      const reason = feature ? `without the feature "+${feature}"` : "for a microcontroller";
+      refuse(`Cannot compile the intrinsic "@llvm.${usual.name}" ${reason}`, b.position);
+    }
+    return usual.build(b, operands, type, lowering, call);
+  };
+  return { ...usual, build };
 }
 
 /** Builds a result from operands, all of them as they are held. */

@@ -29,7 +29,7 @@ import type { Features } from "../../../core/target/features.ts";
 import { asm, imm, type RegisterView } from "../../kit/asm.ts";
 import { type ByOperation, c, k, n, operations, w, x, y, z } from "../../kit/vocabulary.ts";
 import { FUSING_UNIT } from "../features.ts";
-import { inverted } from "../patterns/integer.ts";
+import { inverted } from "../patterns/operands.ts";
 import { D } from "../registers.ts";
 import { D_VECTORS, VECTORS } from "../vector_types.ts";
 import { isOneByte } from "./constants.ts";

@@ -30,7 +30,7 @@ import {
   type RegisterClass,
   widthOfClass,
 } from "../../../core/machine/register.ts";
-import { DOUBLE, QUAD, REGISTERS, SINGLE, UPPER_DOUBLE, UPPER_QUAD } from "../registers.ts";
+import { DOUBLE, floatMovesFor, QUAD, SINGLE, UPPER_DOUBLE, UPPER_QUAD } from "../registers.ts";
 import { derivedFrom, isBarrier } from "./fold_parts.ts";
 import { classAt, traitsOf } from "./parts.ts";
 
@@ -176,7 +176,7 @@ function scan(values: readonly Value[], callsBefore: readonly number[]): Set<Val
 
 /** The form with these operands in the upper bank. */
 function raised(old: Form, places: readonly number[]): Form {
-  if (old.isCopy) return REGISTERS.movesFor(UPPER.get(classAt(old, 0))!).copy;
+  if (old.isCopy) return floatMovesFor(UPPER.get(classAt(old, 0))!).copy;
   return derivedFrom(old, `upper ${places}`, () => {
     const specs = old.operands.map((spec, at) =>
       places.includes(at) ? { ...spec, class: UPPER.get(classAt(old, at))! } : spec

@@ -12,8 +12,9 @@ import { constant, type Expression, named, primitive, tree, typed } from "../../
 import { floatImmediate } from "../../kit/arm_family.ts";
 import { asm, imm, type Piece, piece, type RegisterView } from "../../kit/asm.ts";
 import { c } from "../../kit/vocabulary.ts";
-import { inverted } from "../patterns/integer.ts";
-import { moves, skipping } from "../patterns/memory.ts";
+import type { InstructionSet } from "../instruction_set.ts";
+import { moves, skipping } from "../patterns/leaves.ts";
+import { inverted } from "../patterns/operands.ts";
 import { D } from "../registers.ts";
 import { VECTORS } from "../vector_types.ts";
 import { HALVES, isQuad, Q } from "./views.ts";
@@ -40,7 +41,7 @@ const isSmallFloat = primitive("isFloatImmediate", (word) => floatImmediate(word
 type Way = readonly [instructions: Emit, when: Expression];
 
 /** The ways to fill a register with a doubleword, or with two of it, the shortest first. */
-function repeating(V: RegisterView, bits: Expression): Way[] {
+function repeating(set: InstructionSet, V: RegisterView, bits: Expression): Way[] {
   const hasPeriod = (period: number): Expression => equal(repeated(bits, period), bits);
   const immediates = ([[8, isOneByte], [16, isOneByte], [32, isOneByte], [32, isPaddedByte]] as const)
     .flatMap(([size, fits]) =>
@@ -51,7 +52,7 @@ function repeating(V: RegisterView, bits: Expression): Way[] {
     );
   const word = signed(bits, 32);
   const spread = (size: number, lane: Expression): Way[] =>
-    moves(piece`ip`, lane).map((
+    moves(set, piece`ip`, lane).map((
       [text, when = 1],
     ) => [asm`${text}\nvdup.${size} ${V.out}, ip`, all(hasPeriod(size), when)]);
   return [
@@ -62,8 +63,8 @@ function repeating(V: RegisterView, bits: Expression): Way[] {
     ...spread(32, word),
     [
       V === D
-        ? asm`vldr ${D.out}, [pc]\n${skipping(words(bits))}`
-        : asm`vldr ${HALVES[0].out}, [pc, #4]\nvmov ${HALVES[1].out}, ${HALVES[0].out}\n${skipping(words(bits))}`,
+        ? asm`vldr ${D.out}, 2f\n${skipping(set, words(bits))}`
+        : asm`vldr ${HALVES[0].out}, 2f\nvmov ${HALVES[1].out}, ${HALVES[0].out}\n${skipping(set, words(bits))}`,
       1,
     ],
   ];
@@ -73,15 +74,17 @@ function words(bits: Expression): Piece {
   return piece`.word ${imm(signed(bits, 32))}\n.word ${imm(signed(shiftRight(bits, 32), 32))}`;
 }
 
-export function constantPatterns(): Pattern[] {
+export function constantPatterns(set: InstructionSet): Pattern[] {
   const packed = named(c, tree(Op.vectorConstant, []));
   const [low, high] = [unsigned(c, 64), shiftRight(c, 64)];
-  const anyQuad = asm`vldr ${HALVES[0].out}, [pc, #4]
-    vldr ${HALVES[1].out}, [pc, #8]
-    ${skipping(piece`${words(low)}\n${words(high)}`)}`;
+  const anyQuad = asm`vldr ${HALVES[0].out}, 2f
+    vldr ${HALVES[1].out}, 4f
+    ${skipping(set, piece`${words(low)}\n4:\n${words(high)}`)}`;
   return [D, Q].flatMap((V) => {
-    const splats = repeating(V, repeated(c, width(c)));
-    const others = repeating(V, low).map(([way, when]): Way => [way, V === Q ? all(equal(low, high), when) : when]);
+    const splats = repeating(set, V, repeated(c, width(c)));
+    const others = repeating(set, V, low).map((
+      [way, when],
+    ): Way => [way, V === Q ? all(equal(low, high), when) : when]);
     return VECTORS.filter((type) => isQuad(type) === (V === Q)).flatMap((type) => [
       ...splats.map(([way, when]) => pattern(typed(type, constant(c)), way, { when })),
       ...others.map(([way, when]) => pattern(typed(type, packed), way, { when })),

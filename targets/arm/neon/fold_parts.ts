@@ -169,7 +169,8 @@ function foldWrites(
 }
 
 function movesParts({ form }: Instruction): boolean {
-  return form.targetTraits !== undefined && traitsOf(form).spellsItself === undefined;
+  const { readsPart, writesParts } = traitsOf(form);
+  return readsPart !== undefined || writesParts !== undefined;
 }
 
 export function foldParts(code: Code): Code {

@@ -16,7 +16,7 @@ import type { CustomLowering } from "../../../core/target/legality.ts";
 import { asm, imm } from "../../kit/asm.ts";
 import { k, operations, x, y } from "../../kit/vocabulary.ts";
 import { FLOATS } from "../patterns/float.ts";
-import { yielding } from "../patterns/integer.ts";
+import { yielding } from "../patterns/operands.ts";
 import { D, DOUBLE, R, S, SINGLE, SPELLS_ITSELF } from "../registers.ts";
 import { cast, doublesOf, halfOf, join, laneIndex, readForm, singleOf, withSingles } from "./parts.ts";
 import { DUPLICATE, duplicate } from "./shuffles.ts";

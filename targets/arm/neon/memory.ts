@@ -15,10 +15,13 @@ import { constant, fragment, named, ofType, type Term, type Tree, tree, typed } 
 import { add, load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { asm, having, imm, type Piece, piece } from "../../kit/asm.ts";
 import { c, k, negated, p, self, x } from "../../kit/vocabulary.ts";
-import { isSmall } from "../patterns/integer.ts";
+import { ARM } from "../instruction_set.ts";
 import { ALIGNED, D, R } from "../registers.ts";
 import { D_VECTORS, VECTORS } from "../vector_types.ts";
 import { HALVES, isQuad, listOf, NARROW_LANES, WIDENABLE } from "./views.ts";
+
+/** Only a guess at what one instruction can add, since the frame adds any offset. */
+const { isSmall } = ARM;
 
 export const ADDRESS_FRAGMENTS: Readonly<Record<string, Pattern[]>> = {
   bare: [

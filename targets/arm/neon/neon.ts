@@ -16,6 +16,7 @@ import type { NativeTarget } from "../../../core/target/target.ts";
 import { useStructureAccesses } from "../../kit/interleave.ts";
 import { lazily } from "../../kit/intrinsic_rows.ts";
 import { legalWhereMatched } from "../../kit/legal.ts";
+import type { InstructionSet } from "../instruction_set.ts";
 import { UPPER_DOUBLE } from "../registers.ts";
 import { Q_VECTORS, VECTORS } from "../vector_types.ts";
 import { arithmeticPatterns, floatPatterns } from "./arithmetic.ts";
@@ -55,7 +56,6 @@ const commonPatterns = lazily(() => [
   ...arithmeticPatterns(),
   ...resizePatterns(),
   ...integerProducts(),
-  ...constantPatterns(),
   ...memoryPatterns(),
   ...lanePatterns(),
   ...partPatterns(),
@@ -144,10 +144,11 @@ function withParts(machine: Machine): Machine {
 }
 
 /** A function that is `strictfp` leaves its floats to VFP, which follows the control register. */
-export function withNeon(scalar: NativeTarget, features: Features): NativeTarget {
+export function withNeon(scalar: NativeTarget, features: Features, set: InstructionSet): NativeTarget {
   const fragments = { ...scalar.selection.fragments, ...ADDRESS_FRAGMENTS };
   const patterns = [
     ...commonPatterns(),
+    ...constantPatterns(set),
     ...features.has("strictfp") ? [] : [...floatPatterns(features), ...floatProducts()],
   ];
   return {

@@ -25,8 +25,9 @@ import { type Emit, emit, type Output, type Pattern, pattern } from "../../../co
 import { constant, ofType, tree } from "../../../core/pattern/term.ts";
 import { compute } from "../../kit/instruction.ts";
 import { x, y } from "../../kit/vocabulary.ts";
-import { DOUBLE, GENERAL, type OwnTraits, QUAD, REGISTERS, SCRATCH, SINGLE } from "../registers.ts";
-import { classFor, FLOAT_VECTORS, isQuad, regrouped, remembered } from "./views.ts";
+import { DOUBLE, floatMovesFor, GENERAL, type OwnTraits, QUAD, SCRATCH, SINGLE } from "../registers.ts";
+import { remembered } from "../remembered.ts";
+import { classFor, FLOAT_VECTORS, isQuad, regrouped } from "./views.ts";
 
 /** Attribute: 0 for a quad's lower half, or 1 for the upper. */
 export const HALF: Op = defineOp("arm.half", {
@@ -192,7 +193,7 @@ function inOrder(
     const ready = moves.find(([to]) => !moves.some(([, from]) => from === to));
     const [to, from] = ready ?? moves[0];
     if (ready) {
-      code.push(makeAt(position, from === SCRATCH ? FETCH : REGISTERS.movesFor(part).copy, to, from));
+      code.push(makeAt(position, from === SCRATCH ? FETCH : floatMovesFor(part).copy, to, from));
       moves = moves.filter((move) => move !== ready);
     } else if (part !== SINGLE) return [...code, makeAt(position, SWAP, to, from)];
     else {

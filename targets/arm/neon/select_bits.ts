@@ -7,9 +7,9 @@
 import { type Instruction, makeAt, type Operand } from "../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
-import { type OwnTraits, REGISTERS } from "../registers.ts";
+import { floatMovesFor, type OwnTraits } from "../registers.ts";
 import { classAt, traitsOf } from "./parts.ts";
-import { remembered } from "./views.ts";
+import { remembered } from "../remembered.ts";
 
 /** Operands: the result, the mask, the bits for its ones, and those for its zeros. */
 export function selectForm(registers: RegisterClass): Form {
@@ -32,6 +32,6 @@ export function finishSelect({ form: old, operands, position }: Instruction): In
   };
   if (result === no) return [onto("vbit", yes, mask)];
   if (result === yes) return [onto("vbif", no, mask)];
-  const copies = result === mask ? [] : [makeAt(position, REGISTERS.movesFor(registers).copy, result, mask)];
+  const copies = result === mask ? [] : [makeAt(position, floatMovesFor(registers).copy, result, mask)];
   return [...copies, onto("vbsl", yes, no)];
 }

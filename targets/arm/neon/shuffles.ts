@@ -14,7 +14,8 @@ import type { CustomLowering } from "../../../core/target/legality.ts";
 import { compute } from "../../kit/instruction.ts";
 import { DOUBLE } from "../registers.ts";
 import { cast, doublesOf, JOIN, join, laneIndex, quadOf, singleOf, uncast, withSingles } from "./parts.ts";
-import { classFor, isQuad, neon, regrouped, remembered } from "./views.ts";
+import { remembered } from "../remembered.ts";
+import { classFor, isQuad, neon, regrouped } from "./views.ts";
 
 /** For each lane of the result, its index in the sources laid end to end, or -1. */
 type Mask = readonly number[];

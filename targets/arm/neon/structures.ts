@@ -14,7 +14,8 @@ import { perform, resultOf } from "../../kit/legal.ts";
 import { listOf } from "../../kit/pieces.ts";
 import { GENERAL } from "../registers.ts";
 import { VECTORS } from "../vector_types.ts";
-import { classFor, isQuad, remembered } from "./views.ts";
+import { remembered } from "../remembered.ts";
+import { classFor, isQuad } from "./views.ts";
 
 /** Which structures an access moves: one for each lane, one into every lane, or one for the lane with this number. */
 export type Lanes = "each" | "every" | number;

@@ -7,12 +7,13 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { f32, integer, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
-import { def, type Form, form, tied, type Traits, use } from "../../../core/machine/form.ts";
+import { def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import type { Output } from "../../../core/pattern/pattern.ts";
 import { type Piece, piece, type RegisterView, viewOf } from "../../kit/asm.ts";
 import { compute } from "../../kit/instruction.ts";
 import { D, DOUBLE, GENERAL, QUAD, SINGLE } from "../registers.ts";
+import { remembered } from "../remembered.ts";
 import { D_VECTORS, VECTORS } from "../vector_types.ts";
 
 /** For an operand that cannot be in the upper bank. */
@@ -57,14 +58,6 @@ export function classFor(type: ValueType): RegisterClass {
 export function listOf(type: ValueType, input?: Output, suffix = ""): Piece {
   const [first, second] = (isQuad(type) ? HALVES : [D]).map((view) => input ? view(input) : view.out);
   return second ? piece`{{${first}${suffix}, ${second}${suffix}}` : piece`{{${first}${suffix}}`;
-}
-
-const forms = new Map<string, Form>();
-
-/** The form that `key` stands for, which is made once. */
-export function remembered(key: string, make: () => Form): Form {
-  if (!forms.has(key)) forms.set(key, make());
-  return forms.get(key)!;
 }
 
 interface Details extends Traits {

@@ -22,19 +22,20 @@ import {
 import { and, branch, select, setcc } from "../../../core/pattern/trees.ts";
 import { type ActionEntry, actions } from "../../../core/target/legality.ts";
 import { Code, CODE_FOR } from "../../kit/arm_family.ts";
-import { asm, cond, destination, having, jumpTable, type Piece, piece } from "../../kit/asm.ts";
+import { asm, destination, having, jumpTable, type Piece, piece } from "../../kit/asm.ts";
 import { c, cc, lookUp, negated, w, x, y, z } from "../../kit/vocabulary.ts";
+import { conditionFor, type InstructionSet, relativeAddress, type Shape } from "../instruction_set.ts";
 import { R } from "../registers.ts";
 import type { FLOATS } from "./float.ts";
-import { carrying, inverted, isSmall, literal, PLAIN, SETS, shifted, yielding } from "./integer.ts";
-import { relativeAddress } from "./memory.ts";
-
-export const REACH: number = 2 ** 25 - 8;
+import { DUPLICABLE } from "./leaves.ts";
+import { carrying, inverted, literal, plain, SETS, shifted, yielding } from "./operands.ts";
 
 const { eq, ne, ult, uge, ugt, ule, slt, sge, sgt, sle, fueq, fone } = Condition;
 const codeOf = lookUp("conditionCode", CODE_FOR);
 const swapped = primitive("swapCondition", (each) => BigInt(swapCondition(Number(each))));
-const READS = having({ readsFlags: true });
+/** A comparison, and any boolean. Both leave their outcome in the flags, under the condition `cc`. */
+export const COMPARE: Term = fragment("compare")(cc);
+const FLAGS: Term = fragment("flags")(cc);
 const OVERFLOWS = [[Op.uaddOverflow, Code.hs], [Op.saddOverflow, Code.vs], [Op.usubOverflow, Code.lo], [
   Op.ssubOverflow,
   Code.vs,
@@ -52,27 +53,31 @@ function comparison(match: Term, outputs: readonly Output[], when?: Expression, 
   return pattern(match, outputs, { when, priority, recompute: true });
 }
 
-function integerComparisons(): Pattern[] {
+function comparing(set: InstructionSet, second: Piece, shape: Shape | undefined): Output {
+  return set.instruction("cmp", piece`${R(x)}, ${second}${yielding([], "sub")}`, shape);
+}
+
+function integerComparisons(set: InstructionSet): Pattern[] {
   const left = ofType(i32, x);
   const code = codeOf(cc);
   const isEquality = oneOf(cc, eq, ne);
   return [
-    ...PLAIN.flatMap(([term, text, when]) => [
-      comparison(setcc(cc, left, term), [asm`cmp ${R(x)}, ${text}${yielding([], "sub")}`, code], when),
-      comparison(
-        setcc(cc, and(left, term), constant(0)),
-        [asm`tst ${R(x)}, ${text}${SETS}`, code],
-        all(isEquality, when ?? 1),
-      ),
-      ...OVERFLOWS.map(([op, result]) => comparison(tree(op, [x, term]), [carrying(op, text), result], when)),
-    ]),
-    ...shifted().flatMap(([term, text, when]) =>
+    ...plain(set).flatMap((operand) => {
+      const [term, text, when, shape] = operand;
+      const test = set.instruction("tst", piece`${R(x)}, ${text}${SETS}`, shape);
+      return [
+        comparison(setcc(cc, left, term), [comparing(set, text, shape), code], when),
+        comparison(setcc(cc, and(left, term), constant(0)), [test, code], all(isEquality, when ?? 1)),
+        ...OVERFLOWS.map(([op, result]) => comparison(tree(op, [x, term]), [carrying(set, op, operand), result], when)),
+      ];
+    }),
+    ...shifted(set).flatMap(([term, text, when]) =>
       when ? [pattern(setcc(cc, left, term), [asm`cmp ${R(x)}, ${text}${SETS}`, code], { when })] : []
     ),
     comparison(
       setcc(cc, left, constant(c)),
       [asm`cmn ${R(x)}, ${literal(negated(c))}${SETS}`, code],
-      isSmall(negated(c)),
+      set.isSmall(negated(c)),
     ),
     // Two words against two: the high ones, `x` and `y`, decide unless they are equal.
     ...[[ult, slt], [uge, sge], [ugt, sgt], [ule, sle]].map(([low, signed]) => {
@@ -92,11 +97,11 @@ function integerComparisons(): Pattern[] {
   ];
 }
 
-function floatComparisons(floats: typeof FLOATS): Pattern[] {
+function floatComparisons({ onlyIf }: InstructionSet, floats: typeof FLOATS): Pattern[] {
   return floats.flatMap(([type, F]) =>
     ([[y, F(y)], [constant(0), piece`#0`]] as const).flatMap(([term, text]) => {
       const compared = piece`vcmp.${type.name} ${F(x)}, ${text}\nvmrs APSR_nzcv, fpscr${SETS}`;
-      const unorderedAsEqual = asm`${compared}\ncmpvs ip, ip`;
+      const unorderedAsEqual = asm`${compared}\n${onlyIf("vs")}cmpvs ip, ip`;
       const left = ofType(type, x);
       return [
         comparison(setcc(fueq, left, term), [unorderedAsEqual, Code.eq], undefined, 1),
@@ -107,43 +112,62 @@ function floatComparisons(floats: typeof FLOATS): Pattern[] {
   );
 }
 
-export function controlSelection(floats: typeof FLOATS): PatternSet {
-  const compare = fragment("compare")(cc);
-  const flags = fragment("flags")(cc);
-  const when = (modifier = ""): Piece => piece`${cond(cc, modifier)}${READS}`;
-  const moved: readonly (readonly [Term, string, Piece, Expression?])[] = [
-    [constant(c), "mov", literal(c), isSmall(c)],
-    [constant(c), "mvn", literal(inverted(c)), isSmall(inverted(c))],
-    [constant(c), "movw", literal(c), within(c, 0, 0xffff)],
+function selects(set: InstructionSet, floats: typeof FLOATS): Pattern[] {
+  const { isSmall, predicated } = set;
+  const moved: readonly (readonly [string, Piece, Expression])[] = [
+    ["mov", literal(c), isSmall(c)],
+    ["mvn", literal(inverted(c)), isSmall(inverted(c))],
+    ["movw", literal(c), within(c, 0, 0xffff)],
   ];
+  return [
+    pattern(typed(i32, select(FLAGS, y, z)), predicated("mov", piece`${R.tied(z)}, ${R(y)}`, { shape: "registers" })),
+    ...floats.map(([type, F]) =>
+      pattern(
+        typed(type, select(FLAGS, y, z)),
+        predicated("vmov", piece`${F.tied(z)}, ${F(y)}`, { suffix: `.${type.name}` }),
+      )
+    ),
+    ...moved.flatMap(([mnemonic, text, when]) =>
+      [false, true].map((isOpposite) =>
+        pattern(
+          typed(i32, isOpposite ? select(FLAGS, z, constant(c)) : select(FLAGS, constant(c), z)),
+          predicated(mnemonic, piece`${R.tied(z)}, ${text}`, { isOpposite, shape: "immediate" }),
+          { when },
+        )
+      )
+    ),
+  ];
+}
+
+/** Thumb has other ways to do these. */
+function inArmState(set: InstructionSet): Pattern[] {
+  return [
+    pattern(COMPARE, asm`mov ${R.out}, #0\nmov${conditionFor()} ${R.out}, #1`, { priority: 1 }),
+    pattern(
+      tree(Op.jumpTable, [x]),
+      asm`${relativeAddress(set, piece`ip`, jumpTable)}
+        ldr ${R.out}, [ip, ${R(x)}, lsl #2]
+        add pc, ip, ${R.out}${DUPLICABLE}`,
+    ),
+    pattern(tree(Op.indirectJump, [x]), asm`bx ${R(x)}${having({ control: "indirect" })}`),
+    pattern(tree(Op.trap, []), asm`udf #0xfdee${having({ control: "trap" })}`),
+  ];
+}
+
+export function controlSelection(set: InstructionSet, floats: typeof FLOATS): PatternSet {
   return {
     patterns: [
-      pattern(compare, asm`mov ${R.out}, #0\nmov${when()} ${R.out}, #1`, { priority: 1 }),
-      pattern(branch(flags), asm`b${when()} ${destination(REACH)}`),
-      ...[[i32, R] as const, ...floats].map(([type, view]) => {
-        const move = type === i32 ? piece`mov${when()}` : piece`vmov${when()}.${type.name}`;
-        return pattern(typed(type, select(flags, y, z)), asm`${move} ${view.tied(z)}, ${view(y)}`);
-      }),
-      ...moved.flatMap(([term, mnemonic, text, fits]) => [
-        pattern(typed(i32, select(flags, term, z)), asm`${mnemonic}${when()} ${R.tied(z)}, ${text}`, { when: fits }),
-        pattern(typed(i32, select(flags, y, term)), asm`${mnemonic}${when("not")} ${R.tied(y)}, ${text}`, {
-          when: fits,
-        }),
-      ]),
-      pattern(
-        tree(Op.jumpTable, [x]),
-        asm`${relativeAddress(piece`ip`, jumpTable)}\nldr ${R.out}, [ip, ${R(x)}, lsl #2]\nadd pc, ip, ${R.out}`,
-      ),
-      pattern(tree(Op.indirectJump, [x]), asm`bx ${R(x)}${having({ control: "indirect" })}`),
-      pattern(tree(Op.trap, []), asm`udf #0xfdee${having({ control: "trap" })}`),
+      pattern(branch(FLAGS), asm`b${conditionFor()} ${destination(set.branchReach)}`),
+      ...selects(set, floats),
+      ...set.isThumb ? [] : inArmState(set),
       pattern(tree(Op.debugTrap, []), asm`bkpt #0`),
     ],
     fragments: {
-      compare: [...integerComparisons(), ...floatComparisons(floats)],
+      compare: [...integerComparisons(set), ...floatComparisons(set, floats)],
       flags: [
-        pattern(compare, cc),
+        pattern(COMPARE, cc),
         pattern(and(x, constant(1)), [asm`tst ${R(x)}, #1${SETS}`, Code.ne]),
-        pattern(x, [asm`cmp ${R(x)}, #0${yielding([], "sub")}`, Code.ne]),
+        pattern(x, [comparing(set, literal(0), "immediate"), Code.ne]),
       ],
     },
   };
