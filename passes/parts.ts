@@ -32,6 +32,7 @@ export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/r
 export const PREDICATES = onDemand(() => import("./legalize/vectors/predicates.ts"), "rare");
 export const SCALABLE = onDemand(() => import("./lower/scalable/scalable.ts"), "rare");
 export const SCALED_FRAMES = onDemand(() => import("./machine/frame/scaled.ts"), "rare");
+export const REGISTER_WINDOWS = onDemand(() => import("./machine/frame/windows.ts"), "rare");
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");
 export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");

@@ -52,6 +52,7 @@ export interface Displacement {
   readonly mode: string;
 }
 
+/** A displacement with these parts, and no others. */
 export function displacement(parts: Partial<Displacement>): Displacement {
   const { offset = 0, scale = 1, symbol, constant, slot = NO_SLOT, mode = "" } = parts;
   return { offset, scale, symbol, constant, slot, mode };

@@ -26,6 +26,8 @@ export interface Directives {
   readonly string: (bytes: Uint8Array) => string;
   /** A number or an address, in 1, 2, 4 or 8 bytes. */
   readonly value: (bytes: number, expression: string) => string;
+  /** The distance from here to an address, for an assembler that subtracts only within a section. */
+  readonly distanceTo?: (bytes: number, expression: string) => string;
   /** So many zero bytes. */
   readonly zeros: (count: number) => string;
   /** An expression in unsigned LEB128. Only exception tables and debug information have them. */

@@ -290,4 +290,5 @@ export const condition: ValueOperand = { kind: "condition" };
 export const symbol: ValueOperand = { kind: "symbol" };
 /** Where a jump goes. */
 export const block: ValueOperand = { kind: "block" };
+/** One of the function's jump tables. */
 export const table: ValueOperand = { kind: "table" };

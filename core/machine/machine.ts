@@ -71,6 +71,23 @@ export interface Frame {
   readonly isDynamic: boolean;
   /** What the prologue must then round the stack pointer down to, or 0. If also dynamic, it sets the base pointer after that. */
   readonly realign: number;
+  /** On a machine with a register window: where the function keeps that window's `globalBase`, if it reads it. */
+  readonly globalBase?: Register;
+}
+
+/**
+ * Registers that a prologue exchanges for fresh ones at a stroke. Code is selected and allocated as if each function
+ * opened a window, whose frame pointer is the caller's stack pointer. So a frame has a window just if it `hasFramePointer`.
+ */
+export interface RegisterWindow {
+  /** The allocated registers that a window shares with its caller's: each one's name within, and its name without. */
+  readonly shared: ReadonlyMap<Register, Register>;
+  /** The other registers that opening a window gives. */
+  readonly own: readonly Register[];
+  /** The allocated registers that are the same in all windows. */
+  readonly global: readonly Register[];
+  /** One of the `own` registers that is never allocated. It holds the address of the GOT for the forms that read it. */
+  readonly globalBase: { readonly register: Register; readonly isReadBy: (form: Form) => boolean };
 }
 
 /** The parts of a frame that decide what its save area holds. */
@@ -83,6 +100,10 @@ export interface FrameLowering {
   readonly calleeBytes?: number;
   /** Those bytes hold a link to the caller's frame, so a function that has any frame keeps them free. */
   readonly linksFrames?: boolean;
+  /** The stack pointer and the frame's other pointers hold so much less than the addresses that they stand for. */
+  readonly stackBias?: number;
+  /** Set if the machine has register windows. */
+  readonly window?: RegisterWindow;
   /** How far the frame pointer is below the stack pointer before the call. */
   readonly framePointerDepth: (frame: Frame) => number;
   /** Set if DWARF describes the frame at each instruction: how far its CFA is above the stack pointer before the call. */

@@ -20,6 +20,8 @@ const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
   cfa: unwindForm("cfa", ["{0}", "{1}"]),
   cfaOffset: unwindForm("cfaOffset", ["{0}"]),
   saved: unwindForm("saved", ["{0}", "{1}"]),
+  moved: unwindForm("moved", ["{0}", "{1}"]),
+  openWindow: unwindForm("openWindow", []),
   restored: unwindForm("restored", ["{0}"]),
   toggleSigned: unwindForm("toggleSigned", []),
   secondKey: unwindForm("secondKey", []),
@@ -37,6 +39,8 @@ export function unwindInstruction(op: UnwindOp): Instruction {
       return make(FORMS.saved, toBigInt(op.register), toBigInt(-op.offset));
     case "cfaOffset":
       return make(FORMS.cfaOffset, toBigInt(op.offset));
+    case "moved":
+      return make(FORMS.moved, toBigInt(op.register), toBigInt(op.holder));
     case "restored":
       return make(FORMS.restored, toBigInt(op.register));
     case "prologueStep":
@@ -61,6 +65,8 @@ export function unwindOpOf({ form, operands }: Instruction): UnwindOp {
       return { kind, register: Number(operands[0]), offset: -Number(operands[1]) };
     case "cfaOffset":
       return { kind, offset: Number(operands[0]) };
+    case "moved":
+      return { kind, register: Number(operands[0]), holder: Number(operands[1]) };
     case "restored":
       return { kind, register: Number(operands[0]) };
     case "prologueStep":

@@ -38,6 +38,10 @@ export type UnwindOp =
   | { readonly kind: "cfaOffset"; readonly offset: number }
   /** The caller's value of the register is in memory, at `offset` from the CFA. */
   | { readonly kind: "saved"; readonly register: Register; readonly offset: number }
+  /** The caller's value of the register is in another one. */
+  | { readonly kind: "moved"; readonly register: Register; readonly holder: Register }
+  /** A register window has opened, and the caller's is saved at the CFA. */
+  | { readonly kind: "openWindow" }
   /** The register has the caller's value again. */
   | { readonly kind: "restored"; readonly register: Register }
   /** The return address is now signed if it was not, and the other way round. */

@@ -28,6 +28,8 @@ export interface Address {
   readonly plus: string;
   readonly offset?: bigint;
   readonly minus?: string;
+  /** How many bytes after `minus` the field lies, if that is known. */
+  readonly pastMinus?: number;
   /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for 4 bytes, less `HERE`. */
   readonly isGotEntry?: boolean;
   /** If there is a `minus` too, that is the origin's label, for an assembler that can only subtract. */

@@ -48,6 +48,17 @@ export interface Situation {
   readonly isFirst: boolean;
 }
 
+/**
+ * Says that a rule's parts go by position. Each takes the next slot of one area that has room for them all, and goes in
+ * the register that stands for that slot, if there is one. The rule lists one for each slot, from the area's start on.
+ */
+export interface Positional {
+  /** The size of the rule's slots. */
+  readonly bytes: number;
+  /** What a register holds. If it is wider than a slot, it is listed for each of its slots, and has them in memory order. */
+  readonly type: ValueType;
+}
+
 /** Which registers some types take. */
 export interface ConventionRule {
   /** The types of the parts that the rule is for. */
@@ -69,6 +80,8 @@ export interface ConventionRule {
    * several widths, which overlap: a part then takes only those that are as wide as its class's.
    */
   readonly registers: readonly Register[];
+  /** Set if a part's position picks its register. `alignOnStack` then aligns its slot, and no groups are formed. */
+  readonly positional?: Positional;
   /** Taking one of the rule's registers puts the one at the same index here out of use. */
   readonly shadows?: readonly Register[];
   /**
@@ -134,6 +147,8 @@ export interface Preserved {
 export interface NamedUse {
   readonly registers: readonly Register[];
   readonly stackBytes: number;
+  /** Where the slots of `positional` rules end, from the start of their area. */
+  readonly position: number;
 }
 
 /** How a convention differs from the one that it is derived from. */
@@ -142,7 +157,7 @@ export type Variant = (base: Convention) => Partial<Convention>;
 /**
  * Variants by their names in IR. A few more names amend whichever convention a function or a call has: the attributes
  * `no_caller_saved_registers` and `no_callee_saved_registers`, `swifterror` and `nest` for a function with such a parameter,
- * `scalable` for one that takes or gives scalable vectors, and `tailcallopt` for what that option does to `fastcc`.
+ * `scalable` for one that takes or gives scalable vectors, `returns_twice` for a call with that attribute under register windows, and `tailcallopt` for what that option does to `fastcc`.
  */
 export type Variants = Readonly<Record<string, Variant | undefined>>;
 
@@ -160,6 +175,10 @@ export interface Convention {
   readonly stackAlign: number;
   /** How many bytes above the stack pointer the stack arguments start. */
   readonly stackStart?: number;
+  /** How far below `stackStart` the area of `positional` rules starts. The callee owns all of it. */
+  readonly homeBytes?: number;
+  /** On a machine with register windows, the rules name registers as a caller does. This gives a callee's name for one. */
+  readonly inWindow?: (register: Register) => Register;
   /** The callee may overwrite the bytes before `stackStart`, so each call needs room for them. */
   readonly calleeOwnsStart?: boolean;
   /**

@@ -6,6 +6,7 @@
 
 import type { DagBuilder } from "../dag/builder.ts";
 import type { CallLike, Dag, Edge, Node } from "../dag/dag.ts";
+import type { Op } from "../dag/op.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import type { Body, Call } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
@@ -212,6 +213,8 @@ export interface Abi {
   readonly chainsFrames?: boolean;
   /** Where a frame keeps these two, in bytes from its own address. Without it, callers' frames are out of reach. */
   readonly frameRecord?: { readonly callerFrame: number; readonly returnAddress: number };
+  /** Stands in for that where callers' frames keep no such record: it gives either address, from `depth` callers up. */
+  readonly lookUpStack?: (b: DagBuilder, op: Op.frameAddress | Op.returnAddress, depth: number) => Node;
 }
 
 /** An intrinsic that only one target has. Its operands are scalars or vectors. */

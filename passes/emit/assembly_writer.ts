@@ -12,7 +12,7 @@ import type { Register } from "../../core/machine/register.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Section } from "../../core/object/section.ts";
 import type { ExceptionHandling, UnwindOp } from "../../core/object/unwind.ts";
-import type { Address, Scope, SourceRow, SymbolType, Writer } from "../../core/object/writer.ts";
+import { type Address, HERE, type Scope, type SourceRow, type SymbolType, type Writer } from "../../core/object/writer.ts";
 import { identity } from "../../core/support/deps.ts";
 import { cfiDirectives } from "./cfi_directives.ts";
 import { printInstruction } from "./instruction.ts";
@@ -122,8 +122,13 @@ export class AssemblyWriter implements Writer {
   }
 
   address(bytes: number, value: Address): void {
+    const { distanceTo } = this.#spell;
+    const { origin, minus, pastMinus = minus === HERE ? 0 : undefined } = value;
+    if (distanceTo && pastMinus !== undefined) {
+      const offset = (value.offset ?? 0n) + BigInt(pastMinus);
+      return this.text(distanceTo(bytes, this.#expression({ plus: value.plus, offset })));
+    }
     const expression = this.#expression(value);
-    const { origin } = value;
     if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus));
     else this.text(origin ? this.#spell.offsetFrom!(origin, expression) : this.#spell.value(bytes, expression));
   }

@@ -18,6 +18,10 @@ function directiveFor(op: UnwindOp, spell: RegisterSpelling): string {
       return `\t.cfi_def_cfa_offset ${op.offset}\n`;
     case "saved":
       return `\t.cfi_offset ${spell(op.register)}, ${op.offset}\n`;
+    case "moved":
+      return `\t.cfi_register ${spell(op.register)}, ${spell(op.holder)}\n`;
+    case "openWindow":
+      return "\t.cfi_window_save\n";
     case "restored":
       return `\t.cfi_restore ${spell(op.register)}\n`;
     case "toggleSigned":

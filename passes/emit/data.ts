@@ -95,18 +95,27 @@ export function visitData(root: Constant, layout: DataLayout, position: Position
   visit(root, 0);
 }
 
-/** Exactly `layout.sizeOf(root.type)` bytes. `imageBase` is the name of the image's start, in a format that has one. */
+/** The names of places that a constant's addresses may count from. */
+export interface Origins {
+  /** That of the image's start, in a format that has one. */
+  readonly imageBase?: string;
+  /** That of the constant's own start. */
+  readonly start?: string;
+}
+
+/** Exactly `layout.sizeOf(root.type)` bytes. */
 export function writeConstant(
   out: Writer,
   root: Constant,
   layout: DataLayout,
   position: Position,
   symbolName: Spelling,
-  imageBase?: string,
+  { imageBase, start }: Origins = {},
 ): void {
   let written = 0;
-  function addressOf(value: Relocatable, bytes: number): Address {
+  function addressOf(value: Relocatable, bytes: number, offset: number): Address {
     const address = spelled(value, symbolName);
+    if (start !== undefined && address.minus === start) return { ...address, pastMinus: offset };
     const isInImage = imageBase !== undefined && address.minus === imageBase && bytes === 4;
     return isInImage ? { plus: address.plus, offset: address.offset, origin: "image" } : address;
   }
@@ -120,7 +129,7 @@ export function writeConstant(
   visitData(root, layout, position, {
     string: (offset, bytes) => skipTo(offset, bytes.length).string(bytes),
     integer: (offset, size, bits) => skipTo(offset, size).integer(size, bits),
-    address: (offset, size, value) => skipTo(offset, size).address(size, addressOf(value, size)),
+    address: (offset, size, value) => skipTo(offset, size).address(size, addressOf(value, size, offset)),
   });
   skipTo(layout.sizeOf(root.type), 0);
 }

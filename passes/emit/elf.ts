@@ -75,7 +75,7 @@ function variableWriter(out: Writer, module: Module, options: CompileOptions): (
     out.section(sectionOf(variable));
     out.align(variable.align);
     out.define(name);
-    writeConstant(out, variable.initializer!, layout, variable.position, symbolName);
+    writeConstant(out, variable.initializer!, layout, variable.position, symbolName, { start: symbolName(variable) });
     measure(out, variable, size);
   };
 }

@@ -245,9 +245,10 @@ function writeTables(
     const minus = addressBytes ? undefined : label;
     out.align(addressBytes ?? 4);
     out.label(label);
-    for (const edge of edges) {
-      out.address(addressBytes ?? 4, { plus: names.block(blocks[block].edges[edge].target), minus });
-    }
+    edges.forEach((edge, i) => {
+      const plus = names.block(blocks[block].edges[edge].target);
+      out.address(addressBytes ?? 4, { plus, minus, pastMinus: addressBytes ? undefined : 4 * i });
+    });
   });
 }
 

@@ -119,7 +119,7 @@ function remembering(recipe: FrameRecipe, usual: FrameCode): (frame: Frame) => F
 
 /** Builds a target's frames from its recipe. */
 export function standardFrame(recipe: FrameRecipe): StandardFrame {
-  const { general, pointer, scratch, keptOffset = keptWithinRange } = recipe;
+  const { general, pointer, scratch, window, stackBias, keptOffset = keptWithinRange } = recipe;
   const { stackPointer, framePointer, movesFor } = recipe.registers;
   const code = new FrameCode(recipe);
   const codeFor = remembering(recipe, code);
@@ -145,10 +145,10 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     ],
     [saveStack, ([target]) => [make(copy, target, stackPointer)]],
     [restoreStack, ([saved]) => [make(copy, stackPointer, saved)]],
-    [frameAddress, ([target]) => [make(copy, target, framePointer)]],
+    [frameAddress, ([target]) => stackBias ? code.add(target as Register, framePointer, stackBias) : [make(copy, target, framePointer)]],
     [
       returnAddress,
-      ([target], frame) => [make(load, target, ...offsetFrom(framePointer, recipe.returnAddressAt(frame)))],
+      ([target], frame) => [window ? make(copy, target, window.link[1]) : make(load, target, ...offsetFrom(framePointer, recipe.returnAddressAt!(frame)))],
     ],
   ]);
 
@@ -171,6 +171,11 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     return [...code.add(scratch!, base, place.offset - kept), makeAt(position, form, ...near)];
   }
 
+  function finishInWindow(instruction: Instruction, frame: Frame): readonly Instruction[] | undefined {
+    const closes = frame.hasFramePointer && instruction.form.control === "return";
+    return closes ? [window!.closing(instruction)] : finish(instruction, frame);
+  }
+
   const slot = named(s, tree(Op.slot, []));
   const stackPatterns = [
     pattern(typed(pointer, tree(Op.dynamicAlloca, [x], n)), emit(allocate, x, n)),
@@ -185,6 +190,9 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
       framePointerDepth: recipe.framePointerDepth,
       cfaBias: recipe.unwinding && !recipe.unwinding.isSynchronous ? recipe.unwinding.cfaBias ?? 0 : undefined,
       calleeBytes: recipe.calleeBytes,
+      linksFrames: window && true,
+      stackBias,
+      window,
       redZoneBytes: recipe.redZoneBytes,
       shortReach: recipe.shortReach,
       prologue: (frame) => codeFor(frame).prologue,
@@ -192,7 +200,7 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
       leave: (exit, frame) => code.leave(exit, frame),
       resetBasePointer: (frame) => code.resetBasePointer(frame),
       resetUnwinding: (frame) => codeFor(frame).reset,
-      finish,
+      finish: window ? finishInWindow : finish,
     },
     patterns: [
       pattern(slot, emit(addressOf, at({ base: s }))),

@@ -4,6 +4,8 @@
  * A prologue fills the save area, sets the frame pointer, lowers the stack pointer over the locals, and realigns it. A
  * *depth* counts bytes down from the stack pointer before the call.
  *
+ * A register window takes the place of the save area and sets the frame pointer, and a return closes it.
+ *
  * With probes, no frame steps over a guard page: at a call, the stack has been touched within `UNPROBED` bytes of its
  * pointer, and larger moves go a page or less at a time.
  *
@@ -32,9 +34,12 @@ function depthOf({ saveBytes, localBytes }: Frame): number {
 /** Makes the unwind operations for a recipe's frames, or none if it is not `isOn`. */
 class Describer {
   readonly #bias: number;
+  /** The same, from what the stack pointer holds. */
+  readonly #pointerBias: number;
 
   constructor(recipe: FrameRecipe, spareBytes: number, private readonly isOn: boolean) {
     this.#bias = (recipe.unwinding?.cfaBias ?? 0) + spareBytes;
+    this.#pointerBias = this.#bias + (recipe.stackBias ?? 0);
   }
 
   op(op: UnwindOp): Instruction[] {
@@ -43,12 +48,12 @@ class Describer {
 
   /** The unwinder is to go by this register, which is at this depth. */
   anchor(register: Register, depth: number): Instruction[] {
-    return this.op({ kind: "cfa", register, offset: depth + this.#bias });
+    return this.op({ kind: "cfa", register, offset: depth + this.#pointerBias });
   }
 
   /** The register that the unwinder goes by has moved to this depth. */
   moved(depth: number): Instruction[] {
-    return this.op({ kind: "cfaOffset", offset: depth + this.#bias });
+    return this.op({ kind: "cfaOffset", offset: depth + this.#pointerBias });
   }
 
   saved([register, offset]: readonly [Register, number]): Instruction[] {
@@ -102,7 +107,25 @@ export class FrameCode {
 
   /** The depth that the recipe's `save` reaches. */
   #savedDepth(frame: Frame): number {
-    return this.#isOneStep(frame) ? depthOf(frame) : frame.saveBytes;
+    if (this.#isOneStep(frame)) return depthOf(frame);
+    // A window may be spilled as soon as it is open.
+    return this.#hasWindow(frame) ? this.recipe.calleeBytes! : frame.saveBytes;
+  }
+
+  #hasWindow({ hasFramePointer }: Frame): boolean {
+    return hasFramePointer && this.recipe.window !== undefined;
+  }
+
+  /** Like the recipe's `alignDown`, for a copy of the stack pointer. */
+  #alignPointer(target: Register, align: number, source: Register): readonly Instruction[] {
+    const { alignDown, stackBias } = this.recipe;
+    if (!stackBias) return alignDown(target, align, source);
+    const scratch = this.recipe.scratch!;
+    return [
+      ...this.add(scratch, source, stackBias),
+      ...alignDown(scratch, align, scratch),
+      ...this.add(target, scratch, -stackBias),
+    ];
   }
 
   #savedAt(frame: Frame): readonly (readonly [Register, number])[] {
@@ -130,6 +153,7 @@ export class FrameCode {
       if (probes?.touch && this.#mostLowered(frame) > UNPROBED) code.push(make(probes.touch));
     }
     if (frame.realign && frame.isDynamic) code.push(...this.#copy(registers.basePointer, this.#stack));
+    if (frame.globalBase !== undefined) code.push(...this.recipe.window!.setGlobalBase(frame.globalBase));
     if (unwinding?.isSynchronous) code.push(...this.#describeWhole(frame));
     return code;
   }
@@ -158,10 +182,10 @@ export class FrameCode {
 
   /** The base pointer is where the prologue left the stack pointer. */
   resetBasePointer(frame: Frame): readonly Instruction[] {
-    const { registers: { basePointer }, framePointerDepth, alignDown } = this.recipe;
+    const { registers: { basePointer }, framePointerDepth } = this.recipe;
     return [
       ...this.add(basePointer, this.#framePointer, framePointerDepth(frame) - depthOf(frame)),
-      ...alignDown(basePointer, frame.realign, basePointer),
+      ...this.#alignPointer(basePointer, frame.realign, basePointer),
     ];
   }
 
@@ -177,10 +201,20 @@ export class FrameCode {
   #storeAll(frame: Frame): Instruction[] {
     const depth = this.#savedDepth(frame);
     const { move, stores = [] } = this.recipe.save(frame, depth);
+    if (this.#hasWindow(frame)) return [...move, ...this.#describeWindow()];
     const code = [...move, ...depth > 0 ? this.#tell.moved(depth) : [], ...stores];
     for (const place of this.#savedAt(frame)) code.push(...this.#tell.saved(place));
     if (frame.hasFramePointer) code.push(...this.#setFramePointer(frame, depth));
     return code;
+  }
+
+  #describeWindow(): Instruction[] {
+    const [register, holder] = this.recipe.window!.link;
+    return [
+      ...this.#tell.anchor(this.#framePointer, 0),
+      ...this.#tell.op({ kind: "openWindow" }),
+      ...this.#tell.op({ kind: "moved", register, holder }),
+    ];
   }
 
   #pushAll(frame: Frame): Instruction[] {
@@ -208,21 +242,21 @@ export class FrameCode {
     const { scratch, alignDown, isThreeAddress } = this.recipe;
     const stack = this.#stack;
     if (scratch === undefined) return [...this.#lower(frame), ...alignDown(stack, frame.realign, stack)];
-    const aim = this.add(scratch, stack, -frame.localBytes);
-    if (isThreeAddress) return [...aim, ...alignDown(stack, frame.realign, scratch)];
+    const aim = this.add(scratch, stack, this.#savedDepth(frame) - depthOf(frame));
+    if (isThreeAddress) return [...aim, ...this.#alignPointer(stack, frame.realign, scratch)];
     return [...aim, ...alignDown(scratch, frame.realign, scratch), ...this.#copy(stack, scratch)];
   }
 
   /** While the stack pointer is on its way, the unwinder goes by the register that holds its goal. */
   #lowerByPages(frame: Frame): readonly Instruction[] {
-    const { scratch, probes, alignDown } = this.recipe;
+    const { scratch, probes } = this.recipe;
     const bottom = scratch ?? frame.registers.prologueScratch ?? probes!.through!;
     const depth = depthOf(frame);
     const anchor = (register: Register): Instruction[] =>
       frame.hasFramePointer ? [] : this.#tell.anchor(register, depth);
     return [
       ...this.add(bottom, this.#stack, this.#savedDepth(frame) - depth),
-      ...frame.realign ? alignDown(bottom, frame.realign, bottom) : [],
+      ...frame.realign ? this.#alignPointer(bottom, frame.realign, bottom) : [],
       ...anchor(bottom),
       probes!.descend(bottom),
       ...anchor(this.#stack),
@@ -242,6 +276,7 @@ export class FrameCode {
 
   epilogue(frame: Frame): readonly Instruction[] {
     if (this.recipe.unwinding?.pushesEach) return this.#popAll(frame);
+    if (this.#hasWindow(frame)) return [];
     const depth = this.#savedDepth(frame);
     const release = this.#releaseLocals(frame, frame.hasFramePointer && depthOf(frame) > depth);
     const restoring = this.recipe.restore(frame, depth);
@@ -289,6 +324,7 @@ export class FrameCode {
   resetUnwinding(frame: Frame): readonly Instruction[] | undefined {
     const { unwinding, scratch } = this.recipe;
     if (!unwinding || unwinding.isSynchronous || this.spareBytes > 0) return undefined;
+    if (this.#hasWindow(frame) || frame.globalBase !== undefined) return undefined;
     // Code that runs before a late prologue might use the scratch register.
     if (frame.saved.includes(scratch!)) return undefined;
     // Without a scratch register, probing destroys one that may hold a value.
@@ -296,8 +332,9 @@ export class FrameCode {
   }
 
   /** The new space lies above the outgoing arguments, which move down with the stack pointer. */
-  allocate(space: Register, size: Register, align: number, { outgoingBytes }: Frame): readonly Instruction[] {
-    const { subtract, alignDown, stackAlign, probes, scratch, isThreeAddress } = this.recipe;
+  allocate(space: Register, size: Register, align: number, frame: Frame): readonly Instruction[] {
+    const { subtract, alignDown, stackAlign, probes, scratch, isThreeAddress, stackBias = 0 } = this.recipe;
+    const outgoingBytes = frame.outgoingBytes + stackBias;
     const top = isThreeAddress ? scratch! : space;
     const code = [...this.add(top, this.#stack, outgoingBytes), subtract(space, size, top)];
     if (align > stackAlign) code.push(...alignDown(space, align, space));

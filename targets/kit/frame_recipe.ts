@@ -7,7 +7,7 @@
 import type { ValueType } from "../../core/dag/value_type.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
-import type { Frame, FrameLowering, RegisterFile } from "../../core/machine/machine.ts";
+import type { Frame, FrameLowering, RegisterFile, RegisterWindow } from "../../core/machine/machine.ts";
 import type { Register, RegisterClass } from "../../core/machine/register.ts";
 
 /** How a machine touches the stack, so that no frame steps over a guard page. */
@@ -43,6 +43,16 @@ export interface PushedReturnAddress {
   readonly leave: (exit: Instruction, bytes: number) => readonly Instruction[];
 }
 
+/** A machine's register windows. The recipe's `save` opens one if the frame `hasFramePointer`. */
+export interface WindowRecipe extends RegisterWindow {
+  /** Where a call leaves its return address, and where that is once the callee's window is open. */
+  readonly link: readonly [outer: Register, inner: Register];
+  /** What stands for a return or a tail call in a function that has a window. It closes that, in place of an epilogue. */
+  readonly closing: (exit: Instruction) => Instruction;
+  /** Puts the address of the GOT in a register. */
+  readonly setGlobalBase: (register: Register) => readonly Instruction[];
+}
+
 /** The parts that a target's frames are made from. */
 export interface FrameRecipe
   extends Pick<FrameLowering, "saveAreaBytes" | "framePointerDepth" | "calleeBytes" | "redZoneBytes" | "shortReach"> {
@@ -54,6 +64,10 @@ export interface FrameRecipe
   readonly pointer: ValueType;
   /** What the calling convention aligns the stack to. */
   readonly stackAlign: number;
+  /** As in `FrameLowering`. It needs a scratch register. */
+  readonly stackBias?: number;
+  /** Set if the machine has register windows. They are spilled to the `calleeBytes`. */
+  readonly window?: WindowRecipe;
   /** A register that is never allocated. It is needed if any offset can be out of an instruction's reach. */
   readonly scratch?: Register;
 
@@ -89,8 +103,8 @@ export interface FrameRecipe
   readonly returnAddress?: PushedReturnAddress;
   /** A frame of up to this size is made by `save` alone. For a larger one, `save` makes just the save area. */
   readonly oneStepBytes?: number;
-  /** Where the return address is, from the frame pointer. */
-  readonly returnAddressAt: (frame: Frame) => number;
+  /** Where the return address is, from the frame pointer. A window has it in a register instead. */
+  readonly returnAddressAt?: (frame: Frame) => number;
   /** How the stack is probed. Without this, it is not. */
   readonly probes?: StackProbes;
   /** What the unwinder is told. Without this it is told nothing, and the prologue always runs at the entry. */

@@ -168,7 +168,7 @@ export {
 export { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 export { contractProducts } from "./contract.ts";
 export { FROM_HALF, halvesByInstruction, TO_HALF } from "./halves.ts";
-export { fencingAccesses, legalWhereMatched, perform, resultOf, updatingAtomically } from "./legal.ts";
+export { fencingAccesses, legalWhereMatched, omittingSignalFences, perform, resultOf, updatingAtomically } from "./legal.ts";
 
 // Intrinsics.
 export type { IntrinsicRow } from "../../core/target/intrinsic_row.ts";
@@ -176,42 +176,9 @@ export { compute, execute } from "./instruction.ts";
 export { numberOf, row } from "./intrinsic_rows.ts";
 
 // Registers and instructions.
-export {
-  type Code,
-  type Displacement,
-  type Instruction,
-  type MachineBlock,
-  make,
-  makeAt,
-  type Operand,
-  withBlocks,
-  withInstructions,
-} from "../../core/machine/code.ts";
-export {
-  address,
-  block,
-  def,
-  earlyDef,
-  type Form,
-  form,
-  immediate,
-  type MemoryAccess,
-  type OffsetRange,
-  type OperandSpec,
-  symbol,
-  tied,
-  type Traits,
-  use,
-} from "../../core/machine/form.ts";
-export {
-  bankOf,
-  hasRegister,
-  NO_REGISTER,
-  physical,
-  type Register,
-  type RegisterClass,
-  registerSet,
-} from "../../core/machine/register.ts";
+export { type Code, displacement, type Displacement, type Instruction, type MachineBlock, make, makeAt, type Operand, withBlocks, withInstructions } from "../../core/machine/code.ts";
+export { address, block, def, earlyDef, form, type Form, immediate, type MemoryAccess, type OffsetRange, type OperandSpec, symbol, table, tied, type Traits, use } from "../../core/machine/form.ts";
+export { bankOf, hasRegister, indexOf, NO_REGISTER, physical, type Register, type RegisterClass, registerSet, widthOf } from "../../core/machine/register.ts";
 export {
   asm,
   commuting,
@@ -232,11 +199,12 @@ export type { DelayRules } from "../../passes/machine/delay/hazards.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
-export type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
+export type { Convention, ConventionRule, Positional, Situation } from "../../core/target/convention.ts";
+export { runtimeSymbol } from "../../core/object/symbol.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 export { offsetFrom, type StandardFrame, standardFrame } from "./frame.ts";
-export type { FrameRecipe, FrameUnwinding, StackProbes } from "./frame_recipe.ts";
+export type { FrameRecipe, FrameUnwinding, StackProbes, WindowRecipe } from "./frame_recipe.ts";
 export { guardInThread } from "./stack_guard.ts";
 export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
@@ -266,7 +234,7 @@ export {
   labelOf,
   type LineEncoder,
 } from "../../core/machine/encoding.ts";
-export { groupIn, holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
+export { groupIn, type Hole, holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
 export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
@@ -299,19 +267,11 @@ export { type SystemDifferences, withAbi } from "./systems.ts";
 
 // The record itself.
 export type { Module } from "../../core/ir/module.ts";
-export type {
-  Branching,
-  Frame,
-  Machine,
-  Moves,
-  RegisterFile,
-  ScaledFrame,
-  Syntax,
-} from "../../core/machine/machine.ts";
+export type { Branching, Frame, Machine, Moves, RegisterFile, RegisterWindow, ScaledFrame, Syntax } from "../../core/machine/machine.ts";
 export type { Addressing, AddressModels } from "../../core/target/code_model.ts";
 export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
-export type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
+export type { Abi, Helper, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
 export { ELF } from "../../passes/emit/elf.ts";
 export { flatFormat } from "../../passes/emit/flat.ts";
 export { ASSEMBLY, OBJECT } from "../../passes/native.ts";

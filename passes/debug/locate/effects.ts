@@ -123,7 +123,8 @@ class Reader {
     const { blocks } = this;
     const starts = intTable(blocks.length + 1);
     const times = intTable(blocks.length + 1);
-    this.#receiveArguments(blocks[0].instructions);
+    // Until a window opens, the arguments' registers have other names.
+    if (!this.known.machine.frame.window) this.#receiveArguments(blocks[0].instructions);
     let hasUnwinding = false;
     for (let index = 0; index < blocks.length; index++) {
       const thrower = throwingCallOf(blocks[index]);

@@ -27,23 +27,24 @@ export function placeOfSlot(
 ): FramePlace | undefined {
   const address = addresses[slot];
   if (address === undefined) return undefined;
-  const { cfaBias = machine.stackStepOf && 0, framePointerDepth } = machine.frame;
+  const { cfaBias = machine.stackStepOf && 0, framePointerDepth, stackBias = 0 } = machine.frame;
+  const offset = address.offset - stackBias;
   const place = {
     kind: "frame",
     base: undefined,
     realigned: undefined,
-    offset: address.offset,
+    offset,
     bytes,
     isAtEnd,
   } as const;
-  if (cfaBias === undefined) return { ...place, base: dwarfNumberOf(machine, address.base) };
+  if (cfaBias === undefined) return { ...place, base: dwarfNumberOf(machine, address.base), offset: address.offset };
   const top = -frame.spareBytes - cfaBias;
   if (address.base === frame.registers.framePointer) {
-    return { ...place, offset: top - framePointerDepth(frame) + address.offset };
+    return { ...place, offset: top - framePointerDepth(frame) + offset };
   }
   // Locals and spills go by the stack pointer as the prologue leaves it, or by a copy of that.
   const bottom = top - frame.saveBytes - frame.localBytes;
   return frame.realign > 0
     ? { ...place, realigned: { offset: bottom, align: frame.realign } }
-    : { ...place, offset: bottom + address.offset };
+    : { ...place, offset: bottom + offset };
 }

@@ -134,7 +134,8 @@ export class Locator implements FrameWatcher {
     const renamed: readonly Register[] = this.#wrapping?.isBare[index] ? this.#plan.frame.saved : NO_ITEMS;
     const arrivals = this.#scheduled.blocks[original].parameters.map((parameter, i): Arrival => {
       const { register, slot } = this.#allocation.homeOf(original, i);
-      return { parameter, register: renamed.includes(register) ? NO_REGISTER : register, slot };
+      const home = this.#plan.renaming?.get(register) ?? register;
+      return { parameter, register: renamed.includes(register) ? NO_REGISTER : home, slot };
     });
     this.#arrivals.set(markOf(first), arrivals);
   }

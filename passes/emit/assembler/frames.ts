@@ -59,7 +59,8 @@ export class Frames {
   }
 
   #reset(isSimple: boolean): void {
-    this.cfaOffset = isSimple ? 0 : this.assembler.target.encoding.cie.pushedBytes;
+    const { encoding, machine } = this.assembler.target;
+    this.cfaOffset = isSimple ? 0 : encoding.cie.pushedBytes + (machine.frame.stackBias ?? 0);
     this.#remembered = [];
   }
 
@@ -169,7 +170,7 @@ const RULES: Readonly<Record<string, (read: Operands, frames: Frames) => readonl
   remember_state: (_, frames) => (frames.remember(), [Cfa.rememberState]),
   restore_state: (_, frames) => (frames.restore(), [Cfa.restoreState]),
   negate_ra_state: () => [Cfa.negateReturnState],
-  window_save: () => [Cfa.negateReturnState],
+  window_save: () => [Cfa.windowSave],
 };
 
 export const FRAME_DIRECTIVES: Directives = {

@@ -56,7 +56,7 @@ function variableWriter(
     bind(out, variable, flavor);
     out.align(variable.align);
     out.define(symbolName(variable));
-    writeConstant(out, variable.initializer!, layout, variable.position, symbolName, "__ImageBase");
+    writeConstant(out, variable.initializer!, layout, variable.position, symbolName, { imageBase: "__ImageBase" });
   };
 }
 

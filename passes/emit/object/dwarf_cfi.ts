@@ -37,6 +37,7 @@ export enum Cfa {
   valueOffset = 0x14,
   valueOffsetSigned = 0x15,
   negateReturnState = 0x2d,
+  windowSave = 0x2d,
 }
 
 const INLINE_LIMIT = 64;
@@ -76,6 +77,10 @@ export function encode(op: UnwindRule, target: ObjectTarget): readonly number[] 
       return [Cfa.defineOffset, ...unsignedLeb(op.offset)];
     case "saved":
       return savedAt(columnOf(op.register, target), op.offset, target);
+    case "moved":
+      return [Cfa.register, ...[op.register, op.holder].flatMap((each) => unsignedLeb(columnOf(each, target)))];
+    case "openWindow":
+      return [Cfa.windowSave];
     case "restored":
       return aboutColumn(Cfa.restore, Cfa.restoreExtended, columnOf(op.register, target));
     case "toggleSigned":
@@ -113,9 +118,9 @@ export function writeEntry(out: Writer, headBytes: number, writeHead: () => void
 
 /** The rules at a function's first instruction. */
 export function initialRules(target: ObjectTarget): readonly number[] {
-  const { registers } = target.machine;
+  const { registers, frame: { stackBias = 0 } } = target.machine;
   const { returnColumn, pushedBytes } = target.encoding.cie;
-  const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes }, target);
+  const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes + stackBias }, target);
   return pushedBytes === 0 ? cfa : [...cfa, ...savedAt(returnColumn, -pushedBytes, target)];
 }
 

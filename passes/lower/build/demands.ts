@@ -104,6 +104,9 @@ const callable = new WeakSet<FunctionAttributes>();
 /** The attribute with which a callee keeps fewer registers than its convention says. */
 const KEEPS_NOTHING = "no_callee_saved_registers";
 
+/** With register windows, the second return from such a call finds other values in the caller's registers. */
+const RETURNS_TWICE = "returns_twice";
+
 /** Gives the attribute that amends the call's convention, if it has one. */
 export function checkCallDemands(
   call: Call,
@@ -115,7 +118,9 @@ export function checkCallDemands(
   if (callable.has(own) && (declared === undefined || callable.has(declared))) return undefined;
   checkCallAttributes(own, call, callee, target);
   if (declared !== undefined) checkCallAttributes(declared, call, callee, target);
-  return own.has(KEEPS_NOTHING) || declared?.has(KEEPS_NOTHING) ? KEEPS_NOTHING : undefined;
+  const has = (name: string): boolean => own.has(name) || declared?.has(name) === true;
+  if (has(KEEPS_NOTHING)) return KEEPS_NOTHING;
+  return has(RETURNS_TWICE) && target.machine?.frame.window ? RETURNS_TWICE : undefined;
 }
 
 function checkCallAttributes(
@@ -129,7 +134,7 @@ function checkCallAttributes(
   }
   if (attributes.has("dontcall-error")) {
     if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), position);
-  } else if (!attributes.has(KEEPS_NOTHING)) callable.add(attributes);
+  } else if (!attributes.has(KEEPS_NOTHING) && !attributes.has(RETURNS_TWICE)) callable.add(attributes);
 }
 
 /** What a function that must not be called has to say about a call. */

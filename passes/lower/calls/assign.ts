@@ -2,7 +2,8 @@
  * Applies a convention's rules: gives each part of each argument a register or a place on the stack.
  *
  * Parts are taken in order. The first rule that suits one says how many of those that follow form a group with it, and
- * the group takes the lowest run of that rule's registers that is free.
+ * the group takes the lowest run of that rule's registers that is free. Under a positional rule, a part instead takes the
+ * next slot, and the register that stands for it.
  *
  * @module
  */
@@ -39,6 +40,8 @@ export interface Place {
   readonly offset: number;
   readonly bytes: number;
   readonly align: number;
+  /** Set if the part has only `bytes` of its register, and shares the rest: how many bits up those lie. */
+  readonly shift?: number;
 }
 
 /** How one member crosses a call. */
@@ -65,6 +68,8 @@ export interface Assignment {
   readonly stackBytes: number;
   /** The most that any place on the stack asks for. */
   readonly stackAlign: number;
+  /** Where the slots of positional rules end. */
+  readonly position: number;
 }
 
 type PassedTypes = Passed<ValueType>;
@@ -81,6 +86,7 @@ class Assigner {
   readonly #takenUnits = emptySet();
   stackBytes = 0;
   stackAlign = 1;
+  position = 0;
   #hasOverflowed = false;
   #isVararg = false;
   /** How many of the current value's parts have been placed. */
@@ -192,6 +198,7 @@ class Assigner {
   }
 
   #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: PassedTypes): Place[] {
+    if (rule.positional) return [this.#placeByPosition(rule, situation)];
     const { stackAlign, stackSlotBytes } = this.convention;
     const { type: own, count } = this.#groupAt(rule, part, situation);
     const type = rule.extendsTo ?? own;
@@ -211,6 +218,29 @@ class Assigner {
       this.#hasOverflowed = true;
     }
     return rule.extendsTo ? places.map((place) => ({ ...place, isExtended: true })) : places;
+  }
+
+  #placeByPosition({ positional, registers, alignOnStack }: ConventionRule, situation: Situation): Place {
+    const { bytes: slotBytes, type } = positional!;
+    const { littleEndian } = this.lowering.layout;
+    const { homeBytes = 0, results } = this.convention;
+    const start = alignUp(this.position, alignOnStack?.(situation) ?? slotBytes);
+    const register: Register | undefined = registers[start / slotBytes];
+    const bytes = Math.min(slotBytes, storeBytes(type));
+    this.position = start + slotBytes;
+    // A result's slots only count it out. An argument's are there for the callee, even if they are left empty.
+    if (register === undefined || this.rules !== results) this.stackBytes = Math.max(0, this.position - homeBytes);
+    if (register === undefined) {
+      const offset = start - homeBytes + (littleEndian ? 0 : slotBytes - bytes);
+      const stored = bytes < storeBytes(type) ? integer(8 * bytes) : type;
+      return { type: stored, isExtended: false, pin: -1, offset, bytes, align: bytes };
+    }
+    if (bytes === storeBytes(type)) return this.#inRegister(type, register);
+    if (this.#isFree(register)) this.#inRegister(type, register);
+    const pin = this.pins.findIndex((each) => each.register === register);
+    const within = start % storeBytes(type);
+    const shift = 8 * (littleEndian ? within : storeBytes(type) - bytes - within);
+    return { type, isExtended: false, pin, offset: 0, bytes, align: 1, shift };
   }
 
   /** A run of parts, packed in slots of their own. */
@@ -326,11 +356,11 @@ export function assign(
 ): Assignment {
   const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
   const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
-  const { pins, taken, stackBytes, stackAlign } = assigner;
+  const { pins, taken, stackBytes, stackAlign, position } = assigner;
   const isOneToOne = values.every(({ members }, i) =>
     members.length === 1 && isWholeInRegister(members[0], routes[i][0]) && routes[i][0].places[0].pin === i
   );
-  return { routes, isOneToOne, pins, registers: [...taken], stackBytes, stackAlign };
+  return { routes, isOneToOne, pins, registers: [...taken], stackBytes, stackAlign, position };
 }
 
 export function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {

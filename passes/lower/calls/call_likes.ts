@@ -70,19 +70,23 @@ export function callLikesFor(convention: Convention, standard: Convention): Call
     pins.reduce((key, pin) => key + String.fromCharCode(pin.register, pin.type.id), "");
   const specs = (role: typeof use, pins: Pins, { target }: Lowering): OperandSpec[] =>
     pins.map(({ register, type }) => role(target.legality.classes.get(type)!, register));
+  const { inWindow } = convention;
+  /** The same, where a function meets its own caller. */
+  const ownSpecs = (role: typeof use, pins: Pins, lowering: Lowering): OperandSpec[] =>
+    specs(role, inWindow ? pins.map(({ register, type }) => ({ register: inWindow(register), type })) : pins, lowering);
   const callee = (computed: Pinned | undefined, lowering: Lowering): OperandSpec[] =>
     computed ? specs(use, [computed], lowering) : [symbol];
 
   return {
     receive: (results, lowering) =>
       shared(`receive${keyOf(results)}`, () => {
-        const all = specs(def, results, lowering);
+        const all = ownSpecs(def, results, lowering);
         const syntax = convention.receive?.(all) ?? "";
         return { form: form(syntax, all, { receives: true, precedesPrologue: syntax !== "" }), unwinds: false };
       }),
     return: (operands, lowering, popsBytes) =>
       shared(`return${popsBytes ?? ""},${keyOf(operands)}`, () => ({
-        form: convention.return(specs(use, operands, lowering), { control: "return", popsBytes }),
+        form: convention.return(ownSpecs(use, operands, lowering), { control: "return", popsBytes }),
         unwinds: false,
       })),
     call: (direct, operands, results, unwinds, lowering, popsBytes, tracking) =>
@@ -119,7 +123,7 @@ export function callLikesFor(convention: Convention, standard: Convention): Call
       })),
     tailCall: (computed, operands, lowering, popsBytes, tracking) =>
       shared(`tail${trackingKey(tracking)}${computed?.register},${popsBytes ?? ""},${keyOf(operands)}`, () => {
-        const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
+        const all = [...callee(computed, lowering), ...ownSpecs(use, operands, lowering)];
         return {
           form: convention.call(all, { control: "return", isTailCall: true, popsBytes }, 0, !computed, true, tracking),
           unwinds: false,

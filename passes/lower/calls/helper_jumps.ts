@@ -7,6 +7,7 @@
 import type { CallLike, Node } from "../../../core/dag/dag.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { hasRegister } from "../../../core/machine/register.ts";
+import { identity } from "../../../core/support/deps.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import type { Declared } from "./context.ts";
 
@@ -23,9 +24,10 @@ export function jumpInsteadOf(
   const resultCount = specs.length - call.operands.length;
   const isDirect = called.operands[resultCount].kind === "symbol";
   if (!isDirect || returned.popsBytes !== undefined || returned.operands.length !== resultCount) return undefined;
-  if (returned.operands.some((spec, i) => (spec as RegisterOperand).fixed !== specs[i].fixed)) return undefined;
-
   const ours = caller.planner.convention;
+  const { inWindow = identity } = ours;
+  if (returned.operands.some((spec, i) => (spec as RegisterOperand).fixed !== inWindow(specs[i].fixed))) return undefined;
+
   const { clobbers, lostInEpilogue, stubsNeedFrame } = helper.planner.convention;
   if (stubsNeedFrame) return undefined;
   if (ours.preserves || ours.registers || clobbers.some((units, bank) => units & ~ours.clobbers[bank])) {

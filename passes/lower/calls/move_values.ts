@@ -59,6 +59,7 @@ function fetchPart(mover: Mover, place: Place, part: ValueType, received: readon
   const held = place.pin < 0
     ? b.load(place.type, stackAddress(mover, "incoming", place), plainAccess(place.align))
     : received[place.pin];
+  if (place.shift) return outOfRegister(b, b.binary(Op.lshr, held, place.shift), part, lowering);
   return place.isExtended ? b.node(Op.fptrunc, part, [held]) : outOfRegister(b, held, part, lowering);
 }
 
@@ -90,7 +91,8 @@ function gatherMember(
     return fromParts(b, addresses.flatMap((address) => loadMembers(b, share, address, lowering)), member, lowering);
   }
   const parts = places.map((place) => fetchPart(mover, place, cut.type, received));
-  if (cut.count === 1 && places[0].pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
+  const fillsRegister = cut.count === 1 && places[0].pin >= 0 && places[0].shift === undefined;
+  if (fillsRegister) parts[0] = trusted(mover, parts[0], member, attributes);
   return fromParts(b, outOfWords(b, parts, cut), member, lowering);
 }
 
@@ -125,7 +127,15 @@ function sendPart(mover: Mover, part: Node, place: Place, { operands, first, are
     ? b.node(Op.fpext, place.type, [part])
     : intoRegister(b, part, place.type, convention, lowering);
   if (place.pin < 0) b.store(held, stackAddress(mover, area, place), plainAccess(place.align));
-  else operands[first + place.pin] = held;
+  else if (place.shift === undefined) operands[first + place.pin] = held;
+  else operands[first + place.pin] = sharing(b, held, place, operands[first + place.pin]);
+}
+
+/** A register's value, with a part in its place among any `others` that are there. */
+function sharing(b: DagBuilder, part: Node, { type, bytes, shift }: Place, others: Node | undefined): Node {
+  const bits = b.resize(b.resize(part, integer(8 * bytes)), type);
+  const placed = shift ? b.binary(Op.shl, bits, shift) : bits;
+  return others ? b.binary(Op.or, others, placed) : placed;
 }
 
 /** A word of which only `bytes` may be read. */

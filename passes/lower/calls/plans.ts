@@ -86,7 +86,7 @@ export class Planner {
       poppedBytes,
       droppedBytes: convention.droppedBytes?.(assigned.stackBytes, startsWithResultPointer(values, assigned)) ||
         undefined,
-      ownedBytes: poppedBytes ?? (convention.calleeOwnsStart ? convention.stackStart! : 0),
+      ownedBytes: poppedBytes ?? ownedBytesOf(assigned, convention),
       error: findErrorPlace(types, assigned, convention),
       result: returned.stackBytes > 0 ? undefined : returned,
       callLikes: new Array(CallLikeKind.return + 1).fill(undefined),
@@ -96,6 +96,10 @@ export class Planner {
 
 function startsWithResultPointer([first]: readonly Passed<Member>[], { routes }: Assignment): boolean {
   return first !== undefined && first.attributes.keywords.has("sret") && routes[0][0].places[0].pin < 0;
+}
+
+function ownedBytesOf({ stackBytes }: Assignment, { calleeOwnsStart, stackStart, homeBytes }: Convention): number {
+  return calleeOwnsStart ? stackStart! + (homeBytes ? stackBytes : 0) : 0;
 }
 
 export function typeOf(member: Member): ValueType {

@@ -92,6 +92,7 @@ export function borrowReserved(code: Code, reserved: readonly Register[], loweri
   const general = legality.classes.get(lowering.pointer)!;
   const moves = registers.movesFor(general);
   const pointers = [registers.framePointer, registers.basePointer].filter((each) => reserved.includes(each));
+  if (frame.window) pointers.push(frame.window.globalBase.register);
   const slots = code.slots.slice();
 
   function addressFor(place: number): Operand[] {

@@ -104,13 +104,15 @@ class Filler {
 
   /** Takes what may run although control then goes to this block. Of loads, only those from the stack cannot fault. */
   #harmlessAt(block: number): Filter {
-    const { function: { signature }, target: { machine: { registers } } } = this.lowering;
+    const { function: { signature }, target: { machine: { registers, frame } } } = this.lowering;
+    // Closing a window brings the caller's registers back, whatever ours hold.
+    const kept = frame.window ? [] : registers.calleeSaved;
     return (candidate) => {
       const { memory, writesFlags } = candidate.form;
       // Any operation on floats may raise a flag.
       if (writesFlags || signature.attributes.has("strictfp")) return false;
       if (memory && (memory.kind === "store" || usesOf(candidate).join() !== `${registers.stackPointer}`)) return false;
-      const live = (this.#live ??= liveRegisters(this.code, registerSet(registers.calleeSaved)))[block];
+      const live = (this.#live ??= liveRegisters(this.code, registerSet(kept)))[block];
       return defsOf(candidate).every((each) => !hasRegister(live, each) && !this.#pointers.includes(each));
     };
   }

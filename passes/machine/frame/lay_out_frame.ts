@@ -20,7 +20,7 @@ import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { favorsSize, isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import { INLINE_ASSEMBLY, SCALED_FRAMES } from "../../parts.ts";
+import { INLINE_ASSEMBLY, REGISTER_WINDOWS, SCALED_FRAMES } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
 import type { NoteMerge } from "../place/same_code.ts";
 import { withBasePointerReset } from "./lost_pointers.ts";
@@ -40,6 +40,13 @@ export interface FrameWatcher {
   readonly replacementFor: (original: Instruction, parts: readonly Instruction[]) => readonly Instruction[];
 }
 
+function plannerFor(lowering: NativeLowering): (code: Code, lowering: NativeLowering) => FramePlan {
+  const { scaledFrame, frame } = lowering.target.machine;
+  if (isNaked(lowering)) return INLINE_ASSEMBLY.get().planNoFrame;
+  if (frame.window) return REGISTER_WINDOWS.get().planWindowedFrame;
+  return scaledFrame ? SCALED_FRAMES.get().planScaledFrame : planFrame;
+}
+
 /** Unless `mayMerge`, each tail call keeps its own instruction. `ends` gives the prologue and the epilogue. */
 export function layOutFrame(
   code: Code,
@@ -49,10 +56,8 @@ export function layOutFrame(
   watcher?: FrameWatcher,
 ): Code {
   const { machine } = lowering.target;
-  const plan = isNaked(lowering)
-    ? INLINE_ASSEMBLY.get().planNoFrame(code, lowering)
-    : (machine.scaledFrame ? SCALED_FRAMES.get().planScaledFrame : planFrame)(code, lowering);
-  const { frame, scaled } = plan;
+  const plan = plannerFor(lowering)(code, lowering);
+  const { frame, scaled, renaming } = plan;
   const prologue = scaled ? [...ends.prologue(frame), ...scaled.prologue] : ends.prologue(frame);
   const epilogue = scaled ? [...scaled.epilogue, ...ends.epilogue(frame)] : ends.epilogue(frame);
   const optimizing = optimizes(lowering);
@@ -64,6 +69,7 @@ export function layOutFrame(
   const isBare = wrapping?.isBare;
   watcher?.notePlan(plan, wrapping);
   let { blocks } = wrapping ?? code;
+  if (renaming) blocks = REGISTER_WINDOWS.get().renamed(blocks, renaming);
   if (scaled) blocks = scaled.resolve(blocks);
   if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
   const isWorthSharing = isForSize || scaled ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;

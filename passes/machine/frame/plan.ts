@@ -53,6 +53,8 @@ export interface FramePlan {
   readonly addresses: readonly SlotAddress[];
   /** Set if some slots are scaled. Those have no address above. */
   readonly scaled?: ScaledArea;
+  /** Set if the function does without a register window: the names that its registers then have. */
+  readonly renaming?: ReadonlyMap<Register, Register>;
 }
 
 export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = survey(code)): FramePlan {
@@ -73,7 +75,8 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
   );
 
   const locals: number[] = [];
-  const isLinked = machine.frame.linksFrames && (hasFramePointer || slots.length > 0 || saved.length > 0);
+  const isLinked = machine.frame.linksFrames && 
+    (hasFramePointer || saved.length > 0 || useWeights.some((weight) => weight > 0));
   let outgoingBytes = hasCalls || isLinked ? alignUp(machine.frame.calleeBytes ?? 0, stackAlign) : 0;
   let incomingBytes = 0;
   let homeBytes = 0;
@@ -160,7 +163,12 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
     return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
   };
   const addresses = listOf<SlotAddress>(slots.length);
-  for (let slot = 0; slot < slots.length; slot++) if (useWeights[slot] > 0) addresses[slot] = addressOf(slot);
+  const { stackBias } = machine.frame;
+  for (let slot = 0; slot < slots.length; slot++) {
+    if (useWeights[slot] === 0) continue;
+    const address = addressOf(slot);
+    addresses[slot] = stackBias === undefined ? address : { base: address.base, offset: address.offset + stackBias };
+  }
   return { frame, addresses };
 }
 

@@ -19,6 +19,8 @@ export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic
 export interface FrameNeeds {
   readonly hasCalls: boolean;
   readonly isDynamic: boolean;
+  /** They need a register window, which brings a frame pointer. */
+  readonly opensWindow?: boolean;
 }
 
 interface Findings extends FrameNeeds {
@@ -32,7 +34,8 @@ function framePointerPolicy({ function: owner, options }: NativeLowering): strin
   return owner.signature.attributes.get("frame-pointer") ?? options.framePointer ?? "none";
 }
 
-export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
+export function frameShape(needs: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
+  const { hasCalls, isDynamic } = needs;
   let mostAligned = 0;
   for (let i = 0; i < slots.length; i++) {
     const { kind, align } = slots[i];
@@ -40,7 +43,7 @@ export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code,
   }
   const realign = realignmentFor(mostAligned, isDynamic, lowering);
   const policy = framePointerPolicy(lowering);
-  const isAsked = policy === "all" ||
+  const isAsked = policy === "all" || needs.opensWindow === true ||
     hasCalls && (lowering.target.abi.chainsFrames || policy.startsWith("non-leaf")) === true;
   return { hasCalls, hasFramePointer: isAsked || isDynamic || realign > 0, isDynamic, realign };
 }

@@ -94,7 +94,7 @@ function steadySource(
   return written >= 0 && written < entry.indexOf(writers[0]) ? source : undefined;
 }
 
-function rename(instruction: Instruction, standIns: ReadonlyMap<Register, Register>): Instruction {
+export function rename(instruction: Instruction, standIns: ReadonlyMap<Register, Register>): Instruction {
   const { form, position } = instruction;
   let { operands } = instruction;
   for (const index of form.registers) {

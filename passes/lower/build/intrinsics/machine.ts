@@ -105,10 +105,11 @@ function writeTrampoline(values: Values, call: Call): readonly Node[] {
 function ofFrame(op: Op.frameAddress | Op.returnAddress): Intrinsic {
   return ["ptr i32", ({ b, lowering }, call, type) => {
     const depth = within(LIMITS.frameDepth, immediate(call, 0), call.position);
-    const { stripSignature } = lowering.target.abi;
+    const { stripSignature, lookUpStack } = lowering.target.abi;
     const mayBeSigned = op === Op.returnAddress && (depth > 0 || asksForHardening(lowering));
     const plain = (address: Node): Node => stripSignature && mayBeSigned ? stripSignature(b, address) : address;
     if (depth === 0) return plain(b.node(op, type, []));
+    if (lookUpStack) return lookUpStack(b, op, depth);
     const { callerFrame, returnAddress } = lowering.target.abi.frameRecord ??
       refuse("Cannot look into a caller's frame on this target", call.position);
     const read = (frame: Node, offset: number): Node =>
