@@ -52,6 +52,7 @@ export const MACHINE_PARTS = {
   riscv64: new Part(() => import("./riscv/target.ts")),
   arm: new Part(() => import("./arm/target.ts")),
   s390x: new Part(() => import("./s390x/target.ts")),
+  sparc64: new Part(() => import("./sparc64/target.ts")),
   msp430: new Part(() => import("./msp430/target.ts")),
   nvptx64: new Part(() => import("./nvptx/target.ts")),
   wasm32: new Part(() => import("./wasm/target.ts")),
@@ -88,6 +89,13 @@ const REGISTRY: readonly Registration[] = [
     hasFloatAbis: true,
   },
   { architectures: ["s390x"], offer: () => ({ machine: s390x.get().s390x }) },
+  {
+    architectures: ["sparc64", "sparcv9"],
+    offer: () => ({
+      machine: MACHINE_PARTS.sparc64.get().sparc64,
+      systems: MACHINE_PARTS.sparc64.get().SPARC64_SYSTEMS,
+    }),
+  },
   { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
   { architectures: ["nvptx64"], offer: () => ({ machine: nvptx64.get().nvptx64 }) },
   { architectures: ["wasm32"], offer: () => ({ machine: wasm32.get().wasm32 }) },
@@ -132,6 +140,7 @@ function amendmentsFor(
 export function composeTarget(triple: Triple, position: Position): Target {
   const cannot = (reason: string): never =>
     refuse(`Cannot compile for ${JSON.stringify(triple.text)}: ${reason}`, position);
+  if (/^sparc(el)?$/.test(triple.architecture ?? "")) cannot("32-bit SPARC is not supported, only sparc64");
   const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
   if (triple.format === "coff" && registration.windows && !triple.hasOtherPointers) {
     return registration.windows().machine(triple);

@@ -27,6 +27,8 @@ export interface RegisterFile {
   readonly movesFor: (registers: RegisterClass) => Moves;
   /** In the order in which a prologue saves them. */
   readonly calleeSaved: readonly Register[];
+  /** A register window keeps those, so using one costs no save. */
+  readonly savesForFree?: boolean;
   /** The frame saves all of each vector register in `calleeSaved`, where usually it saves only the low part. */
   readonly savesWholeVectors?: boolean;
   /** A frame that can do so saves whole pairs from this list, each below the one before it and all below its record. */
@@ -86,7 +88,7 @@ export interface RegisterWindow {
   readonly own: readonly Register[];
   /** The allocated registers that are the same in all windows. */
   readonly global: readonly Register[];
-  /** One of the `own` registers that is never allocated. It holds the address of the GOT for the forms that read it. */
+  /** One of the `own` registers, which is withheld from the allocator. It holds the address of the GOT for the forms that read it. */
   readonly globalBase: { readonly register: Register; readonly isReadBy: (form: Form) => boolean };
 }
 

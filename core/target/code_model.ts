@@ -32,7 +32,7 @@ export interface AddressModels {
 /** x86-64's sections for large code and data, and those that extend their names. */
 export const LARGE_SECTIONS = /^\.l(text|rodata|data|bss)(\.|$)/;
 
-/** Requires: the module flag is one of the models' numbers, if it is there. */
+/** The model that a module names. Requires: the module flag is one of the models' numbers, if it is there. */
 export function codeModelOf({ flags }: Module): CodeModel {
   return CODE_MODELS[flags.get("Code Model") as number] ?? "small";
 }

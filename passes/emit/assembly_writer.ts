@@ -12,7 +12,14 @@ import type { Register } from "../../core/machine/register.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Section } from "../../core/object/section.ts";
 import type { ExceptionHandling, UnwindOp } from "../../core/object/unwind.ts";
-import { type Address, HERE, type Scope, type SourceRow, type SymbolType, type Writer } from "../../core/object/writer.ts";
+import {
+  type Address,
+  HERE,
+  type Scope,
+  type SourceRow,
+  type SymbolType,
+  type Writer,
+} from "../../core/object/writer.ts";
 import { identity } from "../../core/support/deps.ts";
 import { cfiDirectives } from "./cfi_directives.ts";
 import { printInstruction } from "./instruction.ts";

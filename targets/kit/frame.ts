@@ -145,10 +145,21 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     ],
     [saveStack, ([target]) => [make(copy, target, stackPointer)]],
     [restoreStack, ([saved]) => [make(copy, stackPointer, saved)]],
-    [frameAddress, ([target]) => stackBias ? code.add(target as Register, framePointer, stackBias) : [make(copy, target, framePointer)]],
+    [
+      frameAddress,
+      ([target]) =>
+        stackBias ? code.add(target as Register, framePointer, stackBias) : [make(copy, target, framePointer)],
+    ],
     [
       returnAddress,
-      ([target], frame) => [window ? make(copy, target, window.link[1]) : make(load, target, ...offsetFrom(framePointer, recipe.returnAddressAt!(frame)))],
+      (
+        [target],
+        frame,
+      ) => [
+        window
+          ? make(copy, target, window.link[1])
+          : make(load, target, ...offsetFrom(framePointer, recipe.returnAddressAt!(frame))),
+      ],
     ],
   ]);
 

@@ -168,7 +168,14 @@ export {
 export { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 export { contractProducts } from "./contract.ts";
 export { FROM_HALF, halvesByInstruction, TO_HALF } from "./halves.ts";
-export { fencingAccesses, legalWhereMatched, omittingSignalFences, perform, resultOf, updatingAtomically } from "./legal.ts";
+export {
+  fencingAccesses,
+  legalWhereMatched,
+  omittingSignalFences,
+  perform,
+  resultOf,
+  updatingAtomically,
+} from "./legal.ts";
 
 // Intrinsics.
 export type { IntrinsicRow } from "../../core/target/intrinsic_row.ts";
@@ -176,9 +183,46 @@ export { compute, execute } from "./instruction.ts";
 export { numberOf, row } from "./intrinsic_rows.ts";
 
 // Registers and instructions.
-export { type Code, displacement, type Displacement, type Instruction, type MachineBlock, make, makeAt, type Operand, withBlocks, withInstructions } from "../../core/machine/code.ts";
-export { address, block, def, earlyDef, form, type Form, immediate, type MemoryAccess, type OffsetRange, type OperandSpec, symbol, table, tied, type Traits, use } from "../../core/machine/form.ts";
-export { bankOf, hasRegister, indexOf, NO_REGISTER, physical, type Register, type RegisterClass, registerSet, widthOf } from "../../core/machine/register.ts";
+export {
+  type Code,
+  type Displacement,
+  displacement,
+  type Instruction,
+  type MachineBlock,
+  make,
+  makeAt,
+  type Operand,
+  withBlocks,
+  withInstructions,
+} from "../../core/machine/code.ts";
+export {
+  address,
+  block,
+  def,
+  earlyDef,
+  type Form,
+  form,
+  immediate,
+  type MemoryAccess,
+  type OffsetRange,
+  type OperandSpec,
+  symbol,
+  table,
+  tied,
+  type Traits,
+  use,
+} from "../../core/machine/form.ts";
+export {
+  bankOf,
+  hasRegister,
+  indexOf,
+  NO_REGISTER,
+  physical,
+  type Register,
+  type RegisterClass,
+  registerSet,
+  widthOf,
+} from "../../core/machine/register.ts";
 export {
   asm,
   commuting,
@@ -234,7 +278,16 @@ export {
   labelOf,
   type LineEncoder,
 } from "../../core/machine/encoding.ts";
-export { groupIn, type Hole, holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
+export {
+  groupIn,
+  type Hole,
+  holeIn,
+  type Line,
+  numberIn,
+  parseOperands,
+  type Tokens,
+  wordOf,
+} from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
 export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
@@ -267,8 +320,17 @@ export { type SystemDifferences, withAbi } from "./systems.ts";
 
 // The record itself.
 export type { Module } from "../../core/ir/module.ts";
-export type { Branching, Frame, Machine, Moves, RegisterFile, RegisterWindow, ScaledFrame, Syntax } from "../../core/machine/machine.ts";
-export type { Addressing, AddressModels } from "../../core/target/code_model.ts";
+export type {
+  Branching,
+  Frame,
+  Machine,
+  Moves,
+  RegisterFile,
+  RegisterWindow,
+  ScaledFrame,
+  Syntax,
+} from "../../core/machine/machine.ts";
+export { type Addressing, type AddressModels, codeModelOf } from "../../core/target/code_model.ts";
 export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
 export type { Abi, Helper, Lowering, NativeTarget, Target } from "../../core/target/target.ts";

@@ -34,7 +34,7 @@ export interface ThreadSequences {
   /** Gives the offset from the thread pointer that the loader left in the GOT, unless `ThreadResults` says otherwise. */
   readonly initialexec: Output;
   /** Gives the argument for `__tls_get_addr`, unless `ThreadResults` says otherwise. */
-  readonly generaldynamic: Output;
+  readonly generaldynamic?: Output;
 }
 
 /** Which sequences give something else than is usual: the variable's `address`, or its `offset` from the thread pointer. */
@@ -53,7 +53,7 @@ export function threadLocalPatterns(sequences: ThreadSequences, gives: ThreadRes
     pattern(tree(THREAD_POINTER, []), sequences.pointer),
     pattern(tree(THREAD_MODELS.localexec, gives.localexec === "sum" ? [x, s] : [s]), sequences.localexec),
     pattern(tree(THREAD_MODELS.initialexec, [s]), sequences.initialexec),
-    pattern(tree(THREAD_MODELS.generaldynamic, [s]), sequences.generaldynamic),
+    ...sequences.generaldynamic ? [pattern(tree(THREAD_MODELS.generaldynamic, [s]), sequences.generaldynamic)] : [],
   ];
 }
 

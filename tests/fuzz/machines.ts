@@ -81,6 +81,7 @@ const CODE_MODELS: Record<string, CompileOptions[] | undefined> = {
   x86_64: [{ codeModel: "medium", largeDataThreshold: 0 }, { codeModel: "large" }],
   aarch64: [{ codeModel: "large" }],
   riscv64: [{ codeModel: "large" }],
+  sparc64: [{ codeModel: "large" }],
 };
 
 const POPPING = "tailcc tailcc swifttailcc swiftcc preserve_mostcc preserve_allcc cxx_fast_tlscc";
@@ -198,6 +199,10 @@ export const MACHINES: Record<string, Machine> = {
     features: ["+soft-float"],
     uses: SOFT,
   }]),
+  sparc64: {
+    ...native("sparc64", 2, [...USUAL, "half", "fp128"], [{}, { cpu: "niagara2" }]),
+    hardenings: [{ attributes: "alignstack(32)" }],
+  },
   "x86_64-macos": macOs("x86_64", [...USUAL, "half", "x86_fp80"], [{}, { cpu: "x86-64-v3" }]),
   "arm64-macos": macOs("aarch64", [...USUAL, "half"], [{ cpu: "apple-m1" }]),
   windows: {

@@ -26,7 +26,9 @@ export function jumpInsteadOf(
   if (!isDirect || returned.popsBytes !== undefined || returned.operands.length !== resultCount) return undefined;
   const ours = caller.planner.convention;
   const { inWindow = identity } = ours;
-  if (returned.operands.some((spec, i) => (spec as RegisterOperand).fixed !== inWindow(specs[i].fixed))) return undefined;
+  if (returned.operands.some((spec, i) => (spec as RegisterOperand).fixed !== inWindow(specs[i].fixed))) {
+    return undefined;
+  }
 
   const { clobbers, lostInEpilogue, stubsNeedFrame } = helper.planner.convention;
   if (stubsNeedFrame) return undefined;

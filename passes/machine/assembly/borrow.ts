@@ -26,7 +26,7 @@ import {
   withInstructions,
 } from "../../../core/machine/code.ts";
 import { type Form, form, type OperandSpec, type RegisterOperand } from "../../../core/machine/form.ts";
-import { NO_REGISTER, overlaps, type Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, overlaps, type Register } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 
@@ -46,6 +46,7 @@ export function unpinReserved(code: Code, reserved: readonly Register[], { targe
   const allocated = new Set([...target.legality.classes.values()].flatMap(({ registers }) => registers));
   const isOffLimits = (register: Register): boolean =>
     !allocated.has(register) || reserved.some((each) => overlaps(each, register));
+  const virtuals = code.virtuals.slice();
   let read: ReadonlySet<Operand> | undefined;
 
   function unpin(assembly: Instruction): Instruction[] {
@@ -64,10 +65,21 @@ export function unpinReserved(code: Code, reserved: readonly Register[], { targe
     if (specs.every((spec, index) => spec === original.operands[index])) return [assembly];
     const free = form(original.template, specs, original);
     originals.set(free, original);
-    return [{ form: free, operands, position }];
+    // A constant that is only ever wanted in fixed registers has no def, and now needs one.
+    const constants: Instruction[] = [];
+    const inputs = operands.map((operand, index) => {
+      const isUnpinned = specs[index].kind === "use" && specs[index] !== original.operands[index];
+      const virtual = isUnpinned ? virtuals[operand as Register - FIRST_VIRTUAL] : undefined;
+      if (virtual?.remat === undefined) return operand;
+      const register = FIRST_VIRTUAL + virtuals.length;
+      constants.push(makeAt(position, virtual.remat.form, ...virtual.remat.operands.with(0, register)));
+      virtuals.push({ class: virtual.class, remat: undefined });
+      return register;
+    });
+    return [...constants, { form: free, operands: inputs, position }];
   }
 
-  return withBlocks(code, mapAssembly(code, unpin));
+  return withBlocks(code, mapAssembly(code, unpin), virtuals);
 }
 
 function valuesRead({ blocks }: Code): ReadonlySet<Operand> {

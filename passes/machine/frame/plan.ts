@@ -75,7 +75,7 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
   );
 
   const locals: number[] = [];
-  const isLinked = machine.frame.linksFrames && 
+  const isLinked = machine.frame.linksFrames &&
     (hasFramePointer || saved.length > 0 || useWeights.some((weight) => weight > 0));
   let outgoingBytes = hasCalls || isLinked ? alignUp(machine.frame.calleeBytes ?? 0, stackAlign) : 0;
   let incomingBytes = 0;

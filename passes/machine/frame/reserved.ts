@@ -76,6 +76,8 @@ export function reservedRegisters(
   const keepsChain = chainsFrames || policy === "reserved" || policy === "non-leaf";
   if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
+  const { window } = lowering.target.machine.frame;
+  if (window) withheld.push(window.globalBase.register);
   if (reservedArguments) refuseReservedArguments(code, lowering);
   if (shape.hasFramePointer && (needs.mayLosePointers || !calleeSaved.includes(basePointer))) {
     refuseLostPointers(code, needsBasePointer(shape), lowering);

@@ -13,16 +13,18 @@ import { Interference } from "./interference.ts";
 export class Banks {
   readonly allocatable: AllocatableMasks;
   private readonly calleeSaved: RegisterSet;
+  private readonly savesForFree: boolean;
   private readonly interferences = listOf<Interference | undefined>(BANK_COUNT);
 
   constructor(file: RegisterFile, reserved: readonly Register[], private readonly pointCount: number) {
     this.allocatable = new AllocatableMasks(reserved);
     this.calleeSaved = setOf(file.calleeSaved);
+    this.savesForFree = file.savesForFree === true;
   }
 
   /** It is made on first use, since most functions touch one bank. */
   interference(bank: number): Interference {
-    this.interferences[bank] ??= new Interference(this.pointCount, this.calleeSaved[bank]);
+    this.interferences[bank] ??= new Interference(this.pointCount, this.calleeSaved[bank], this.savesForFree);
     return this.interferences[bank];
   }
 }

@@ -50,13 +50,16 @@ export class Interference {
   private readonly busy: PointMasks;
   /** The units that some live range has had. */
   private used: UnitMask = 0;
+  /** The units that a prologue must save if they are used. */
+  private readonly costlyUnits: UnitMask;
   /** For each unit, a row that gives by point an index into `tenants`. It is stale where the unit is free. */
   private readonly rows = listOf<Int32Array | undefined>(UNITS_PER_BANK);
   private readonly tenants = listOf<Segment>(0);
   /** Assigned ranges that are not in the rows yet. Only eviction reads those, and most functions evict nothing. */
   private readonly unentered = listOf<LiveRange>(0);
 
-  constructor(private readonly pointCount: number, private readonly calleeSavedUnits: UnitMask) {
+  constructor(private readonly pointCount: number, private readonly calleeSavedUnits: UnitMask, savesForFree = false) {
+    this.costlyUnits = savesForFree ? 0 : calleeSavedUnits;
     this.busy = pointMasks(pointCount);
     this.fixed = this.busy;
   }
@@ -124,7 +127,7 @@ export class Interference {
 
   /** The callee-saved registers that nothing has used yet. The first use of one costs a save and a restore. */
   unusedCalleeSaved(family: Family): RegisterMask {
-    return touching(family, this.calleeSavedUnits & ~this.used);
+    return touching(family, this.costlyUnits & ~this.used);
   }
 
   /**

@@ -79,7 +79,7 @@ export class Places {
     this.registers = intTable(code.virtuals.length, NO_REGISTER);
     this.slots = intTable(code.virtuals.length, NO_SLOT);
     this.withheld = registerSet(reserved);
-    this.unusedCalleeSaved = setOf(file.calleeSaved).slice();
+    this.unusedCalleeSaved = setOf(file.savesForFree ? [] : file.calleeSaved).slice();
   }
 
   /** The registers of `mask` that are not withheld. */
