@@ -264,7 +264,8 @@ export function gatherObject(
     gather(functions, { ...ends, header }, target, debugUnits(outputs, unit, encoded));
   if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return withDebugUnits(chunks, ends.header);
   const { header, functions } = ASSEMBLER.get().assemble({
-    target,
+    // The module's own assembly does not start in the instruction set of its first function.
+    target: target.encoding.instructionSet ? targetOf(undefined) : target,
     isPositionIndependent: (options.relocationModel ?? "pic") === "pic",
     header: ends.header.tape ?? record(target, "header", 0, (out) => writeHeader(out, unit)),
     functions: chunks,

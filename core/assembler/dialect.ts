@@ -27,6 +27,8 @@ export interface Assembler extends SectionCode {
   readonly family: FormatFamily;
   /** The relocation model is `pic`, so a pseudo-instruction must reach other modules' symbols through the GOT. */
   readonly isPositionIndependent: boolean;
+  /** The statement is in a compiled function. */
+  readonly isInFunction: boolean;
   /** That of the current section, for a directive that writes a table of the machine's own. */
   readonly writer: Required<Omit<Writer, "comment" | "directive">>;
   /** For a dialect that cuts a statement up before it reads the parts. */

@@ -6,11 +6,14 @@
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { definedName } from "../../passes/emit/elf_names.ts";
 import { moduleDirectives } from "./directives.ts";
 import type { Subtarget } from "./subtarget.ts";
+
+export const ENCODER = onDemand(() => import("./encoding/encoding.ts"), "rare");
 
 const PASS_IN_FLOAT_UNIT = "\t.eabi_attribute\t28, 1\n";
 
@@ -43,12 +46,14 @@ const FORMAT: ObjectFormat = {
     ELF.openFunction(out, owner, ...others);
   },
   directives: { ...ELF.directives, threadOffset: (name) => `\t.word\t${name}(tlsldo)\n` },
+  file: () => ENCODER.get().FILE,
   threadOperand: { bytes: 4, origin: "thread" },
   exceptionHandling: (routine, lsda) => ({ personality: ELF.symbolName(routine), lsda, lsdaEncoding: 0 }),
   openAuxiliary: (out, kind, owner, options) =>
     kind === "lsda" ? out.openHandlerData() : ELF.openAuxiliary(out, kind, owner, options),
   // GNU as takes a relocation's name only after `.word`.
-  typeWord: (out, name) => out.text(`\t.word\t${name}(target2)\n`),
+  typeWord: (out, name) =>
+    out.directive ? out.directive(`\t.word\t${name}(target2)\n`) : ENCODER.get().writeTypeWord(out, name),
   isOpaque,
   closeUnwinding: (out, owner, hasLsda) =>
     out.directive?.(`${isOpaque(owner, hasLsda) ? "\t.cantunwind\n" : ""}\t.fnend\n`),

@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { Encoding } from "../../core/machine/encoding.ts";
 import { block, form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
@@ -12,12 +13,12 @@ import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, enabledFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import type { Triple } from "../../core/target/triple.ts";
-import { ASSEMBLY } from "../../passes/native.ts";
+import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi } from "./abi.ts";
 import { processorsFor, refusedFeatures, refusedProcessors } from "./features.ts";
-import { formatFor } from "./format.ts";
+import { ENCODER, formatFor } from "./format.ts";
 import { frameFor, stackStepOf } from "./frame.ts";
 import { hardeningFor } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -56,6 +57,7 @@ function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFo
   const frame = frameFor(set, registers, !isMicrocontroller || features.has("probe-stack"));
   const patterns = selection(subtarget, set, frame);
   const hardening = hardeningFor(set.isThumb);
+  let encoding: Encoding | undefined;
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
@@ -79,7 +81,7 @@ function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFo
     inlineAssembly: inlineAssembly(set, hasFloatUnit),
     state: () => STATE.get().stateOf(subtarget),
     intrinsicRows: (name) => name.startsWith("llvm.arm.") ? INTRINSIC_TABLE.get().rows() : undefined,
-    backEnds: { asm: ASSEMBLY },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: {
       registers,
       frame: frame.lowering,
@@ -89,6 +91,7 @@ function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFo
       afterPlacing: set.afterPlacing,
       syntax: syntaxFor(subtarget),
       dwarfNumber,
+      encoding: () => encoding ??= ENCODER.get().encodingFor(subtarget),
     },
     format,
   };

@@ -38,13 +38,13 @@ export async function contentsOf(path) {
     Binding.Name === "Local" && Type.Name !== "TLS" ? `${Section.Name}+${Value + addend}` : `${Name.Name}+${addend}`;
   const relocationsOf = (index) =>
     Relocations.filter(({ SectionIndex }) => sections[SectionIndex].Info === index).flatMap(({ Relocs }) => Relocs)
-      .map(({ Relocation: { Offset, Type, Symbol: { Value }, Addend } }) => {
+      .map(({ Relocation: { Offset, Type, Symbol: { Value }, Addend = 0 } }) => {
         // A call to a local symbol needs no stub, so either type will do.
         const type = symbols[Value].Binding.Name === "Local" ? Type.Name.replace("PLT32", "PC32") : Type.Name;
         return `${Offset} ${type} ${placeOf(symbols[Value], Addend)}`;
       });
   return {
-    sections: sections.filter(({ Type, Size }) => Size > 0 && !/RELA|SYMTAB|STRTAB|GROUP/.test(Type.Name))
+    sections: sections.filter(({ Type, Size }) => Size > 0 && !/_REL|SYMTAB|ATTRIBUTES|STRTAB|GROUP/.test(Type.Name))
       // How entries share a CIE is free, so `framesOf` compares these.
       .filter(({ Name }) => Name.Name !== ".eh_frame")
       .map(({ Index, Name, Type, Flags, Offset, Size, AddressAlignment, EntrySize, Link }) => ({

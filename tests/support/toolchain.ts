@@ -86,8 +86,6 @@ const LINUX_NAMES: Record<string, [triple: string, toolchain: string, emulator: 
 };
 
 const ASSEMBLY_ONLY = [
-  "arm",
-  "thumb",
   "s390x",
 ];
 

@@ -37,6 +37,11 @@ export class Frames {
     this.#reset(false);
   }
 
+  /** Whether a compiled function is open. */
+  get hasFunction(): boolean {
+    return this.#function !== undefined;
+  }
+
   /** Whether the writer is that of the open function's own code. */
   isInFunction(writer: ObjectWriter): boolean {
     return writer === this.#function;

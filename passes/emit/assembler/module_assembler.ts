@@ -105,6 +105,10 @@ export class ModuleAssembler implements Assembler, Executor {
     return this.sections.writer;
   }
 
+  get isInFunction(): boolean {
+    return this.frames.hasFunction;
+  }
+
   get comment(): string {
     return this.dialect.comment;
   }

@@ -37,7 +37,9 @@ export function splitStatements(source: string, comment: string): Statement[] {
   }
 
   for (let at = 0; at < source.length;) {
-    if (source.startsWith(comment, at) || source.startsWith("//", at) || isBlank && source[at] === "#") {
+    // Where `@` starts a comment, it still comes before a symbol's version.
+    const isVersion = source[at] === "@" && /^\s*\.symver\b.*\S$/.test(text);
+    if (source.startsWith(comment, at) && !isVersion || source.startsWith("//", at) || isBlank && source[at] === "#") {
       const end = source.indexOf("\n", at);
       at = end < 0 ? source.length : end;
       continue;

@@ -379,7 +379,8 @@ export class ObjectWriter implements Writer, LineBuffer {
         minus = undefined;
       }
       const target = this.#labels.get(plus);
-      const isOwn = target?.buffer === buffer && !this.#facts.has(plus);
+      const isOwn = target?.buffer === buffer &&
+        (!this.#facts.has(plus) || !this.target.file.canRelocate(kind, this.#encoding));
       if (isOwn && !isDataFixup(kind) && this.#encoding.fixups.get(kind)!.isRelative) {
         fields ??= new DataView(bytes.buffer);
         applyLocally(this.#encoding, kind, fields, at, target.at + Number(addend));
