@@ -95,6 +95,11 @@ import * as x86_64VectorCosts from "./x86/vectors/costs.ts";
 import * as x86_64VectorLowerings from "./x86/vectors/lowerings.ts";
 import { VECTOR_LOWERINGS as X86_64_VECTOR_LOWERINGS } from "./x86/vectors/part.ts";
 import { INTEL_OUTPUT } from "./x86/syntax.ts";
+import * as i386Dialect from "./x86/i386/dialect.ts";
+import * as i386Encoder from "./x86/i386/encoding.ts";
+import * as i386Hardening from "./x86/i386/hardening.ts";
+import * as i386Intrinsics from "./x86/i386/intrinsics.ts";
+import * as i386 from "./x86/i386/target.ts";
 import * as x86_64 from "./x86/target.ts";
 import * as x86_64Windows from "./x86/windows/target.ts";
 
@@ -123,6 +128,12 @@ INTEL_OUTPUT.supply(x86_64Intel);
 x86_64.SEGMENTS.supply(x86_64Segments);
 x86_64Abi.AVX512.supply(x86_64Avx512);
 x86_64Abi.RARE_CONVENTIONS.supply(x86_64Conventions);
+
+MACHINE_PARTS.i386.supply(i386);
+i386.ENCODER.supply(i386Encoder);
+i386Encoder.DIALECT.supply(i386Dialect);
+i386.HARDENING.supply(i386Hardening);
+i386.INTRINSIC_TABLE.supply(i386Intrinsics);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
 aarch64.CODE_MODELS.supply(aarch64CodeModels);

@@ -46,6 +46,7 @@ export const MACHINE_PARTS = {
   x86_64: new Part(() => import("./x86/target.ts")),
   x86_64MachO: new Part(() => import("./x86/mach_o.ts")),
   x86_64Windows: new Part(() => import("./x86/windows/target.ts")),
+  i386: new Part(() => import("./x86/i386/target.ts")),
   aarch64: new Part(() => import("./aarch64/target.ts")),
   aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
@@ -72,6 +73,10 @@ const REGISTRY: readonly Registration[] = [
     windows: () => ({ machine: MACHINE_PARTS.x86_64Windows.get().windows }),
     abis: { apple: (target) => MACHINE_PARTS.x86_64MachO.get().withAppleAbi(target) },
     formats: { machO: (target, triple) => MACHINE_PARTS.x86_64MachO.get().withMachO(target, triple) },
+  },
+  {
+    architectures: ["i386", "i486", "i586", "i686"],
+    offer: () => ({ machine: MACHINE_PARTS.i386.get().i386, systems: MACHINE_PARTS.i386.get().I386_SYSTEMS }),
   },
   {
     architectures: ["aarch64", "arm64"],

@@ -27,7 +27,7 @@ const BARE = /^(|unknown|none|pc|elf|eabi(hf)?)$/;
 const MICROCONTROLLER = /v\d+e?m/;
 
 /** llc's names for architectures, where a triple has another. */
-const LLC_ARCHITECTURES = new Map([["x86-64", "x86_64"], ["systemz", "s390x"]]);
+const LLC_ARCHITECTURES = new Map([["x86-64", "x86_64"], ["x86", "i386"], ["systemz", "s390x"]]);
 
 function abiOf(system: System): AbiFamily {
   return system === "apple" || system === "windows" || system === "foreign" ? system : "standard";

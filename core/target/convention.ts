@@ -11,6 +11,7 @@
 import type { DagBuilder } from "../dag/builder.ts";
 import type { Node } from "../dag/dag.ts";
 import type { ValueType } from "../dag/value_type.ts";
+import type { DataLayout } from "../ir/layout.ts";
 import type { Type } from "../ir/type.ts";
 import type { Form, OperandSpec, Traits } from "../machine/form.ts";
 import type { RegisterFile } from "../machine/machine.ts";
@@ -202,6 +203,8 @@ export interface Convention {
   readonly partTypes?: PartTypes;
   /** The bits that a narrow float leaves over in a float register are all ones. */
   readonly boxesFloats?: boolean;
+  /** The alignment of a `byval` that gives none, if that is not its type's. */
+  readonly alignOfCopy?: (type: Type, layout: DataLayout) => number;
   /** A `byval` is passed as the address of a copy in the caller's frame. */
   readonly passesCopiesByAddress?: boolean;
   /** How conventions other than `ccc` differ from it, by their names in IR. `fastcc` and `coldcc` need no entry. */
@@ -215,6 +218,11 @@ export interface Convention {
    * jump, unless that is promised, and then it goes by address.
    */
   readonly stubsNeedFrame?: boolean;
+  /**
+   * Even the runtime's helpers take their arguments on the stack, and would overwrite another call's. So those are stored
+   * once all are computed, the last first, and a large `byval` is copied by a loop.
+   */
+  readonly stacksHelperArguments?: boolean;
   /** Named arguments on the stack take only their own size and alignment. */
   readonly packsStack?: boolean;
   /** Varargs go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */

@@ -198,6 +198,8 @@ export interface Abi {
   readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
+  /** What other compilers' code aligns the stack to, if that is less. A function that needs more realigns it. */
+  readonly givenStackAlign?: number;
   /** On ELF: whether a function takes or keeps registers that lazy binding overwrites, so that its symbol must say so. */
   readonly isVariant?: (signature: Signature) => boolean;
   /** A callee may lie out of a call instruction's reach, so its address goes in a register. */

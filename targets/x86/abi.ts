@@ -167,7 +167,7 @@ function isLoneInt128({ type, member }: Situation): boolean {
 }
 
 /** A vector of lanes that registers have is filled up with more. Of odd lengths, that holds only for halves. */
-function widened({ element, lanes, bits }: ValueType): ValueType | undefined {
+export function widened({ element, lanes, bits }: ValueType): ValueType | undefined {
   const isWidened = HALVES.includes(element) || lanes > 1 && lanes === nextPowerOfTwo(lanes);
   return isWidened && bits >= 8 && lanes * bits < 128 && 128 % bits === 0 ? vector(128 / bits, element) : undefined;
 }

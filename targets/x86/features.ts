@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ValueType } from "../../core/dag/value_type.ts";
+import { i32, i64, type ValueType } from "../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { byName, cpuOf, type Extensions, type Features, featuresOf, type Request } from "../../core/target/features.ts";
 
@@ -29,10 +29,18 @@ const RESTRICTIONS = ["-sse", "-sse2", "-x87", "soft-float"] as const;
 
 const ATTRIBUTES = ["noimplicitfloat", "noredzone", "use-soft-float"] as const;
 
+/** Only i386 has these. The last stands for every relocation model but `pic`. */
+type Of32BitMode = "32bit-mode" | "-cmov" | "-cx8" | "absolute";
+
 /** Whether the subtarget has a feature. */
 export type Has = (
-  feature: (typeof USED | typeof RESTRICTIONS | typeof ATTRIBUTES | typeof WIDTH_LIMITS)[number],
+  feature: (typeof USED | typeof RESTRICTIONS | typeof ATTRIBUTES | typeof WIDTH_LIMITS)[number] | Of32BitMode,
 ) => boolean;
+
+/** The widest integer that has a register. */
+export function wordOf(has: Has): ValueType {
+  return has("32bit-mode") ? i32 : i64;
+}
 
 export const BASELINE: Has = () => false;
 

@@ -4,43 +4,53 @@
  * @module
  */
 
-import { i64 } from "../../core/dag/value_type.ts";
 import { type Instruction, make, type Operand } from "../../core/machine/code.ts";
-import { def, form, immediate, use } from "../../core/machine/form.ts";
+import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame, RegisterFile } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import type { FrameRecipe } from "../kit/frame_recipe.ts";
 import { GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
-import { CALLEE_SAVED, GPR, R11, RAX, RBP, RBX, registerName, RSP } from "./registers.ts";
-import { PUSHED_RETURN_ADDRESS } from "./return_address.ts";
+import { CALLEE_SAVED, GPR, LONG_MODE, type Mode, R11, RAX, RBP, RBX, registerName, RSP } from "./registers.ts";
+import { pushedReturnAddress } from "./return_address.ts";
 
 const PAGE = 4096;
 const FLAGS = { writesFlags: true };
 
-export const PUSH = form("pushq {0}", [use(GPR)]);
-export const POP = form("popq {0}", [use(GPR)]);
-const GROW = form("subq {0}, %rsp", [immediate], FLAGS);
-export const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
-const ALIGN = form("andq {1}, {0}", [def(GPR), immediate], FLAGS);
-const LEA = form("leaq {2:c}({1}), {0}", [def(GPR), use(GPR), immediate]);
-const SUBTRACT = form("subq {1}, {0}", [def(GPR), use(GPR)], FLAGS);
-/** Lowers the stack pointer to the operand, touching each page on the way. */
-const DESCEND = form(
-  `jmp 2f\n1:\ntestq %rsp, (%rsp)\n2:\nsubq $${PAGE}, %rsp\ncmpq {0}, %rsp\nja 1b\nmovq {0}, %rsp\ntestq %rsp, (%rsp)`,
-  [use(GPR)],
-  FLAGS,
-);
+/** The instructions that a frame is made with. */
+interface StackForms {
+  readonly push: Form;
+  readonly pop: Form;
+  readonly grow: Form;
+  readonly shrink: Form;
+  readonly align: Form;
+  readonly lea: Form;
+  readonly subtract: Form;
+  /** Lowers the stack pointer to the operand, touching each page on the way. */
+  readonly descend: Form;
+}
+
+export function stackForms({ suffix: s, stack, general }: Mode): StackForms {
+  const touch = `test${s} ${stack}, (${stack})`;
+  const pages = `jmp 2f\n1:\n${touch}\n2:\nsub${s} $${PAGE}, ${stack}\ncmp${s} {0}, ${stack}\nja 1b`;
+  return {
+    push: form(`push${s} {0}`, [use(general)]),
+    pop: form(`pop${s} {0}`, [use(general)]),
+    grow: form(`sub${s} {0}, ${stack}`, [immediate], FLAGS),
+    shrink: form(`add${s} {0}, ${stack}`, [immediate], FLAGS),
+    align: form(`and${s} {1}, {0}`, [def(general), immediate], FLAGS),
+    lea: form(`lea${s} {2:c}({1}), {0}`, [def(general), use(general), immediate]),
+    subtract: form(`sub${s} {1}, {0}`, [def(general), use(general)], FLAGS),
+    descend: form(`${pages}\nmov${s} {0}, ${stack}\n${touch}`, [use(general)], FLAGS),
+  };
+}
+
+const FORMS = stackForms(LONG_MODE);
+export const { push: PUSH, pop: POP, shrink: SHRINK } = FORMS;
 
 function pushed({ saved, hasFramePointer }: Pick<Frame, "saved" | "hasFramePointer">): readonly Register[] {
   return hasFramePointer ? [RBP, ...saved] : saved;
-}
-
-/** A push is the shortest way to go down by eight bytes. */
-function stackStep(added: number): { instructions: Instruction[]; added: number } {
-  const move = added === -8 ? make(PUSH, RAX) : make(added < 0 ? GROW : SHRINK, BigInt(Math.abs(added)));
-  return { instructions: [move], added };
 }
 
 function isTooFar(operand: Operand): boolean {
@@ -64,28 +74,40 @@ export const REGISTERS: RegisterFile = {
   nameOf: registerName,
 };
 
-export const RECIPE: FrameRecipe = {
-  registers: REGISTERS,
-  general: GPR,
-  pointer: i64,
-  stackAlign: 16,
-  shortReach: 128,
-  redZoneBytes: 128,
-  saveAreaBytes: (frame) => 8 + 8 * pushed(frame).length,
-  framePointerDepth: () => 16,
-  returnAddressAt: () => 8,
-  save: (frame) => ({ move: pushed(frame).map((register) => make(PUSH, register)) }),
-  restore: (frame) => pushed(frame).toReversed().map((register) => make(POP, register)),
-  returnAddress: PUSHED_RETURN_ADDRESS,
-  addOffset: (target, base, offset) => [make(LEA, target, base, BigInt(offset))],
-  addsZero: true,
-  stackStep,
-  subtract: (target, amount) => make(SUBTRACT, target, amount),
-  alignDown: (target, align) => [make(ALIGN, target, BigInt(-align))],
-  keptOffset: refuseFarOffset,
-  // r11 carries no argument.
-  probes: { descend: (bottom) => make(DESCEND, bottom), through: R11 },
-  unwinding: { pushesEach: true, savedAt: (frame) => pushed(frame).map((register, i) => [register, -16 - 8 * i]) },
-};
+/** `through` is a register that a prologue may destroy. */
+export function recipeFor(mode: Mode, forms: StackForms, registers: RegisterFile, through: Register): FrameRecipe {
+  const { bytes } = mode;
+  return {
+    registers,
+    general: mode.general,
+    pointer: mode.word,
+    stackAlign: 16,
+    shortReach: 128,
+    saveAreaBytes: (frame) => bytes + bytes * pushed(frame).length,
+    framePointerDepth: () => 2 * bytes,
+    returnAddressAt: () => bytes,
+    save: (frame) => ({ move: pushed(frame).map((register) => make(forms.push, register)) }),
+    restore: (frame) => pushed(frame).toReversed().map((register) => make(forms.pop, register)),
+    returnAddress: pushedReturnAddress(mode, registers.calleeSaved),
+    addOffset: (target, base, offset) => [make(forms.lea, target, base, BigInt(offset))],
+    addsZero: true,
+    stackStep(added): ReturnType<NonNullable<FrameRecipe["stackStep"]>> {
+      // A push is the shortest way to go down by a word.
+      if (added === -bytes) return { instructions: [make(forms.push, RAX)], added };
+      return { instructions: [make(added < 0 ? forms.grow : forms.shrink, BigInt(Math.abs(added)))], added };
+    },
+    subtract: (target, amount) => make(forms.subtract, target, amount),
+    alignDown: (target, align) => [make(forms.align, target, BigInt(-align))],
+    keptOffset: refuseFarOffset,
+    probes: { descend: (bottom) => make(forms.descend, bottom), through },
+    unwinding: {
+      pushesEach: true,
+      savedAt: (frame) => pushed(frame).map((register, i) => [register, -bytes * (2 + i)]),
+    },
+  };
+}
+
+/** r11 carries no argument. */
+export const RECIPE: FrameRecipe = { ...recipeFor(LONG_MODE, FORMS, REGISTERS, R11), redZoneBytes: 128 };
 
 export const FRAME: StandardFrame = standardFrame(RECIPE);

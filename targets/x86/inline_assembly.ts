@@ -162,8 +162,7 @@ export function bareRegisterName(register: Register, modifier: string): string {
   return view === "h" ? HIGH_BYTES[WITH_HIGH_BYTE.indexOf(register)] : registerName(register, view).slice(1);
 }
 
-function x87Stack(has: Has): RegisterStack {
-  const x87 = new X87(has);
+function x87Stack(has: Has, x87: X87): RegisterStack {
   const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
   return {
     type: f80,
@@ -176,14 +175,14 @@ function x87Stack(has: Has): RegisterStack {
   };
 }
 
-export function inlineAssembly(has: Has): AssemblyRules {
+export function inlineAssembly(has: Has, x87: X87 = new X87(has)): AssemblyRules {
   let stack: RegisterStack | undefined;
   return {
     allowedBy,
     clobbered,
     spell,
     symbolModifiers: ["P"],
-    stack: () => stack ??= x87Stack(has),
+    stack: () => stack ??= x87Stack(has, x87),
     intel: [".intel_syntax noprefix", ".att_syntax"],
   };
 }

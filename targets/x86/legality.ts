@@ -1,5 +1,5 @@
 /**
- * What x86-64 does directly, and the scalar operations that it lowers in its own way.
+ * What x86 does directly, and the scalar operations that it lowers in its own way.
  *
  * @module
  */
@@ -9,30 +9,34 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import { Condition, FLOAT_CONDITIONS } from "../../core/dag/condition.ts";
 import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/dag/value_type.ts";
+import { f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
 import { legalWhereMatched } from "../kit/legal.ts";
-import type { Has } from "./features.ts";
+import { type Has, wordOf } from "./features.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
+import { quadFloats } from "./patterns/float.ts";
 import { GPR, XMM, YMM } from "./registers.ts";
 import { vectorActions, vectorLowering } from "./vectors/legality.ts";
 import { FLOAT_VECTORS, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 import { octwordAtomics } from "./wide_atomics.ts";
 
-const INTEGERS = [i32, i64];
 const FLOATS = [f32, f64, f80];
-const IN_XMM = [...FLOATS, f128, ...VECTORS];
 
 /** The lists here add the operations whose patterns have guards, or leave a type open. */
 export function legality(has: Has, patterns: PatternSet): Legality {
+  const word = wordOf(has);
+  const integers = word === i64 ? [i32, i64] : [i32];
+  const quads = quadFloats(has);
+  const wordSized = [f32, f64].filter(({ bits }) => bits <= word.bits);
+  const narrower = (type: ValueType): number[] => [8, 16, 32].filter((bits) => bits < type.bits);
   const wide = has("avx") ? WIDE_VECTORS : [];
   const testable = FLOAT_CONDITIONS.filter((each) => each !== Condition.ffalse && each !== Condition.ftrue);
   return {
     classes: new Map<ValueType, RegisterClass>([
-      ...INTEGERS.map((type) => [type, GPR] as const),
-      ...IN_XMM.map((type) => [type, XMM] as const),
+      ...integers.map((type) => [type, GPR] as const),
+      ...[...FLOATS, ...quads, ...VECTORS].map((type) => [type, XMM] as const),
       ...wide.map((type) => [type, YMM] as const),
     ]),
     // deno-fmt-ignore
@@ -41,34 +45,33 @@ export function legality(has: Has, patterns: PatternSet): Legality {
       ...legalWhereMatched(patterns).filter(({ types }) => !types[0].lanes),
       actions("legal", [
         Op.setcc, Op.select, Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow,
-        Op.umulOverflow, Op.zext, Op.sext, Op.anyext, Op.trunc, Op.cmpxchg,
-      ], INTEGERS),
-      actions(lowerRemainder, [Op.srem, Op.urem], INTEGERS),
-      actions("legal", [Op.zextLoad, Op.truncStore], [i32], { attributes: [8, 16] }),
-      actions("legal", [Op.zextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
+        Op.umulOverflow, Op.cmpxchg, ...word === i64 ? [Op.zext, Op.sext, Op.anyext, Op.trunc] : [],
+      ], integers),
+      actions(lowerRemainder, [Op.srem, Op.urem], integers),
+      ...integers.map((type) => actions("legal", [Op.zextLoad, Op.truncStore], [type], { attributes: narrower(type) })),
 
       actions("legal", [Op.sqrt], FLOATS),
-      actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS, ...wide.filter(({ kind }) => kind === "float")]),
+      actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, ...quads, ...FLOAT_VECTORS, ...wide.filter(({ kind }) => kind === "float")]),
       actions("legal", [Op.setcc], FLOATS, { attributes: testable }),
-      actions("legal", [Op.select], [...FLOATS, f128]),
-      actions(chooseBits, [Op.select], [f32, f64], { when: choosesConstants }),
+      actions("legal", [Op.select], [...FLOATS, ...quads]),
+      actions(chooseBits, [Op.select], wordSized, { when: choosesConstants }),
       actions("legal", [Op.fpext, Op.fptrunc], FLOATS, { from: FLOATS }),
-      actions("legal", [Op.bitcast], [f32, f64], { from: INTEGERS }),
-      actions("legal", [Op.bitcast], INTEGERS, { from: [f32, f64] }),
-      actions("legal", [Op.bitcast], [f128, ...VECTORS], { from: [f128, ...VECTORS] }),
+      actions("legal", [Op.bitcast], wordSized, { from: integers }),
+      actions("legal", [Op.bitcast], integers, { from: wordSized }),
+      actions("legal", [Op.bitcast], [...quads, ...VECTORS], { from: [...quads, ...VECTORS] }),
 
-      actions(lowerStore, [Op.store], [...INTEGERS, f32, f64], { when: isSequential }),
-      actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32], when: isSequential }),
-      actions(lowerAtomicRmw, [Op.atomicRmw], INTEGERS),
+      actions(lowerStore, [Op.store], [...integers, ...wordSized], { when: isSequential }),
+      actions(lowerStore, [Op.truncStore], integers, { attributes: narrower(word), when: isSequential }),
+      actions(lowerAtomicRmw, [Op.atomicRmw], integers),
       actions(lowerFence, [Op.fence], [none]),
       actions("legal", [Op.stackRestore], [none]),
-      actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
+      actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [word]),
 
       ...vectorActions(has),
     ],
     vectors: vectorLowering(has),
     atomics: has("cx16") ? octwordAtomics(has) : undefined,
-    runtimeIntegerBits: 128,
+    runtimeIntegerBits: 2 * word.bits,
     indexScales: [1, 2, 4, 8],
     longDouble: f80,
   };

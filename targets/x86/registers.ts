@@ -4,6 +4,7 @@
  * @module
  */
 
+import { i64, type ValueType } from "../../core/dag/value_type.ts";
 import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 
 const bank = (number: number): Register[] => Array.from({ length: 16 }, (_, index) => physical(number, index));
@@ -20,6 +21,19 @@ export const GPR: RegisterClass = { name: "gpr", bank: 0, registers: [...CALLER_
 export const XMM: RegisterClass = { name: "xmm", bank: 1, registers: bank(1), bytes: 16 };
 /** The same registers with their upper halves, which AVX adds. */
 export const YMM: RegisterClass = { ...XMM, name: "ymm", bytes: 32 };
+
+/** How wide the general registers and addresses are. */
+export interface Mode {
+  readonly word: ValueType;
+  readonly bytes: number;
+  /** That of an instruction on a word. */
+  readonly suffix: string;
+  readonly general: RegisterClass;
+  /** The stack pointer, as a template names it. */
+  readonly stack: string;
+}
+
+export const LONG_MODE: Mode = { word: i64, bytes: 8, suffix: "q", general: GPR, stack: "%rsp" };
 
 export function hasUpperHalves({ bytes }: RegisterClass): boolean {
   return bytes > XMM.bytes;

@@ -10,66 +10,16 @@
  * @module
  */
 
-import { plainAccess } from "../../core/dag/access.ts";
 import { f32, f64, f80, i32, i64, type ValueType } from "../../core/dag/value_type.ts";
-import { earlyDef, form, use } from "../../core/machine/form.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, ConventionRule } from "../../core/target/convention.ts";
-import type { Abi, Helper, NativeTarget } from "../../core/target/target.ts";
-import { perform, resultOf } from "../kit/legal.ts";
+import type { Abi, NativeTarget } from "../../core/target/target.ts";
 import { holdingOnly, isScalarInteger, passingBy, withSoftFloats } from "../kit/soft_float.ts";
 import { systemV } from "./abi.ts";
 import type { Has } from "./features.ts";
-import { x86Traits } from "./instructions/traits.ts";
-import { GPR } from "./registers.ts";
+import { x87Helpers } from "./x87_helpers.ts";
 
-/** GCC's name for each float, its suffix in the x87's instructions, and its suffix in C's math library. */
-const X87_FLOATS = [["sf", "s", "f"], ["df", "l", ""], ["xf", "t", "l"]] as const;
 const ON_X87: readonly ValueType[] = [f32, f64, f80];
-
-const OPERAND_BYTES = 16;
-
-/**
- * Stands where a helper's call would be. Its operands are stored in a slot, whose address is in {1}. A float result is
- * read from the start of that, and an integer from {0}.
- */
-function onX87(...lines: string[]): Helper {
-  const declared = form(lines.join("\n"), [earlyDef(GPR), use(GPR)], {
-    writesFlags: true,
-    ...x86Traits({ usesX87: true }),
-  });
-  return (b, operands, [type]) => {
-    const slot = b.newSlot(i64, { kind: "local", size: OPERAND_BYTES * operands.length, align: 8, offset: 0 });
-    operands.forEach((operand, i) => b.store(operand, b.offset(slot, OPERAND_BYTES * i), plainAccess(8)));
-    const integer = resultOf(b, perform(b, declared, slot), i32);
-    return [type.kind === "float" ? b.load(type, slot, plainAccess(8)) : integer];
-  };
-}
-
-function x87Helpers(): Record<string, Helper> {
-  const helpers: Record<string, Helper> = {};
-  X87_FLOATS.forEach(([mode, suffix, mathSuffix], rank) => {
-    const first = `fld${suffix} ({1})`;
-    const second = `fld${suffix} ${OPERAND_BYTES}({1})`;
-    const result = `fstp${suffix} ({1})`;
-    for (const stem of ["add", "sub", "mul", "div"]) {
-      helpers[`__${stem}${mode}3`] = onX87(second, first, `f${stem} %st(1), %st`, result, "fstp %st(0)");
-    }
-    helpers[`sqrt${mathSuffix}`] = onX87(first, "fsqrt", result);
-    for (const [narrow, narrowSuffix] of X87_FLOATS.slice(0, rank)) {
-      helpers[`__extend${narrow}${mode}2`] = onX87(`fld${narrowSuffix} ({1})`, result);
-      helpers[`__trunc${mode}${narrow}2`] = onX87(first, `fstp${narrowSuffix} ({1})`);
-    }
-
-    const compare = ["xorl {0:k}, {0:k}", "fucomip %st(1), %st", "fstp %st(0)"];
-    // 1 for above, 0 for equal, and -1 for below or unordered.
-    const order = [...compare, "seta {0:b}", "sbbl $0, {0:k}"];
-    for (const stem of ["eq", "ne", "gt", "ge"]) helpers[`__${stem}${mode}2`] = onX87(second, first, ...order);
-    for (const stem of ["lt", "le"]) helpers[`__${stem}${mode}2`] = onX87(first, second, ...order, "negl {0:k}");
-    helpers[`__unord${mode}2`] = onX87(second, first, ...compare, "setp {0:b}");
-  });
-  return helpers;
-}
 
 function withoutX87(convention: Convention): Convention {
   const kept = (rules: readonly ConventionRule[]): ConventionRule[] => rules.filter(({ extendsTo }) => !extendsTo);

@@ -7,44 +7,48 @@
 
 import { type Instruction, make, makeAt } from "../../core/machine/code.ts";
 import { form, type Traits } from "../../core/machine/form.ts";
+import type { Register } from "../../core/machine/register.ts";
 import { unwindInstruction } from "../../core/machine/unwind.ts";
 import type { PushedReturnAddress } from "../kit/frame_recipe.ts";
-import { CALLEE_SAVED, RETURN_ADDRESS } from "./registers.ts";
+import { type Mode, RETURN_ADDRESS } from "./registers.ts";
 
 /** The most that `ret` can pop. */
 const MOST_POPPED = 0xffff;
 
-function lower(bytes: number, before: number): Instruction[] {
+function lower(bytes: number, before: number, { bytes: word, suffix, stack }: Mode): Instruction[] {
   const depth = before + bytes;
   return [
-    make(form(`subq $${bytes - 8}, %rsp`, [], { writesFlags: true })),
+    make(form(`sub${suffix} $${bytes - word}, ${stack}`, [], { writesFlags: true })),
     unwindInstruction({ kind: "cfaOffset", offset: depth }),
-    make(form(`pushq ${bytes - 8}(%rsp)`, [])),
-    unwindInstruction({ kind: "cfaOffset", offset: depth + 8 }),
-    unwindInstruction({ kind: "saved", register: RETURN_ADDRESS, offset: -depth - 8 }),
+    make(form(`push${suffix} ${bytes - word}(${stack})`, [])),
+    unwindInstruction({ kind: "cfaOffset", offset: depth + word }),
+    unwindInstruction({ kind: "saved", register: RETURN_ADDRESS, offset: -depth - word }),
   ];
 }
 
 /** It leaves the unwinder with what holds at any function's entry. */
-function raise(bytes: number): Instruction {
-  const pop = `popq ${bytes - 8}(%rsp)`;
-  const add = `addq $${bytes - 8}, %rsp`;
+function raise(bytes: number, { bytes: word, suffix, stack }: Mode, calleeSaved: readonly Register[]): Instruction {
+  const pop = `pop${suffix} ${bytes - word}(${stack})`;
+  const add = `add${suffix} $${bytes - word}, ${stack}`;
   const writtenAs: Traits["writtenAs"] = [
     form(pop, []),
-    ...CALLEE_SAVED.map((register) => ({ kind: "restored", register } as const)),
+    ...calleeSaved.map((register) => ({ kind: "restored", register } as const)),
     { kind: "cfaOffset", offset: bytes },
-    { kind: "saved", register: RETURN_ADDRESS, offset: -8 },
+    { kind: "saved", register: RETURN_ADDRESS, offset: -word },
     form(add, []),
-    { kind: "cfaOffset", offset: 8 },
+    { kind: "cfaOffset", offset: word },
   ];
   return make(form(`${pop}\n${add}`, [], { writesFlags: true, writtenAs }));
 }
 
-function leave(exit: Instruction, bytes: number): Instruction[] {
-  if (bytes === 0) return [exit];
-  const { form: { isTailCall, usesStack, operands: specs }, operands, position } = exit;
-  if (isTailCall || usesStack || bytes > MOST_POPPED) return [raise(bytes), exit];
-  return [makeAt(position, form(`ret $${bytes}`, specs, { control: "return" }), ...operands)];
+export function pushedReturnAddress(mode: Mode, calleeSaved: readonly Register[]): PushedReturnAddress {
+  return {
+    lower: (bytes, before) => lower(bytes, before, mode),
+    leave(exit, bytes): Instruction[] {
+      if (bytes === 0) return [exit];
+      const { form: { isTailCall, usesStack, operands: specs }, operands, position } = exit;
+      if (isTailCall || usesStack || bytes > MOST_POPPED) return [raise(bytes, mode, calleeSaved), exit];
+      return [makeAt(position, form(`ret $${bytes}`, specs, { control: "return" }), ...operands)];
+    },
+  };
 }
-
-export const PUSHED_RETURN_ADDRESS: PushedReturnAddress = { lower, leave };

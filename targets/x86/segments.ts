@@ -42,18 +42,18 @@ function registerType({ bits }: ValueType): ValueType {
 }
 
 /** The widest integers that make up the type's bytes, each with its offset. */
-function piecesOf(type: ValueType): [piece: ValueType, offset: number][] {
+function piecesOf(type: ValueType, pointer: ValueType): [piece: ValueType, offset: number][] {
   const pieces: [ValueType, number][] = [];
   const size = storeBytes(type);
-  for (let offset = 0, bytes = 8; offset < size; offset += bytes) {
+  for (let offset = 0, bytes = storeBytes(pointer); offset < size; offset += bytes) {
     while (offset + bytes > size) bytes /= 2;
     pieces.push([integer(8 * bytes), offset]);
   }
   return pieces;
 }
 
-function slotFor(b: DagBuilder, type: ValueType): Node {
-  return b.newSlot(i64, { kind: "local", size: storeBytes(type), align: SLOT.align, offset: 0 });
+function slotFor(b: DagBuilder, type: ValueType, pointer: ValueType): Node {
+  return b.newSlot(pointer, { kind: "local", size: storeBytes(type), align: SLOT.align, offset: 0 });
 }
 
 function segment(name: string): SeparateSpace {
@@ -74,10 +74,10 @@ function segment(name: string): SeparateSpace {
 
   function load(b: DagBuilder, type: ValueType, address: Node): Node {
     const word = integer(totalBits(type));
-    const size = SIZES[word.bits];
+    const size = word.bits > address.type.bits ? undefined : SIZES[word.bits];
     if (size === undefined) {
-      const slot = slotFor(b, type);
-      for (const [piece, offset] of piecesOf(type)) {
+      const slot = slotFor(b, type, address.type);
+      for (const [piece, offset] of piecesOf(type, address.type)) {
         b.store(load(b, piece, b.offset(address, offset)), b.offset(slot, offset), accessAt(SLOT, offset));
       }
       return b.load(type, slot, SLOT);
@@ -88,11 +88,11 @@ function segment(name: string): SeparateSpace {
 
   function store(b: DagBuilder, value: Node, address: Node, access: Access): void {
     const word = integer(totalBits(value.type));
-    const size = SIZES[word.bits];
+    const size = word.bits > address.type.bits ? undefined : SIZES[word.bits];
     if (size === undefined) {
-      const slot = slotFor(b, value.type);
+      const slot = slotFor(b, value.type, address.type);
       b.store(value, slot, SLOT);
-      for (const [piece, offset] of piecesOf(value.type)) {
+      for (const [piece, offset] of piecesOf(value.type, address.type)) {
         store(b, b.load(piece, b.offset(slot, offset), accessAt(SLOT, offset)), b.offset(address, offset), access);
       }
       return;

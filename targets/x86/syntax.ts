@@ -71,7 +71,7 @@ function label({ symbol, constant }: Displacement, names: Names): string {
   return name[0] === "$" ? `(${name})` : name;
 }
 
-function expression(target: Displacement, offset: number, names: Names): string {
+export function expression(target: Displacement, offset: number, names: Names): string {
   const name = target.mode ? `${label(target, names)}@${target.mode}` : label(target, names);
   return offset === 0 ? name : offset < 0 ? name + offset : `${name}+${offset}`;
 }

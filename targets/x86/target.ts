@@ -48,8 +48,8 @@ export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_X86_FEATURE_1_AND = 0xc0000002;
-const PROTECTIONS = ["cf-protection-branch", "cf-protection-return"];
-const FORMAT: ObjectFormat = {
+export const PROTECTIONS = ["cf-protection-branch", "cf-protection-return"];
+export const FORMAT: ObjectFormat = {
   ...elfWithProtections(GNU_PROPERTY_X86_FEATURE_1_AND, PROTECTIONS),
   threadOperand: { bytes: 8, origin: "thread" },
 };
@@ -124,7 +124,7 @@ function upToAvx2(has: Has, forms: IntegerForms): NativeTarget {
     machine: {
       registers: { ...REGISTERS, movesFor: movesFor(has) },
       frame: FRAME.lowering,
-      afterReuse: (code) => savesCarries(code) ? CARRY_CHAINS.get().chainCarries(code, forms) : code,
+      afterReuse: (code) => savesCarries(code, forms) ? CARRY_CHAINS.get().chainCarries(code, forms) : code,
       afterPlacing: foldTailCalls,
       afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,

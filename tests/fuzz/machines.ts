@@ -70,6 +70,7 @@ const HARDENINGS: Record<string, Hardening[] | undefined> = {
     { attributes: '"zero-call-used-regs"="all"', flags: { "cf-protection-branch": 1, RtLibUseGOT: 1 } },
     { attributes: '"zero-call-used-regs"="used"', flags: { "override-stack-alignment": 8 } },
   ],
+  i386: [{ attributes: '"stackrealign"', flags: { "cf-protection-branch": 1, RtLibUseGOT: 1 } }],
   aarch64: [
     { attributes: '"branch-target-enforcement" "sign-return-address"="non-leaf" "zero-call-used-regs"="used"' },
     { attributes: '"sign-return-address"="all" "sign-return-address-key"="b_key" "zero-call-used-regs"="all"' },
@@ -89,6 +90,7 @@ const CONVENTIONS: Record<string, string> = {
   x86_64: `${POPPING} preserve_nonecc win64cc`,
   aarch64: `${POPPING} preserve_nonecc aarch64_vector_pcs`,
   arm: `${POPPING} arm_apcscc`,
+  i386: "tailcc x86_stdcallcc x86_fastcallcc x86_thiscallcc",
   riscv64: "preserve_mostcc",
   s390x: "swiftcc",
 };
@@ -136,6 +138,9 @@ const QUADS_ALONE: ProgramFeatures = { floats: [...USUAL, "x86_fp80", "fp128"], 
 /** No float can be returned, and the x87 rounds a `double` twice. */
 const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
 
+/** The x87 rounds a `double` twice. */
+const BY_X87: ProgramFeatures = { floats: ["float", "x86_fp80", "half"], rareIntrinsics: false };
+
 export const MACHINES: Record<string, Machine> = {
   x86_64: native("x86_64", 7, [...USUAL, "half", "x86_fp80", "fp128"], [
     {},
@@ -160,6 +165,14 @@ export const MACHINES: Record<string, Machine> = {
     tools: ["x86_64-linux-gnu-g++", ...AVX512_TOOLS],
     run: runAvx512,
   },
+  i386: native("i386", 2, [...USUAL, "half", "x86_fp80", "fp128"], [
+    { cpu: "pentium4" },
+    { cpu: "haswell" },
+    { cpu: "i686", uses: BY_X87 },
+    { cpu: "penryn" },
+    { uses: BY_X87 },
+    { cpu: "sandybridge" },
+  ]),
   aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
     {},
     { cpu: "neoverse-n1" },

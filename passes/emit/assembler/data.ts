@@ -190,11 +190,12 @@ const identify: Directive = (cursor, { sections }) =>
 // deno-fmt-ignore
 const SIZES = {
   ".byte": 1, ".dc.b": 1, ".short": 2, ".hword": 2, ".2byte": 2, ".dc.w": 2, ".long": 4, ".int": 4, ".4byte": 4,
-  ".dc.l": 4, ".quad": 8, ".8byte": 8, ".dc.a": 8,
+  ".dc.l": 4, ".quad": 8, ".8byte": 8,
 };
 
 export const DATA_DIRECTIVES: Directives = {
   ...Object.fromEntries(Object.entries(SIZES).map(([name, bytes]) => [name, integers(bytes)])),
+  ".dc.a": (cursor, assembler) => integers(assembler.target.layout.pointer().bits / 8)(cursor, assembler),
   ".octa": (cursor, { writer }) =>
     void cursor.list(() => {
       const value = readInteger(cursor) ?? cursor.expected("an integer");

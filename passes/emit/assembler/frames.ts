@@ -15,6 +15,7 @@ import { type OwnFrame, type Pointer, POINTER_BYTES, writeEntries } from "./fram
 import type { Directives, ModuleAssembler } from "./module_assembler.ts";
 import { refuseAt } from "./origin.ts";
 
+const UDATA4 = 3;
 const OMITTED = 0xff;
 
 export class Frames {
@@ -136,7 +137,9 @@ class Operands {
     const encoding = this.number();
     if (encoding === OMITTED) return undefined;
     if (!POINTER_BYTES[encoding & 15] || encoding & ~0x9f) mistake("unknown encoding of a pointer");
-    return { encoding, target: this.assembler.expression(this.cursor) };
+    // The encoding that stands for a whole pointer is one of 8 bytes to those who write it.
+    const isShort = (encoding & 15) === 0 && this.assembler.target.layout.pointer().bits <= 32;
+    return { encoding: isShort ? encoding | UDATA4 : encoding, target: this.assembler.expression(this.cursor) };
   }
 }
 

@@ -317,7 +317,7 @@ class Assigner {
     if (isByAddress) return { way: "address", cut, places: this.#placeAddress() };
     const slot = this.convention.stackSlotBytes;
     const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
-    const align = Math.max(slot, copyAlign(attributes, layout));
+    const align = Math.max(slot, copyAlign(attributes, this.convention, layout));
     const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
     this.#skipTo(rule, align / slot);
     const left = rule.registers.length - this.#firstFree(rule.registers);
@@ -342,8 +342,12 @@ function packedType(part: ValueType, { type, members: [member] }: PassedTypes): 
 }
 
 /** The alignment of a `byval`'s copy. */
-export function copyAlign({ byval, align, stackAlign }: ParameterAttributes, layout: DataLayout): number {
-  return stackAlign || align || layout.alignOf(byval!);
+export function copyAlign(
+  { byval, align, stackAlign }: ParameterAttributes,
+  { alignOfCopy }: Convention,
+  layout: DataLayout,
+): number {
+  return stackAlign || align || (alignOfCopy?.(byval!, layout) ?? layout.alignOf(byval!));
 }
 
 /** `namedCount` is given for a variadic function. */

@@ -6,8 +6,11 @@
 
 import { type Access, plainAccess } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { doWhile } from "../../../core/dag/structured.ts";
+import { i1, integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Type } from "../../../core/ir/type.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
@@ -99,4 +102,31 @@ export function copyBytes(
     );
     b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, copyAlign)));
   }
+}
+
+/** As `copyBytes`, with a loop where that would call `memcpy`. */
+export function copyWithoutCall(
+  b: DagBuilder,
+  source: Node,
+  copy: Node,
+  bytes: number,
+  sourceAlign: number,
+  copyAlign: number,
+  lowering: Lowering,
+): void {
+  const word = storeBytes(widestInteger(lowering.target.legality));
+  const step = 4 * word;
+  const looped = bytes > word * INLINE_COPY_WORDS ? bytes - bytes % step : 0;
+  const copyAt = (offset: Node, length: number): void => {
+    const [from, to] = [source, copy].map((start) => b.binary(Op.add, start, offset));
+    copyBytes(b, from, to, length, Math.min(sourceAlign, step), Math.min(copyAlign, step), lowering);
+  };
+  if (looped === 0) return copyBytes(b, source, copy, bytes, sourceAlign, copyAlign, lowering);
+  const end = b.constant(lowering.pointer, looped);
+  doWhile(b, [b.constant(lowering.pointer, 0)], ([done]) => {
+    copyAt(done, step);
+    const next = b.offset(done, step);
+    return { next: [next], again: b.node(Op.setcc, i1, [next, end], Condition.ne) };
+  });
+  copyAt(end, bytes - looped);
 }

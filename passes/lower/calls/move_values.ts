@@ -15,7 +15,7 @@ import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, isWholeInRegister, type Place, type Route } from "./assign.ts";
 import { fromParts, intoRegister, outOfRegister, outOfWords, toParts } from "./breakdown.ts";
-import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
+import { copyBytes, copyWithoutCall, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 
 export interface Mover {
   readonly b: DagBuilder;
@@ -29,6 +29,8 @@ export interface Destination {
   readonly operands: Node[];
   readonly first: number;
   readonly area: "incoming" | "outgoing";
+  /** If set, it takes what would write to the stack, to be run later. */
+  readonly deferred?: (() => void)[];
 }
 
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
@@ -45,10 +47,15 @@ function trusted({ b, convention }: Mover, part: Node, member: ValueType, { exte
 }
 
 /** A copy in our own frame of what a `byval` points at. */
-export function localCopy({ b, lowering }: Mover, source: Node, attributes: ParameterAttributes, known: number): Node {
+export function localCopy(
+  { b, convention, lowering }: Mover,
+  source: Node,
+  attributes: ParameterAttributes,
+  known: number,
+): Node {
   const { pointer, layout } = lowering;
   const size = layout.sizeOf(attributes.byval!);
-  const align = copyAlign(attributes, layout);
+  const align = copyAlign(attributes, convention, layout);
   const copy = b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0 });
   copyBytes(b, source, copy, size, known, align, lowering);
   return copy;
@@ -69,7 +76,7 @@ function gatherCopy(mover: Mover, route: Route, attributes: ParameterAttributes,
   const [home, ...words] = route.places;
   const address = stackAddress(mover, "incoming", home);
   words.forEach(({ pin, bytes }, i) => b.store(received[pin], b.offset(address, i * bytes), plainAccess(bytes)));
-  return home.align < copyAlign(attributes, lowering.layout)
+  return home.align < copyAlign(attributes, mover.convention, lowering.layout)
     ? localCopy(mover, address, attributes, home.align)
     : address;
 }
@@ -121,12 +128,13 @@ export function gather(
   return gathered;
 }
 
-function sendPart(mover: Mover, part: Node, place: Place, { operands, first, area }: Destination): void {
+function sendPart(mover: Mover, part: Node, place: Place, { operands, first, area, deferred }: Destination): void {
   const { b, convention, lowering } = mover;
   const held = place.isExtended
     ? b.node(Op.fpext, place.type, [part])
     : intoRegister(b, part, place.type, convention, lowering);
-  if (place.pin < 0) b.store(held, stackAddress(mover, area, place), plainAccess(place.align));
+  if (place.pin < 0 && deferred) deferred.push(() => storePart(mover, held, area, place));
+  else if (place.pin < 0) storePart(mover, held, area, place);
   else if (place.shift === undefined) operands[first + place.pin] = held;
   else operands[first + place.pin] = sharing(b, held, place, operands[first + place.pin]);
 }
@@ -136,6 +144,10 @@ function sharing(b: DagBuilder, part: Node, { type, bytes, shift }: Place, other
   const bits = b.resize(b.resize(part, integer(8 * bytes)), type);
   const placed = shift ? b.binary(Op.shl, bits, shift) : bits;
   return others ? b.binary(Op.or, others, placed) : placed;
+}
+
+function storePart(mover: Mover, part: Node, area: Destination["area"], place: Place): void {
+  mover.b.store(part, stackAddress(mover, area, place), plainAccess(place.align));
 }
 
 /** A word of which only `bytes` may be read. */
@@ -159,7 +171,9 @@ function scatterCopy(mover: Mover, source: Node, route: Route, attributes: Param
   if (held >= home.bytes) return;
   const rest = held ? { ...home, offset: home.offset + held, bytes: home.bytes - held, align: step } : home;
   const copy = stackAddress(mover, to.area, rest);
-  copyBytes(b, b.offset(source, held), copy, size - held, Math.min(known, rest.align), rest.align, lowering);
+  const ends = [b.offset(source, held), copy, size - held, Math.min(known, rest.align), rest.align] as const;
+  if (to.deferred) to.deferred.push(() => copyWithoutCall(b, ...ends, lowering));
+  else copyBytes(b, ...ends, lowering);
 }
 
 /** Stores what goes on the stack, and puts what goes in registers among the destination's operands. */
@@ -209,8 +223,10 @@ export function scatter(
     for (let index = 0; index < values.length; index++) to.operands[to.first + index] = values[index].members[0];
     return;
   }
+  if (mover.convention.stacksHelperArguments) to = { ...to, deferred: [] };
   for (let index = 0; index < values.length; index++) {
     const { members, attributes } = values[index];
     for (let i = 0; i < members.length; i++) scatterMember(mover, members[i], routes[index][i], attributes, to);
   }
+  to.deferred?.reverse().forEach((write) => write());
 }

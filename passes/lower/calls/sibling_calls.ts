@@ -61,7 +61,7 @@ function cameAlike(arrival: Arrival | undefined, route: Route, attributes: Param
 
 /** Whether a member is already in its places, each of them on the stack or in a register that outlives the epilogue. */
 function isInPlace(
-  { lowering }: Context,
+  { convention, lowering }: Context,
   caller: Caller,
   member: Node,
   route: Route,
@@ -72,7 +72,9 @@ function isInPlace(
   const arrival = arrivalOf(caller, member);
   if (!cameAlike(arrival, route, attributes)) return false;
   // A `byval` that came with too little alignment has been copied, and the function may have changed the copy.
-  if (route.way === "copy" && arrival.route.places[0].align < copyAlign(attributes, lowering.layout)) return false;
+  if (route.way === "copy" && arrival.route.places[0].align < copyAlign(attributes, convention, lowering.layout)) {
+    return false;
+  }
   return route.places.every(({ type, pin, offset }, i) => {
     const came = arrival.route.places[i];
     return came?.type === type && came.offset === offset &&
@@ -143,7 +145,7 @@ function inOwnCopies(context: Context, { values, parameters, plan }: Caller, sit
       aside,
       values[i][0],
       lowering.layout.sizeOf(byval!),
-      copyAlign(value.attributes, lowering.layout),
+      copyAlign(value.attributes, context.convention, lowering.layout),
       align || 1,
       lowering,
     );

@@ -32,8 +32,8 @@ export function stackAlignOf(lowering: Lowering): number {
 
 /** What the prologue must round the stack pointer down to, or 0. `mostAligned` is what the frame's slots need. */
 export function realignmentFor(mostAligned: number, isDynamic: boolean, lowering: Lowering): number {
-  const { abi: { stackAlign }, legality } = lowering.target;
-  const given = overriding(lowering) || stackAlign;
+  const { abi: { stackAlign, givenStackAlign = stackAlign }, legality } = lowering.target;
+  const given = overriding(lowering) || givenStackAlign;
   const isAsked = demanded(lowering) > 0 || lowering.function.signature.attributes.has("stackrealign");
   // Dynamic allocation counts on the ABI's alignment, and so do instructions that read a spilled vector in place.
   const fallsShort = given < stackAlign &&

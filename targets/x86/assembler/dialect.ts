@@ -11,11 +11,19 @@ import { absoluteFixup, type FixupKind } from "../../../core/object/fixup.ts";
 import { dwarfNumber, XMM } from "../registers.ts";
 import { readAttOperand } from "./att.ts";
 import { isKnownToAvx512, matchAvx512, needsAvx512, readDecorated } from "./decorations.ts";
-import { ADDRESS_SIZE, LOCK, OPERAND_SIZE, SEGMENT_PREFIXES, writeInstruction } from "./instruction.ts";
+import {
+  ADDRESS_SIZE,
+  LOCK,
+  LONG_MODE_FIXUPS,
+  type ModeFixups,
+  OPERAND_SIZE,
+  SEGMENT_PREFIXES,
+  writeInstruction,
+} from "./instruction.ts";
 import { readIntel } from "./intel.ts";
 import { match } from "./matching.ts";
 import { canonical, isKnown, isListed } from "./mnemonics.ts";
-import { registerNamed, SEGMENT_NAMES, unsuitable } from "./operands.ts";
+import { type Match, registerNamed, SEGMENT_NAMES, unsuitable, type Written } from "./operands.ts";
 import { modifiedFixup } from "./relocations.ts";
 import { WAITING } from "./x87.ts";
 
@@ -39,7 +47,7 @@ export class X86Dialect implements Dialect {
   readonly alignsInBytes = true;
   #isIntel = false;
 
-  constructor(private readonly out: Assembler) {}
+  constructor(protected readonly out: Assembler, private readonly fixups: ModeFixups = LONG_MODE_FIXUPS) {}
 
   instruction(first: string, cursor: Cursor): boolean {
     const { out } = this;
@@ -52,12 +60,13 @@ export class X86Dialect implements Dialect {
       prefixes.forEach((prefix) => out.byte(prefix));
       return true;
     }
+    word = this.inLongMode(word);
     const waits = WAITING.test(word);
     const isLateVex = encoding === "vex" && isListed(`{vex} ${word}`);
     const name = isLateVex ? `{vex} ${word}` : canonical(waits ? `fn${word.slice(1)}` : word);
     const isDoubleWord = this.#isIntel && name.endsWith("d") && isKnown(`${name.slice(0, -1)}l`);
     if (!isKnown(name) && !isDoubleWord && !isKnownToAvx512(name)) {
-      return word !== first && mistake(`unknown instruction "${word}"`);
+      return (prefixes.length > 0 || encoding !== undefined) && mistake(`unknown instruction "${word}"`);
     }
     const written = this.#isIntel
       ? readIntel(name, cursor, out)
@@ -65,8 +74,17 @@ export class X86Dialect implements Dialect {
     const isAvx512 = encoding === "evex" || needsAvx512(written);
     if (isAvx512 && encoding === "vex") unsuitable();
     if (waits) out.byte(WAIT);
-    writeInstruction(isAvx512 ? matchAvx512(written) : match(written), prefixes, out);
+    writeInstruction(this.match(written, isAvx512), prefixes, out, this.fixups);
     return true;
+  }
+
+  /** The name that the instruction's encoding has in 64-bit mode, which the tables are for. */
+  protected inLongMode(mnemonic: string): string {
+    return mnemonic;
+  }
+
+  protected match(written: Written, isAvx512: boolean): Match {
+    return isAvx512 ? matchAvx512(written) : match(written);
   }
 
   directive(name: string, cursor: Cursor): boolean {

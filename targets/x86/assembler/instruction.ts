@@ -34,13 +34,13 @@ const LEGACY_PREFIXES = [OPERAND_SIZE, 0xf2, 0xf3];
 const JUMP = /^(j|loop)/;
 const PLACEHOLDERS = [[4, 0x7fffffffn], [2, 0x7fffn], [1, 0x7fn]] as const;
 
-interface Field {
+export interface Field {
   readonly at: number;
   readonly kind: FixupKind;
   readonly value: Expression;
 }
 
-class Draft implements CodeBuffer {
+export class Draft implements CodeBuffer {
   readonly names: Names;
   readonly bytes: number[] = [];
   readonly fields: Field[] = [];
@@ -186,24 +186,42 @@ function kindOf({ kind, value }: Field, { mnemonic, operands }: Match, draft: Dr
 }
 
 /** A distance counts from the end of the instruction. */
-function addendOf({ at, kind }: Field, { bytes }: Draft): number {
+export function addendOf({ at, kind }: Field, { bytes }: Draft): number {
   return kind === Fixup.pcRelative32 || kind === Fixup.call ? at - bytes.length : 0;
 }
 
+/** Which fixups a mode's fields and jumps take. */
+export interface ModeFixups {
+  /** Gives the kind and the addend. */
+  readonly ofField: (field: Field, match: Match, draft: Draft) => readonly [FixupKind, number];
+  /** Gives the sizes of a jump whose target has this modifier. */
+  readonly ofJump: (sizes: readonly JumpSize[], modifier: string) => readonly JumpSize[];
+  readonly descriptorCall: FixupKind;
+  readonly hasRex: boolean;
+}
+
+export const LONG_MODE_FIXUPS: ModeFixups = {
+  ofField: (field, match, draft) => [kindOf(field, match, draft), addendOf(field, draft)],
+  ofJump: (sizes, modifier) => modifiedFixup(Fixup.call, modifier) === undefined ? unsuitable() : sizes,
+  descriptorCall: Fixup.descriptorCall,
+  hasRex: true,
+};
+
 /** `call *x@TLSCALL(%rax)` only marks the call, and has no displacement. */
-function withoutMark(match: Match, out: Assembler): Match {
+function withoutMark(match: Match, out: Assembler, { descriptorCall }: ModeFixups): Match {
   const [only] = match.operands;
   if (only?.shape !== "m" || !only.displacement || modifierIn(only.displacement) !== "TLSCALL") return match;
-  out.fixup(Fixup.descriptorCall, out.labelFor(only.displacement), 0);
+  out.fixup(descriptorCall, out.labelFor(only.displacement), 0);
   return { ...match, operands: [{ ...only, displacement: undefined }] };
 }
 
 /** Writes the instruction. `prefixes` are those that were written as words. */
-export function writeInstruction(given: Match, prefixes: readonly number[], out: Assembler): void {
-  const match = widened(withoutMark(given, out), out);
+export function writeInstruction(given: Match, prefixes: readonly number[], out: Assembler, mode: ModeFixups): void {
+  const match = widened(withoutMark(given, out, mode), out);
   const { operands } = match;
   const memory = operands.find((operand) => operand.shape === "m");
   const draft = encode(match, memory, out);
+  if (!mode.hasRex && !match.encoder && draft.hasRex) mistake("only 64-bit mode has this instruction");
   if (operands.some((operand) => "isHigh" in operand) && draft.hasRex) {
     mistake("ah, bh, ch and dh cannot be in an instruction that needs a REX prefix");
   }
@@ -214,12 +232,15 @@ export function writeInstruction(given: Match, prefixes: readonly number[], out:
   if (memory && addressBytes(memory) === 4 && !prefixes.includes(ADDRESS_SIZE)) out.byte(ADDRESS_SIZE);
   for (const prefix of prefixes) if (!isLate(prefix)) out.byte(prefix);
   if (draft.sizes) {
-    if (modifiedFixup(Fixup.call, modifierIn(memory!.displacement!)) === undefined) unsuitable();
-    return out.jump(draft.sizes, out.labelFor(memory!.displacement!));
+    const target = memory!.displacement!;
+    return out.jump(mode.ofJump(draft.sizes, modifierIn(target)), out.labelFor(target));
   }
   draft.bytes.forEach((byte, at) => {
     const field = draft.fields.find((each) => each.at === at);
-    if (field) out.fixup(kindOf(field, match, draft), out.labelFor(field.value), addendOf(field, draft));
+    if (field) {
+      const [kind, addend] = mode.ofField(field, match, draft);
+      out.fixup(kind, out.labelFor(field.value), addend);
+    }
     out.byte(byte);
     if (at === 0 && prefixes.some(isLate)) out.byte(LOCK);
   });

@@ -20,6 +20,7 @@ import {
 } from "../../../core/machine/line.ts";
 import { bankOf, indexOf, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
+import type { FixupKind } from "../../../core/object/fixup.ts";
 import { avoidsStub } from "../../../core/object/symbol.ts";
 import { GPR, MASK_BANK, registerName, RSP, XMM } from "../registers.ts";
 
@@ -39,12 +40,14 @@ export interface Argument {
   /** The prefix byte of the segment register that the address is an offset from, or zero. */
   readonly segment: number;
   readonly value: bigint;
+  /** Set for memory in 32-bit mode, where no address counts from the instruction pointer: what its label needs. */
+  readonly fixup: FixupKind | undefined;
 }
 
 export function argument(parts: Partial<Argument>): Argument {
   const { register = NO_REGISTER, bytes = 0, index = NO_REGISTER, scale = 1, offset = 0 } = parts;
-  const { label, mode = "", segment = 0, value = 0n } = parts;
-  return { register, bytes, index, scale, offset, label, mode, segment, value };
+  const { label, mode = "", segment = 0, value = 0n, fixup } = parts;
+  return { register, bytes, index, scale, offset, label, mode, segment, value, fixup };
 }
 
 const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs": 0x64, "%gs": 0x65, "%ss": 0x36 };
@@ -85,7 +88,7 @@ function place(
   base: Register,
   index: Register,
 ): Argument {
-  return { register: base, bytes: 0, index, scale, offset, label, mode, segment: 0, value: 0n };
+  return { register: base, bytes: 0, index, scale, offset, label, mode, segment: 0, value: 0n, fixup: undefined };
 }
 
 function address(operands: readonly Operand[], at: number, out: CodeBuffer): Argument {
@@ -171,6 +174,7 @@ function memory(
         mode: isGathered ? "vector" : mode,
         segment,
         value: isGathered ? BigInt(index(all, out).bytes) : 0n,
+        fixup: undefined,
       };
     },
   };

@@ -7,12 +7,12 @@
 import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
 import { type Hole, type Line, type Token, type Tokens, wordOf } from "../../../core/machine/line.ts";
 import { indexOf, type Register } from "../../../core/machine/register.ts";
-import { always, finderOf, misfit } from "../../../core/machine/variants.ts";
+import { always, type Finder, finderOf, misfit, type Reader } from "../../../core/machine/variants.ts";
 import { onDemand } from "../../../core/support/on_demand.ts";
 import { HIGH_VECTORS, MASK_BANK } from "../registers.ts";
-import { isInBraces, readerOf } from "./arguments.ts";
+import { type Argument, isInBraces, readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
-import { DIGITS } from "./formats.ts";
+import { DIGITS, type Encoder } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
 import { COFF_MACHINE, ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
@@ -27,18 +27,26 @@ const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 const PREFIXES: ReadonlySet<string> = new Set(["lock", "notrack", "rep", "{vex}"]);
 
 /** After a prefix, the instruction's own mnemonic has been parsed as the start of its first operand. */
-function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
+export function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
   if (!PREFIXES.has(line.mnemonic) || line.operands.length === 0) return line;
   const [name, ...first] = line.operands[0];
   const operands = first.length === 0 ? [] : line.operands.with(0, first);
   return { mnemonic: `${line.mnemonic} ${wordOf(name)}`, operands };
 }
 
-function encoderWithoutEvex(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
-  const readers = operands.map(readerOf);
-  const encode = find(mnemonic, readers) ?? MNEMONICS.get().findOwn(mnemonic, readers);
+/** Finds any instruction that needs no EVEX prefix. */
+export const findEncoder: Finder<Encoder> = (mnemonic, readers) =>
+  find(mnemonic, readers) ?? MNEMONICS.get().findOwn(mnemonic, readers);
+
+/** The encoder for a line whose operands these read. */
+export function reading(encode: Encoder | undefined, readers: readonly Reader<Argument>[]): LineEncoder | undefined {
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
+}
+
+function encoderWithoutEvex(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
+  const readers = operands.map(readerOf);
+  return reading(findEncoder(mnemonic, readers), readers);
 }
 
 function holesIn(token: Token): Hole[] {
@@ -79,16 +87,17 @@ const NO_OPERATIONS: readonly (readonly number[])[] = [
   [0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
 
-function padding(bytes: number): readonly number[] {
-  const longest = NO_OPERATIONS.length - 1;
-  if (bytes <= longest) return NO_OPERATIONS[bytes];
-  return [...Array(Math.floor(bytes / longest)).fill(NO_OPERATIONS[longest]).flat(), ...NO_OPERATIONS[bytes % longest]];
+/** So many bytes of the instructions, which are listed by their length. */
+export function paddedWith(nops: readonly (readonly number[])[], bytes: number): readonly number[] {
+  const longest = nops.length - 1;
+  if (bytes <= longest) return nops[bytes];
+  return [...Array(Math.floor(bytes / longest)).fill(nops[longest]).flat(), ...nops[bytes % longest]];
 }
 
 export const ENCODING: Encoding = {
   encoderFor,
   fixups: FIXUPS,
-  padding,
+  padding: (bytes) => paddedWith(NO_OPERATIONS, bytes),
   cie: { codeAlign: 1, dataAlign: -8, returnColumn: 16, pushedBytes: 8 },
   elf: { ...ELF_MACHINE, linking: () => LINKING.get().ELF_LINKING },
   coff: COFF_MACHINE,

@@ -102,13 +102,15 @@ export function writeModRm(
   after: number,
   unit = 1,
 ): void {
-  const { register: base, index, offset, label } = rm;
+  const { register: base, index, offset, label, fixup } = rm;
   const middle = (reg.register & 7) << 3;
   if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
   if (index === RSP && rm.mode !== "vector" || !isSigned(offset, 32)) misfit();
-  if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0 && rm.scale !== 0) {
+  if (base === NO_REGISTER && index === NO_REGISTER && (fixup !== undefined || rm.segment === 0 && rm.scale !== 0)) {
     out.byte(middle | NO_BASE);
-    if (label !== undefined) out.fixup(relativeFixup(opcode, reg, rm), label, offset - 4 - after);
+    if (label !== undefined) {
+      out.fixup(fixup ?? relativeFixup(opcode, reg, rm), label, fixup === undefined ? offset - 4 - after : offset);
+    }
     return out.number(4, label === undefined ? offset : 0);
   }
 
@@ -122,7 +124,7 @@ export function writeModRm(
     out.number(2, mode | middle | USES_SIB | (scaled | (base === NO_REGISTER ? NO_BASE : base & 7)) << 8);
   }
   if (label !== undefined) {
-    out.fixup(DISPLACEMENT_FIXUPS[rm.mode] ?? misfit(), label, offset);
+    out.fixup(fixup ?? DISPLACEMENT_FIXUPS[rm.mode] ?? misfit(), label, offset);
   }
   out.number(bytes, label !== undefined ? 0 : isLong ? offset : offset / unit);
 }

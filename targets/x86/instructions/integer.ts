@@ -21,8 +21,10 @@ import {
   use,
   type Yields,
 } from "../../../core/machine/form.ts";
+import type { Moves } from "../../../core/machine/machine.ts";
 import type { Register } from "../../../core/machine/register.ts";
 import { GPR, RAX, RCX, RDX } from "../registers.ts";
+import { GPR_MOVES, SETCC, SETCC_BYTE, SETCC_MEMORY } from "./control.ts";
 import { x86Traits } from "./traits.ts";
 
 /** Operands of one kind for which memory can stand in. */
@@ -124,7 +126,15 @@ export interface IntegerForms {
   readonly byte: Sized;
   readonly word: Sized;
   readonly long: Full;
+  /** Only for 64-bit mode, as are the other forms that name whole 64-bit registers. */
   readonly quad: Full;
+  /** The sizes that have registers, and the one of them that addresses have. */
+  readonly legal: readonly Full[];
+  readonly pointer: Full;
+  readonly moves: Moves;
+  readonly setcc: Form;
+  readonly setccByte: Form;
+  readonly setccMemory: Form;
   readonly move32: Form;
   readonly move64: Form;
   readonly moveAbsolute: Form;
@@ -232,7 +242,7 @@ function withShortCut(division: string): string {
   return `${isNarrow}\nje 1f\n${division}\njmp 2f\n1:\nxorl %edx, %edx\ndivl {3:k}\n2:`;
 }
 
-function full(type: ValueType, spelling: Spelling): Full {
+function full(type: ValueType, spelling: Spelling, pointer: ValueType): Full {
   const [s, m] = spelling;
   const unary = (name: string, traits?: Traits): Form => form(`${name}${s} {0:${m}}`, [out, inOut], traits);
   const scan = (name: string): Form => form(`${name}${s} {1:${m}}, {0:${m}}`, [out, input], FLAGS);
@@ -263,7 +273,7 @@ function full(type: ValueType, spelling: Spelling): Full {
   return {
     ...sized(type, spelling),
     load: form(`mov${s} {1}, {0:${m}}`, [out, memory]),
-    lea: form(`lea${s} {1}, {0:${m}}`, [out, memory], { takesAddress: s === "q" }),
+    lea: form(`lea${s} {1}, {0:${m}}`, [out, memory], { takesAddress: type === pointer }),
     sum: form(`lea${s} ({1},{2}), {0:${m}}`, [out, input, input], { ...summing, commutes: [1, 2] }),
     sumImmediate: form(`lea${s} {2:c}({1}), {0:${m}}`, [out, input, immediate], summing),
     adc: arithmetic("adc", spelling, true, { ...FLAGS, readsFlags: true }),
@@ -313,12 +323,25 @@ function full(type: ValueType, spelling: Spelling): Full {
   };
 }
 
-export function integerForms(): IntegerForms {
+/** The items if the forms are for 64-bit mode, and else none. */
+export function inLongMode<T>({ pointer }: IntegerForms, items: () => T[]): T[] {
+  return pointer.type === i64 ? items() : [];
+}
+
+export function integerForms(pointer: ValueType = i64): IntegerForms {
+  const long = full(i32, ["l", "k"], pointer);
+  const quad = full(i64, ["q", "q"], pointer);
   return {
     byte: sized(i8, ["b", "b"]),
     word: sized(i16, ["w", "w"]),
-    long: full(i32, ["l", "k"]),
-    quad: full(i64, ["q", "q"]),
+    long,
+    quad,
+    legal: pointer === i64 ? [long, quad] : [long],
+    pointer: pointer === i64 ? quad : long,
+    moves: GPR_MOVES,
+    setcc: SETCC,
+    setccByte: SETCC_BYTE,
+    setccMemory: SETCC_MEMORY,
     move32: form("movl {1}, {0:k}", [out, immediate]),
     move64: form("movq {1}, {0}", [out, immediate]),
     moveAbsolute: form("movabsq {1}, {0}", [out, immediate]),

@@ -1,5 +1,5 @@
 /**
- * What x86-64's own passes know of a form, besides the traits that all targets share.
+ * What x86's own passes know of a form, besides the traits that all targets share.
  *
  * @module
  */
@@ -19,6 +19,12 @@ export interface X86Traits {
   readonly jumpsToSymbol?: boolean;
   /** It leaves values in the x87's registers. */
   readonly usesX87?: boolean;
+  /** In 32-bit mode: its template names one more operand, the address of so many bytes that it may overwrite. */
+  readonly scratchBytes?: number;
+  /** In 32-bit mode, for a call or a return with results on the x87's stack: the same without their operands. */
+  readonly withoutX87?: Form;
+  /** In 32-bit mode, for a direct call: the same through the PLT, with the GOT's address as its last operand. */
+  readonly throughStub?: Form;
 }
 
 const NONE: X86Traits = {};

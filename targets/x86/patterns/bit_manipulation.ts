@@ -16,7 +16,7 @@ import { GPR } from "../registers.ts";
 import { c, count32, count64, x, y, z } from "./operands.ts";
 
 export function bitManipulationPatterns(has: Has): Pattern[] {
-  return [...sized(i32, "l", "k", has), ...sized(i64, "q", "q", has)];
+  return [...sized(i32, "l", "k", has), ...has("32bit-mode") ? [] : sized(i64, "q", "q", has)];
 }
 
 function sized(type: ValueType, suffix: string, m: string, has: Has): Pattern[] {

@@ -25,8 +25,8 @@ import { c, carry, f, isImmediate, x, y } from "./operands.ts";
 
 const { p, q } = variables("p", "q");
 
-export function carryArithmetic({ long, quad }: IntegerForms): Pattern[] {
-  return [long, quad].flatMap((size) => {
+export function carryArithmetic({ legal }: IntegerForms): Pattern[] {
+  return legal.flatMap((size) => {
     const { type, adc, sbb, cmp } = size;
     const asWord = (bit: Term): Term => type === i64 ? zext(bit) : bit;
     const on = (match: Tree, outputs: Output[], when?: Expression): Pattern =>
@@ -40,7 +40,7 @@ export function carryArithmetic({ long, quad }: IntegerForms): Pattern[] {
       on(add(x, bit), [f, emit(adc.ri, x, 0)]),
       on(sub(sub(x, y), bit), [f, emit(sbb.rr, x, y)]),
       on(sub(x, bit), [f, emit(sbb.ri, x, 0)]),
-      ...[long, quad].flatMap(noCarry).flatMap(([match, compare]) => [
+      ...legal.flatMap(noCarry).flatMap(([match, compare]) => [
         on(add(x, asWord(match)), [compare, emit(sbb.ri, x, -1)]),
         on(sub(x, asWord(match)), [compare, emit(adc.ri, x, -1)]),
       ]),
@@ -63,11 +63,11 @@ function noCarry({ type, cmp }: Full): [Term, Output][] {
 }
 
 /** "The low words decide if the high ones tie" is a subtraction with borrow, whose zero flag means nothing. */
-export function wideComparisons({ quad: { cmp, sbb } }: IntegerForms): Pattern[] {
+export function wideComparisons({ pointer: { type, cmp, sbb } }: IntegerForms): Pattern[] {
   const match = (condition: Condition): Term =>
     select(
-      setcc(Condition.eq, ofType(i64, p), q),
-      setcc(unsignedCondition(condition), ofType(i64, x), y),
+      setcc(Condition.eq, ofType(type, p), q),
+      setcc(unsignedCondition(condition), ofType(type, x), y),
       setcc(condition, p, q),
     );
   return [Condition.ult, Condition.uge, Condition.slt, Condition.sge].flatMap((condition) => {

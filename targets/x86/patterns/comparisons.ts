@@ -48,7 +48,7 @@ import { and, load, lshr, setcc, sextInReg, sextLoad, shl, trunc, zextLoad } fro
 import { displaced } from "../../../passes/select/tile.ts";
 import { Cc, CC_AFTER_COMPARE } from "../conditions.ts";
 import { SETCC_BYTE } from "../instructions/control.ts";
-import type { Full, IntegerForms, Sized } from "../instructions/integer.ts";
+import { type Full, inLongMode, type IntegerForms, type Sized } from "../instructions/integer.ts";
 import { wideComparisons } from "./carries.ts";
 import { a, address, c, cc, count32, count64, f, flags, isImmediate, powerOfTwoIn, self, x, y, z } from "./operands.ts";
 
@@ -100,15 +100,17 @@ export function once(match: Term, compare: Emit, holds: Expression, when?: Expre
 export function integerComparisons(forms: IntegerForms): Pattern[] {
   return [
     ...[forms.byte, forms.word].flatMap(narrow),
-    once(
-      setcc(cc, and(x, constant(0xffffffff)), zero),
-      emit(forms.long.test.rr, x, x),
-      straight,
-      all(isScalar, isEquality),
-    ),
-    ...farConstants(forms),
+    ...inLongMode(forms, () => [
+      once(
+        setcc(cc, and(x, constant(0xffffffff)), zero),
+        emit(forms.long.test.rr, x, x),
+        straight,
+        all(isScalar, isEquality),
+      ),
+      ...farConstants(forms),
+    ]),
     ...wideComparisons(forms),
-    ...[forms.long, forms.quad].flatMap((size) => [...bitTests(size, forms), ...plain(size), ...overflows(size)]),
+    ...forms.legal.flatMap((size) => [...bitTests(size, forms), ...plain(size), ...overflows(size)]),
   ];
 }
 
@@ -248,8 +250,8 @@ function overflows({ type, add, cmp, imul, imulImmediate, unsignedHigh }: Full):
 }
 
 /** The booleans that land in the carry flag. */
-export function carryPatterns({ long, quad }: IntegerForms): Pattern[] {
-  return [long, quad].flatMap(({ type, add, cmp, neg }) => {
+export function carryPatterns({ legal }: IntegerForms): Pattern[] {
+  return legal.flatMap(({ type, add, cmp, neg }) => {
     const left = ofType(type, x);
     return [
       ofRegisters(tree(Op.uaddOverflow, [left, constant(c)]), emit(add.ri, x, c), Cc.b, isImmediate),

@@ -12,8 +12,7 @@ import { lanes, times, width, within } from "../../../core/pattern/expressions.t
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
-import { FRAME } from "../frame.ts";
-import { JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY, TABLE_ENTRY } from "../instructions/control.ts";
+import { JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
 import { XMM } from "../registers.ts";
 import { areLoneComparisons, isLoneComparison, joinedComparisons } from "./comparisons.ts";
@@ -25,7 +24,7 @@ export function asBoolean(comparison: Pattern): Pattern {
   return pattern(match, outputs.with(-1, emit(SETCC, outputs.at(-1)!)), comparison);
 }
 
-export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms): Pattern[] {
+export function controlPatterns({ byte, legal, zeroExtend }: IntegerForms): Pattern[] {
   // SSE has no conditional move.
   const moveIf = form("j{3:not} 1f\nmovaps {2}, {0}\n1:", [def(XMM), tied(XMM), use(XMM), condition], {
     readsFlags: true,
@@ -33,7 +32,7 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
   const fitsXmm = within(times(lanes(x), width(x)), 0, 128);
   return [
     pattern(branch(flags(f)), emit(JCC, f)),
-    ...[long, quad].flatMap(({ type, cmov, cmovMemory, cmovMemoryUnless }) => [
+    ...legal.flatMap(({ type, cmov, cmovMemory, cmovMemoryUnless }) => [
       pattern(typed(type, select(flags(f), x, y)), emit(cmov, y, x, f)),
       pattern(typed(type, select(flags(f), load(address(a)), y)), emit(cmovMemory, y, a, f)),
       pattern(typed(type, select(flags(f), x, load(address(a)))), emit(cmovMemoryUnless, x, a, f)),
@@ -42,18 +41,15 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
     ...joinedComparisons(byte).map(([match, join]) =>
       pattern(typed(i32, match), emit(zeroExtend[8].rr, join), { when: areLoneComparisons, priority: 1 })
     ),
-    ...[long, quad].map(({ type, and, sar }) =>
+    ...legal.map(({ type, and, sar }) =>
       pattern(
         typed(type, select(setcc(Condition.slt, ofType(type, x), constant(0)), y, constant(0))),
         emit(and.rr, emit(sar.ri, x, type.bits - 1), y),
       )
     ),
     pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { when: fitsXmm, priority: -1 }),
-    pattern(tree(Op.jumpTable, [x]), emit(JUMP_INDIRECT, emit(TABLE_ENTRY, x))),
     pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),
     pattern(tree(Op.debugTrap, []), emit(form("int3", []))),
     pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),
-
-    ...FRAME.stackPatterns,
   ];
 }

@@ -14,12 +14,12 @@ import { at, type Emit, emit, type Pattern, pattern } from "../../../core/patter
 import { constant, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, branch, load, select, setcc, store } from "../../../core/pattern/trees.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
-import type { Has } from "../features.ts";
+import { type Has, wordOf } from "../features.ts";
 import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
 import type { RegisterOrMemory } from "../instructions/integer.ts";
 import { binary, crossing, fused, inPlace, inPlaceWithImmediate, loader, storer } from "../instructions/sse.ts";
 import { underAvx } from "../instructions/traits.ts";
-import { X87 } from "../instructions/x87.ts";
+import type { X87 } from "../instructions/x87.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { GPR, XMM } from "../registers.ts";
 import { ofRegisters, once, straight, swapped } from "./comparisons.ts";
@@ -50,15 +50,15 @@ function compare(suffix: string): Form {
   return form(template, [use(XMM), use(XMM)], { writesFlags: true, folded: { operand: 1, form: inMemory } });
 }
 
-function comparers(has: Has): (readonly [ValueType, Form])[] {
-  return [...SCALARS.map(([type, suffix]) => [type, compare(suffix)] as const), [f80, new X87(has).compare()]];
+function comparers(x87: X87): (readonly [ValueType, Form])[] {
+  return [...SCALARS.map(([type, suffix]) => [type, compare(suffix)] as const), [f80, x87.compare()]];
 }
 
 /** Those that one condition of the flags can answer. */
-export function floatComparisons(has: Has): Pattern[] {
+export function floatComparisons(x87: X87): Pattern[] {
   const isStraight = oneOf(cc, fogt, foge, fone, ford, funo, fueq, fult, fule);
   const isSwapped = oneOf(cc, folt, fole, fugt, fuge);
-  return comparers(has).flatMap(([type, form]) => {
+  return comparers(x87).flatMap(([type, form]) => {
     const left = ofType(type, x);
     return [
       // Only NaN is unordered with zero, and it is with itself too.
@@ -73,7 +73,7 @@ export function floatComparisons(has: Has): Pattern[] {
 }
 
 /** Equality needs both the zero and the parity flag. */
-function equalities(has: Has): Pattern[] {
+function equalities(x87: X87): Pattern[] {
   const twoFlags = (first: string, second: string, join: string): Form =>
     form(`${first} {0:b}\n${second} {1:b}\n${join} {1:b}, {0:b}\nmovzbl {0:b}, {0:k}`, [def(GPR), def(GPR)], {
       readsFlags: true,
@@ -81,7 +81,7 @@ function equalities(has: Has): Pattern[] {
     });
   const isEqual = twoFlags("sete", "setnp", "andb");
   const isUnequal = twoFlags("setne", "setp", "orb");
-  return comparers(has).flatMap(([type, form]) => {
+  return comparers(x87).flatMap(([type, form]) => {
     const test = (condition: Condition): Term => setcc(condition, ofType(type, x), y);
     const compared = emit(form, x, y);
     return [
@@ -172,10 +172,10 @@ export function fusedFor(has: Has, ...given: Parameters<typeof fusedMultiplyAdds
   });
 }
 
-function conversions(type: ValueType, suffix: string): Pattern[] {
+function conversions(type: ValueType, suffix: string, word: ValueType): Pattern[] {
   const [bits, move, modifier] = type === f32 ? [i32, "movd", "k"] : [i64, "movq", "q"];
   return [
-    ...INTEGERS.flatMap(([integer, size, modifier]) => {
+    ...INTEGERS.filter(([{ bits }]) => bits <= word.bits).flatMap(([integer, size, modifier]) => {
       // Clearing the register first cuts the dependence on its old value.
       const conversion = `cvtsi2${suffix}${size} {1:${modifier}}, {0}`;
       const convert = form(
@@ -191,8 +191,10 @@ function conversions(type: ValueType, suffix: string): Pattern[] {
         ),
       ];
     }),
-    pattern(typed(type, bitcast(ofType(bits, x))), emit(crossing(move, XMM, modifier), x)),
-    pattern(typed(bits, bitcast(ofType(type, x))), emit(crossing(move, GPR, modifier), x)),
+    ...type.bits > word.bits ? [] : [
+      pattern(typed(type, bitcast(ofType(bits, x))), emit(crossing(move, XMM, modifier), x)),
+      pattern(typed(bits, bitcast(ofType(type, x))), emit(crossing(move, GPR, modifier), x)),
+    ],
   ];
 }
 
@@ -205,12 +207,17 @@ function moves(type: ValueType, loading: Form, storing: Form): Pattern[] {
   ];
 }
 
-export function floatPatterns(has: Has): Pattern[] {
+/** `fp128`, where it has registers. In 32-bit mode it is passed as four words, and is held so too. */
+export function quadFloats(has: Has): ValueType[] {
+  return has("32bit-mode") ? [] : [f128];
+}
+
+export function floatPatterns(has: Has, x87: X87): Pattern[] {
   return [
     ...SCALARS.flatMap(([type, suffix]) => [
       ...moves(type, loader(`mov${suffix}`), storer(`mov${suffix}`)),
       ...arithmetic(type, suffix),
-      ...conversions(type, suffix),
+      ...conversions(type, suffix, wordOf(has)),
       ...extremes(type, suffix),
       ...blends(type, suffix),
       ...fusedFor(has, type, suffix, XMM, scalarMemory),
@@ -218,11 +225,11 @@ export function floatPatterns(has: Has): Pattern[] {
         pattern(typed(type, tree(op, [x])), emit(inPlaceWithImmediate(`round${suffix}`), x, mode))
       ),
     ]),
-    ...moves(f128, XMM_MOVES.load, XMM_MOVES.store),
-    ...equalities(has),
+    ...quadFloats(has).flatMap((type) => moves(type, XMM_MOVES.load, XMM_MOVES.store)),
+    ...equalities(x87),
     pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), emit(inPlace("cvtss2sd"), x)),
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), emit(inPlace("cvtsd2ss"), x)),
-    ...[f32, f64, f80, f128].flatMap((type) => [
+    ...[f32, f64, f80, ...quadFloats(has)].flatMap((type) => [
       pattern(typed(type, tree(FLOAT_AND, [x, y])), emit(AND, x, y)),
       pattern(typed(type, tree(FLOAT_OR, [x, y])), emit(OR, x, y)),
       pattern(typed(type, tree(FLOAT_XOR, [x, y])), emit(XOR, x, y)),

@@ -46,7 +46,14 @@ import {
   zext,
 } from "../../../core/pattern/trees.ts";
 import { Cc } from "../conditions.ts";
-import type { Arithmetic, BitChange, Full, IntegerForms, Shift } from "../instructions/integer.ts";
+import {
+  type Arithmetic,
+  type BitChange,
+  type Full,
+  inLongMode,
+  type IntegerForms,
+  type Shift,
+} from "../instructions/integer.ts";
 import { carryArithmetic } from "./carries.ts";
 import {
   a,
@@ -78,14 +85,17 @@ export function integerPatterns(forms: IntegerForms): Pattern[] {
   const isUnsigned32 = within(c, 0, 0xffffffff);
   return [
     pattern(typed(i32, constant(c)), emit(forms.move32, c)),
-    pattern(typed(i64, constant(c)), emit(forms.move32, c), { when: isUnsigned32 }),
-    pattern(typed(i64, constant(c)), emit(forms.move64, c), { when: isImmediate }),
-    pattern(typed(i64, constant(c)), emit(forms.moveAbsolute, c)),
-    ...resizing(forms),
-    ...lowHalves(forms),
+    ...extensions(forms),
+    ...inLongMode(forms, () => [
+      pattern(typed(i64, constant(c)), emit(forms.move32, c), { when: isUnsigned32 }),
+      pattern(typed(i64, constant(c)), emit(forms.move64, c), { when: isImmediate }),
+      pattern(typed(i64, constant(c)), emit(forms.moveAbsolute, c)),
+      ...resizing(forms),
+      ...lowHalves(forms),
+      pattern(typed(i64, and(x, constant(c))), emit(forms.long.and.ri, x, signed(c, 32)), { when: isUnsigned32 }),
+    ]),
     ...carryArithmetic(forms),
-    pattern(typed(i64, and(x, constant(c))), emit(forms.long.and.ri, x, signed(c, 32)), { when: isUnsigned32 }),
-    ...[forms.long, forms.quad].flatMap((size) => {
+    ...forms.legal.flatMap((size) => {
       const on: Sizer = (match, outputs, when, priority) =>
         pattern(typed(size.type, match), outputs, { when, priority });
       return [
@@ -99,19 +109,23 @@ export function integerPatterns(forms: IntegerForms): Pattern[] {
   ];
 }
 
-function resizing({ zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms): Pattern[] {
+/** Of a register's low bits, within its own size. */
+function extensions({ legal, zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms): Pattern[] {
+  return legal.flatMap(({ type }) =>
+    [8, 16, 32].filter((bits) => bits < type.bits).flatMap((bits) => [
+      pattern(typed(type, and(x, constant(2 ** bits - 1))), emit(zeroExtend[bits].rr, x)),
+      pattern(typed(type, sextInReg(bits, x)), emit((type === i32 ? signExtendTo32 : signExtendTo64)[bits].rr, x)),
+    ])
+  );
+}
+
+function resizing({ zeroExtend, signExtendTo64 }: IntegerForms): Pattern[] {
   return [
     pattern(typed(i32, trunc(x)), x),
     pattern(typed(i64, anyext(x)), x),
     pattern(typed(i64, zext(x)), x, { when: oneOf(opOf(x), ...CLEARING_OPS) }),
     pattern(typed(i64, zext(x)), emit(zeroExtend[32].rr, x)),
     pattern(typed(i64, sext(x)), emit(signExtendTo64[32].rr, x)),
-    ...[i32, i64].flatMap((type) =>
-      [8, 16, 32].filter((bits) => bits < type.bits).flatMap((bits) => [
-        pattern(typed(type, and(x, constant(2 ** bits - 1))), emit(zeroExtend[bits].rr, x)),
-        pattern(typed(type, sextInReg(bits, x)), emit((type === i32 ? signExtendTo32 : signExtendTo64)[bits].rr, x)),
-      ])
-    ),
     ...[8, 16].map((bits) => pattern(typed(i64, sext(sextInReg(bits, x))), emit(signExtendTo64[bits].rr, x))),
   ];
 }
@@ -166,7 +180,7 @@ function logic(size: Full, on: Sizer): Pattern[] {
   ];
 }
 
-function bits(size: Full, on: Sizer, { move32, zeroExtend }: IntegerForms): Pattern[] {
+function bits(size: Full, on: Sizer, { move32, zeroExtend, pointer }: IntegerForms): Pattern[] {
   const width = size.type.bits;
   const count = (width === 32 ? count32 : count64)(z);
   const fixedCount = bitAnd(c, width - 1);
@@ -175,7 +189,7 @@ function bits(size: Full, on: Sizer, { move32, zeroExtend }: IntegerForms): Patt
     on(tree(op, [x, count]), emit(rr, x, z)),
   ];
   const leadingZeros = typed(size.type, tree(Op.ctlz, [x], 1));
-  const highestBit = emit(size.highestBit, width === 32 ? emit(zeroExtend[32].rr, x) : x);
+  const highestBit = emit(size.highestBit, size === pointer ? x : emit(zeroExtend[32].rr, x));
   const scanOr = (scan: Form, forZero: number): Emit => emit(size.cmov, emit(scan, x), emit(move32, forZero), Cc.e);
   return [
     ...shifts(Op.shl, size.shl),

@@ -19,7 +19,15 @@ import {
   shiftLeft,
   within,
 } from "../../../core/pattern/expressions.ts";
-import { type AddressOutput, at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import {
+  type AddressOutput,
+  at,
+  type Emit,
+  emit,
+  type Output,
+  type Pattern,
+  pattern,
+} from "../../../core/pattern/pattern.ts";
 import {
   constant,
   type Expression,
@@ -79,10 +87,19 @@ export function bareSymbol(mode: string): AddressOutput {
 const free = (match: Term, output: Pattern["outputs"][number], when?: Expression): Pattern =>
   pattern(match, output, { when, recompute: true });
 
-export function addressPatterns(): Pattern[] {
+/** The addresses of thread-local variables whose offsets the linker knows, by the relocation `mode`. */
+export function threadLocalAddresses(base: Emit, mode: string): Pattern[] {
+  return [
+    free(add(threadLocal, constant(c)), at({ base, symbol: x, offset: c, mode }), fits(c, 25)),
+    free(threadLocal, at({ base, symbol: x, mode })),
+  ];
+}
+
+/** `ofSymbols` are the addresses that name a symbol, and `suffix` is that of an instruction on an address. */
+export function addressPatterns(ofSymbols: readonly Pattern[], suffix: string): Pattern[] {
   const scaled = shl(y, constant(k));
   const offset = constant(c);
-  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)], { takesAddress: true });
+  const lea = form(`lea${suffix} {1}, {0}`, [def(GPR), addressOperand(GPR)], { takesAddress: true });
   const element = add(x, mul(y, constant(k)));
   const inTwoSteps = {
     base: x,
@@ -101,9 +118,7 @@ export function addressPatterns(): Pattern[] {
     free(add(slot, y), at({ base: x, index: y })),
     free(add(x, y), at({ base: x, index: y })),
     pattern(add(scaled, offset), at({ index: y, scale, offset: c }), { when: all(isScale, isOffset), priority: 1 }),
-    free(add(threadLocal, offset), at({ base: THREAD_POINTER, symbol: x, offset: c, mode: "TPOFF" }), fits(c, 25)),
-    free(threadLocal, at({ base: THREAD_POINTER, symbol: x, mode: "TPOFF" })),
-    pattern(symbol, at({ symbol: x }), { when: isNear }),
+    ...ofSymbols,
     pattern(x, at({ base: x })),
   ];
 }

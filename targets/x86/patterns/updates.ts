@@ -21,7 +21,7 @@ import { a, address, c, cc, isImmediate, k, x, y } from "./operands.ts";
 /** The new value, and the instruction that stores it. */
 type Update = readonly [value: Tree, instruction: Emit, when?: Expression];
 
-export function updatePatterns({ byte, word, long, quad }: IntegerForms): Pattern[] {
+export function updatePatterns({ byte, word, long, legal, pointer }: IntegerForms): Pattern[] {
   const whole = (size: Full): Pattern[] => {
     const old = typed(size.type, load(address(a)));
     return [
@@ -39,7 +39,7 @@ export function updatePatterns({ byte, word, long, quad }: IntegerForms): Patter
       pattern(truncStore(bits, value, address(a)), instruction, { when })
     );
   };
-  return [...[long, quad].flatMap(whole), ...[byte, word, long].flatMap(narrow)];
+  return [...legal.flatMap(whole), ...[byte, word, long].filter((size) => size !== pointer).flatMap(narrow)];
 }
 
 /** These set the zero and sign flags by the new value. */

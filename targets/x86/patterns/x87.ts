@@ -33,7 +33,7 @@ function truncating(x87: X87, suffix: string, move: string): Form {
   return x87.form(lines, [def(GPR), use(XMM)], { writesFlags: true });
 }
 
-export function x87Patterns(x87: X87): Pattern[] {
+export function x87Patterns(x87: X87, word: ValueType): Pattern[] {
   const { scratch } = x87;
   const widening = (move: string, from: RegisterClass, push: string): Form =>
     x87.form([`${move}, ${scratch}`, `${push} ${scratch}`, ...x87.pop(0)], [def(XMM), use(from)]);
@@ -61,10 +61,12 @@ export function x87Patterns(x87: X87): Pattern[] {
     convert(Op.fpext, f32, f80, widening("movss {1}", XMM, "flds")),
     convert(Op.fpext, f64, f80, widening("movsd {1}", XMM, "fldl")),
     convert(Op.sitofp, i32, f80, widening("movl {1:k}", GPR, "fildl")),
-    convert(Op.sitofp, i64, f80, widening("movq {1}", GPR, "fildll")),
     convert(Op.fptrunc, f80, f32, narrowing("fstps", "movss")),
     convert(Op.fptrunc, f80, f64, narrowing("fstpl", "movsd")),
     convert(Op.fptosi, f80, i32, truncating(x87, "l", `movl ${scratch}, {0:k}`)),
-    convert(Op.fptosi, f80, i64, truncating(x87, "ll", `movq ${scratch}, {0}`)),
+    ...word !== i64 ? [] : [
+      convert(Op.sitofp, i64, f80, widening("movq {1}", GPR, "fildll")),
+      convert(Op.fptosi, f80, i64, truncating(x87, "ll", `movq ${scratch}, {0}`)),
+    ],
   ];
 }

@@ -25,7 +25,6 @@ import {
 } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import { Cc } from "../conditions.ts";
-import { SETCC } from "../instructions/control.ts";
 import type { Arithmetic, IntegerForms } from "../instructions/integer.ts";
 
 /** How an addition or a subtraction is written when it takes the carry too. */
@@ -45,10 +44,6 @@ export function chainCarries(code: Code, forms: IntegerForms): Code {
 
 function writesFlags({ writesFlags, clobbers, isInlineAssembly }: Form): boolean {
   return writesFlags === true || clobbers !== undefined || isInlineAssembly === true;
-}
-
-function savesCarry({ form, operands }: Instruction): boolean {
-  return form === SETCC && operands[1] === Cc.b;
 }
 
 /** The indices of the instructions that read the flags as they are after `index`, or `undefined` if in doubt. */
@@ -75,7 +70,7 @@ class Chainer {
   readonly #unused = new Set<Operand>();
 
   constructor({ blocks }: Code, private readonly forms: IntegerForms) {
-    for (const { add, sub, adc, sbb, sum, sumImmediate } of [forms.long, forms.quad]) {
+    for (const { add, sub, adc, sbb, sum, sumImmediate } of forms.legal) {
       for (const kind of ["rr", "ri", "rm"] as const) {
         this.#carrying.set(add[kind], { family: adc, form: adc[kind] }).set(sub[kind], {
           family: sbb,
@@ -91,6 +86,10 @@ class Chainer {
       }
       for (const edge of edges) for (const value of edge.arguments) this.#count(value, 1);
     }
+  }
+
+  #savesCarry({ form, operands }: Instruction): boolean {
+    return form === this.forms.setcc && operands[1] === Cc.b;
   }
 
   #source(register: Operand): Operand {
@@ -120,7 +119,7 @@ class Chainer {
 
     for (let index = 0; index < code.length; index++) {
       const second = code[index];
-      if (second && savesCarry(second)) this.#carries.add(second.operands[0]);
+      if (second && this.#savesCarry(second)) this.#carries.add(second.operands[0]);
       const side = second ? this.#sideOfCarry(second) : undefined;
       if (side === undefined) continue;
       const partial = this.#source(second!.operands[3 - side]);
@@ -168,15 +167,17 @@ class Chainer {
 
     const saves = [code[early[0]]!, code[late[0]]!];
     const halves = saves.map(({ operands }) => operands[0]);
-    if (!saves.every(savesCarry) || halves.some((half) => this.#uses.get(half) !== 1)) return false;
+    if (!saves.every((save) => this.#savesCarry(save)) || halves.some((half) => this.#uses.get(half) !== 1)) {
+      return false;
+    }
     const at = readers.get(halves[0]);
     const join = at === undefined || at !== readers.get(halves[1]) ? undefined : code[at];
-    const isJoin = [this.forms.long, this.forms.quad].some(({ or, xor, sum }) =>
+    const isJoin = this.forms.legal.some(({ or, xor, sum }) =>
       join?.form === or.rr || join?.form === xor.rr || join?.form === sum
     );
     if (!isJoin || join!.form.writesFlags && readersAfter(code, at!)?.length !== 0) return false;
     code[early[0]] = undefined;
-    code[late[0]] = makeAt(saves[1].position, SETCC, join!.operands[0], Cc.b);
+    code[late[0]] = makeAt(saves[1].position, this.forms.setcc, join!.operands[0], Cc.b);
     code[at!] = undefined;
     for (const half of halves) this.#unused.add(half);
     return true;
@@ -203,7 +204,7 @@ class Chainer {
         this.#release(held);
       }
       if (writesFlags(instruction.form)) held = undefined;
-      else if (savesCarry(instruction)) held = operands[0];
+      else if (this.#savesCarry(instruction)) held = operands[0];
       kept.push(instruction);
     }
     return kept;

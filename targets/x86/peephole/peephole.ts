@@ -15,7 +15,7 @@ import { type Code, type Instruction, makeAt, mentions, type Operand } from "../
 import type { Form } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { Cc } from "../conditions.ts";
-import { GPR_MOVES, JCC, SETCC, SETCC_BYTE, SETCC_MEMORY } from "../instructions/control.ts";
+import { JCC } from "../instructions/control.ts";
 import type { Full, IntegerForms } from "../instructions/integer.ts";
 import { callThroughMemory, isIndirectCall, respeller } from "./short_encodings.ts";
 
@@ -30,14 +30,14 @@ enum Wanted {
 }
 
 export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
-  const { long, quad } = forms;
+  const { long, quad, pointer, moves, setcc, setccByte, setccMemory } = forms;
   const longResults = flagsLikeTest(long);
   const quadResults = flagsLikeTest(quad);
   const respell = respeller(forms);
   // A 32-bit result is zero just when its whole register is.
   for (const form of longResults.keys()) quadResults.set(form, Wanted.zero);
   const shifts = new Set([long, quad].flatMap(({ shl, shr, sar }) => [shl.ri, shr.ri, sar.ri]));
-  const registerMoves = new Set([GPR_MOVES.copy, forms.move32, forms.move64, forms.moveAbsolute, quad.lea]);
+  const registerMoves = new Set([moves.copy, forms.move32, forms.move64, forms.moveAbsolute, pointer.lea]);
   const isZero = ({ form, operands }: Instruction): boolean => form === forms.move32 && operands[1] === 0n;
   const clearing = ({ operands, position }: Instruction): Instruction => makeAt(position, forms.clear, operands[0]);
 
@@ -72,7 +72,7 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
     const isMove = form === long.cmov || form === quad.cmov;
     const cc = form === JCC
       ? operands[0]
-      : isMove || form === SETCC || form === SETCC_MEMORY
+      : isMove || form === setcc || form === setccMemory
       ? operands[operands.length - 1]
       : -1;
     return cc === Cc.e || cc === Cc.ne
@@ -87,7 +87,7 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
     if (!isIndirectCall(code[index].form)) return false;
     let at = index - 1;
     while (at >= 0 && at >= index - WINDOW && registerMoves.has(code[at].form)) at--;
-    if (at < 0 || code[at].form !== quad.load && code[at].form !== GPR_MOVES.load) return false;
+    if (at < 0 || code[at].form !== pointer.load && code[at].form !== moves.load) return false;
     const { operands } = code[at];
     const register = operands[0];
     const base = operands[1];
@@ -113,9 +113,9 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
       if (wanted !== Wanted.nothing && isZero(code[i])) moveAheadOfFlags(code, i);
       const instruction = code[i];
       const { form, operands, position } = instruction;
-      if (form === SETCC && mayClearAhead(code, i)) {
+      if (form === setcc && mayClearAhead(code, i)) {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
-        next = { form: SETCC_BYTE, operands, position };
+        next = { form: setccByte, operands, position };
         reversed[count++] = next;
         clears.push(clearing(instruction));
         wanted = Wanted.anything;
@@ -134,11 +134,11 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
 }
 
 /** Whether some block makes booleans of several sums' carries, as a sum of three words or more does. */
-export function savesCarries({ blocks }: Code): boolean {
+export function savesCarries({ blocks }: Code, { setcc }: IntegerForms): boolean {
   for (let index = 0; index < blocks.length; index++) {
     const { instructions } = blocks[index];
     for (let i = 2, count = 0; i < instructions.length; i++) {
-      if (instructions[i].form !== SETCC || instructions[i].operands[1] !== Cc.b) continue;
+      if (instructions[i].form !== setcc || instructions[i].operands[1] !== Cc.b) continue;
       // A comparison gives no value.
       if (instructions[i - 1].form.defCount > 0) count++;
       if (count > 1) return true;

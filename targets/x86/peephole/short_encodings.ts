@@ -17,7 +17,7 @@ const COPY_32 = form("movl {1:k}, {0:k}", [def(GPR), use(GPR)]);
 /** Gives the instruction's shortest equal, knowing the one after it. */
 export type Respeller = (instruction: Instruction, next: Instruction | undefined) => Instruction;
 
-export function respeller({ long, quad }: IntegerForms): Respeller {
+export function respeller({ long, quad, pointer, moves }: IntegerForms): Respeller {
   const { add, sub, and, or, xor, imul, shl, shr, sar, rol, ror } = long;
   const overwriting32 = new Set<Form>([
     ...[add, sub, and, or, xor, shl, shr, sar, rol, ror].flatMap(({ rr, ri }) => [rr, ri]),
@@ -30,8 +30,8 @@ export function respeller({ long, quad }: IntegerForms): Respeller {
         overwriting32.has(next.form);
       return isHalfRead ? { form: COPY_32, operands, position } : instruction;
     }
-    if (form === quad.lea && isBaseAlone(instruction)) {
-      return makeAt(position, GPR_MOVES.copy, operands[0], operands[1]);
+    if (form === pointer.lea && isBaseAlone(instruction)) {
+      return makeAt(position, moves.copy, operands[0], operands[1]);
     }
     // As a base, these two need a displacement.
     if ((form === quad.sum || form === long.sum) && (operands[1] === RBP || operands[1] === R13)) {

@@ -8,8 +8,9 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
+import { i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { picking } from "../../kit/pieces.ts";
+import { wordOf } from "../features.ts";
 import { half, join } from "./halves.ts";
 import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, PERMUTE, TO_SCALAR } from "./ops.ts";
 import { ANY, selector, ZERO } from "./shuffles/masks.ts";
@@ -118,11 +119,11 @@ function isVariable({ op }: Node): boolean {
 }
 
 /** Starting from lane 0, or from a constant, cuts the dependence on the register's old value. */
-function byInserting(type: ValueType, scalars: readonly Node[], b: DagBuilder): Node {
+function byInserting(type: ValueType, scalars: readonly Node[], { b, has }: Site): Node {
   const isBlank = isVariable(scalars[0]) && !scalars.some(isNumber);
   return scalars.reduce(
     (vector, scalar, lane) =>
-      isVariable(scalar) ? b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]) : vector,
+      isVariable(scalar) ? b.node(Op.insertElement, type, [vector, scalar, b.constant(wordOf(has), lane)]) : vector,
     isBlank ? b.leaf(Op.undef, type) : b.vectorConstant(type, scalars.map((scalar) => constantOf(scalar) ?? 0n)),
   );
 }
@@ -145,7 +146,7 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
     );
     return picking(b, once, once, operands.map((scalar) => distinct.indexOf(scalar)));
   }
-  if (insertsDirectly(type, has) || variables.length <= 1 && type.bits >= 16) return byInserting(type, operands, b);
+  if (insertsDirectly(type, has) || variables.length <= 1 && type.bits >= 16) return byInserting(type, operands, site);
   if (type.bits >= 32) return viewAs(b, type, gather(site, type, operands));
   const words = type.bits === 16
     ? operands

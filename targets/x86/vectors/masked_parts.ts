@@ -7,7 +7,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, i64, type ValueType, withElement } from "../../../core/dag/value_type.ts";
+import { i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { type Form, form } from "../../../core/machine/form.ts";
 import { fitsSigned } from "../../../core/support/bits.ts";
 import type { MaskedAccess } from "../../../core/target/legality.ts";
@@ -57,7 +57,7 @@ export function spreadOf(b: DagBuilder, addresses: Node): Spread {
     each.op === Op.splat
       ? each.operands[0]
       : each.op === Op.constant
-      ? b.constant(i64, each.data as bigint)
+      ? b.constant(each.type.element, each.data as bigint)
       : undefined;
   while (indices.op === Op.add) {
     const side = indices.operands.findIndex(scalarOf);

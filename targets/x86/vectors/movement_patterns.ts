@@ -12,7 +12,7 @@ import { bitAnd, isPlain, shiftLeft } from "../../../core/pattern/expressions.ts
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import type { Has } from "../features.ts";
+import { type Has, wordOf } from "../features.ts";
 import { XMM_MOVES } from "../instructions/control.ts";
 import * as shapes from "../instructions/sse.ts";
 import { underAvx } from "../instructions/traits.ts";
@@ -56,10 +56,10 @@ export function movementPatterns(has: Has): Pattern[] {
     ...moves(has),
     ...permutations(has),
     ...conversions(has),
-    ...elements(),
-    ...has("sse4.1") ? directElements() : [],
+    ...elements(has),
+    ...has("sse4.1") ? directElements(has) : [],
     ...has("avx") ? halves() : [],
-    ...has("avx2") ? broadcasts(has) : has("avx") ? loadedBroadcasts() : [],
+    ...has("avx2") ? broadcasts(has) : has("avx") ? loadedBroadcasts(has) : [],
   ];
 }
 
@@ -68,21 +68,27 @@ export function unalignedMemoryPatterns(): Pattern[] {
   return [pattern(load(address(a)), a), pattern(bitcast(load(address(a))), a)];
 }
 
+function hasRegister(scalar: ValueType, has: Has): boolean {
+  return scalar !== i64 || wordOf(has) === i64;
+}
+
 const fromScalar = (scalar: Term): Tree => tree(sse.FROM_SCALAR, [scalar]);
 
 /** The ways in which a vector's first `bits` come straight from the address `a`. */
-function loadedLow(bits: number): Tree[] {
+function loadedLow(has: Has, bits: number): Tree[] {
   if (bits === 128) return [load(address(a))];
   const scalars = bits < 32
     ? [zextLoad(bits, address(a))]
-    : (bits === 32 ? [i32, f32] : [i64, f64]).map((type) => typed(type, load(address(a))));
+    : (bits === 32 ? [i32, f32] : [i64, f64]).filter((type) => hasRegister(type, has)).map((type) =>
+      typed(type, load(address(a)))
+    );
   return scalars.flatMap((scalar) => [fromScalar(scalar), bitcast(fromScalar(scalar))]);
 }
 
 /** For an instruction that reads only a vector's first `bits`, and needs no more of one that is loaded. */
-function readingLow(bits: number, of: (source: Term) => Tree, reading: Form): Pattern[] {
+function readingLow(has: Has, bits: number, of: (source: Term) => Tree, reading: Form): Pattern[] {
   const whole = pattern(of(named(self, load(address(a)))), emit(reading, a), { when: isPlain(self) });
-  return [...loadedLow(bits).map((source) => pattern(of(source), emit(reading, a))), ...bits < 128 ? [whole] : []];
+  return [...loadedLow(has, bits).map((source) => pattern(of(source), emit(reading, a))), ...bits < 128 ? [whole] : []];
 }
 
 function clearing(size: RegisterClass): Form {
@@ -154,7 +160,7 @@ function permutations(has: Has): Pattern[] {
       )
     ),
     ...[v2i64, v2f64].flatMap((type) =>
-      loadedLow(64).flatMap((loaded) => [
+      loadedLow(has, 64).flatMap((loaded) => [
         pattern(typed(type, tree(sse.UNPACK_LOW, [x, loaded])), emit(shapes.binary("movhps").rm, x, a)),
         pattern(typed(type, tree(sse.UNPACK_LOW, [loaded, constant(0)])), emit(loader("movq"), a)),
       ])
@@ -169,7 +175,7 @@ function conversions(has: Has): Pattern[] {
     const of = (source: Term): Tree => typed(type, tree(op, [source], attribute));
     return [
       pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
-      ...readingLow(type.lanes * fromBits, of, loader(name, sizeOf(type))),
+      ...readingLow(has, type.lanes * fromBits, of, loader(name, sizeOf(type))),
     ];
   };
   const extensions = (type: ValueType, letter: string): Pattern[] =>
@@ -212,19 +218,21 @@ const insert = (name: string, modifier: string): Form =>
 const extract = (name: string, modifier: string): Form =>
   form(`${name} {2}, {1}, {0:${modifier}}`, [def(GPR), use(XMM), immediate]);
 
-function elements(): Pattern[] {
+function elements(has: Has): Pattern[] {
   return [
-    ...([[i32, "movd", "k"], [i64, "movq", "q"]] as const).flatMap(([type, move, modifier]) => {
-      const low = typed(type, tree(sse.TO_SCALAR, [x]));
-      return [
-        pattern(fromScalar(ofType(type, x)), emit(crossing(move, XMM, modifier), x)),
-        pattern(fromScalar(typed(type, load(address(a)))), emit(loader(move), a)),
-        pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(type, x)]), emit(crossing(move, XMM, modifier), x)),
-        pattern(tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]), emit(loader(move), a)),
-        pattern(low, emit(crossing(move, GPR, modifier), x)),
-        pattern(store(low, address(a)), emit(storer(move), x, a)),
-      ];
-    }),
+    ...([[i32, "movd", "k"], [i64, "movq", "q"]] as const).filter(([type]) => hasRegister(type, has)).flatMap(
+      ([type, move, modifier]) => {
+        const low = typed(type, tree(sse.TO_SCALAR, [x]));
+        return [
+          pattern(fromScalar(ofType(type, x)), emit(crossing(move, XMM, modifier), x)),
+          pattern(fromScalar(typed(type, load(address(a)))), emit(loader(move), a)),
+          pattern(tree(sse.SCALAR_AND_ZEROS, [ofType(type, x)]), emit(crossing(move, XMM, modifier), x)),
+          pattern(tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]), emit(loader(move), a)),
+          pattern(low, emit(crossing(move, GPR, modifier), x)),
+          pattern(store(low, address(a)), emit(storer(move), x, a)),
+        ];
+      },
+    ),
     ...[f32, f64].flatMap((type) => [
       pattern(
         tree(sse.SCALAR_AND_ZEROS, [typed(type, load(address(a)))]),
@@ -244,29 +252,32 @@ function elements(): Pattern[] {
   ];
 }
 
-function directElements(): Pattern[] {
+function directElements(has: Has): Pattern[] {
   const extractToMemory = (name: string): Form => form(`${name} {4}, {0}, {1}`, [use(XMM), memory(GPR), immediate]);
   const extracted = (type: ValueType): Tree => tree(Op.extractElement, [ofType(type, x), constant(c)]);
   const inserting = (type: ValueType, scalar: Term): Tree =>
     typed(type, tree(Op.insertElement, [x, scalar, constant(c)]));
   return [
-    ...([[v16i8, "k"], [v4i32, "k"], [v2i64, "q"]] as const).flatMap(([type, modifier]) => {
-      const letter = LANE_LETTERS[type.bits];
-      const lane = bitAnd(c, type.lanes - 1);
-      const loaded = type === v16i8 ? zextLoad(8, address(a)) : typed(type.element, load(address(a)));
-      return [
-        pattern(inserting(type, loaded), emit(insertFromMemory(`pinsr${letter}`), x, a, lane)),
-        pattern(inserting(type, y), emit(insert(`pinsr${letter}`, modifier), x, y, lane)),
-        pattern(
-          extracted(type),
-          emit(extract(`pextr${letter}`, modifier), x, lane),
-        ),
-      ];
-    }),
+    ...([[v16i8, "k"], [v4i32, "k"], [v2i64, "q"]] as const).filter(([{ element }]) => hasRegister(element, has))
+      .flatMap(([type, modifier]) => {
+        const letter = LANE_LETTERS[type.bits];
+        const lane = bitAnd(c, type.lanes - 1);
+        const loaded = type === v16i8 ? zextLoad(8, address(a)) : typed(type.element, load(address(a)));
+        return [
+          pattern(inserting(type, loaded), emit(insertFromMemory(`pinsr${letter}`), x, a, lane)),
+          pattern(inserting(type, y), emit(insert(`pinsr${letter}`, modifier), x, y, lane)),
+          pattern(
+            extracted(type),
+            emit(extract(`pextr${letter}`, modifier), x, lane),
+          ),
+        ];
+      }),
     pattern(truncStore(8, extracted(v16i8), address(a)), emit(extractToMemory("pextrb"), x, a, bitAnd(c, 15))),
     pattern(truncStore(16, tree(sse.EXTRACT_WORD, [x], k), address(a)), emit(extractToMemory("pextrw"), x, a, k)),
     pattern(store(typed(i32, extracted(v4i32)), address(a)), emit(extractToMemory("pextrd"), x, a, bitAnd(c, 3))),
-    pattern(store(typed(i64, extracted(v2i64)), address(a)), emit(extractToMemory("pextrq"), x, a, bitAnd(c, 1))),
+    ...hasRegister(i64, has)
+      ? [pattern(store(typed(i64, extracted(v2i64)), address(a)), emit(extractToMemory("pextrq"), x, a, bitAnd(c, 1)))]
+      : [],
     pattern(
       store(typed(f32, tree(sse.TO_SCALAR, [tree(sse.PERMUTE, [x], k)])), address(a)),
       emit(extractToMemory("extractps"), x, a, bitAnd(k, 3)),
@@ -298,7 +309,7 @@ function halves(): Pattern[] {
 }
 
 /** Before AVX2 only memory can be broadcast. A register is permuted, and its half repeated. */
-function loadedBroadcasts(): Pattern[] {
+function loadedBroadcasts(has: Has): Pattern[] {
   const joining = form("insertf128 $1, {1}, {1:t}, {0}", [def(YMM), use(XMM)]);
   return [...VECTORS, ...WIDE_VECTORS].filter(({ bits }) => bits >= 32).flatMap((type) => {
     const name = type.bits === 32 ? "broadcastss" : isWide(type) ? "broadcastsd" : "movddup";
@@ -306,7 +317,7 @@ function loadedBroadcasts(): Pattern[] {
     const permuted = emit(shapes.unaryWithImmediate("pshufd"), x, type.bits === 32 ? 0 : 0x44);
     return [
       pattern(of(x), isWide(type) ? emit(joining, permuted) : permuted),
-      ...readingLow(type.bits, of, loader(name, sizeOf(type))),
+      ...readingLow(has, type.bits, of, loader(name, sizeOf(type))),
     ];
   });
 }
@@ -317,7 +328,7 @@ function broadcasts(has: Has): Pattern[] {
     const of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
     return [
       pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
-      ...readingLow(type.bits, of, loader(name, sizeOf(type))),
+      ...readingLow(has, type.bits, of, loader(name, sizeOf(type))),
     ];
   });
 }

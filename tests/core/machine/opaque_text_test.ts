@@ -15,6 +15,8 @@ const READERS = [
   "targets/nvptx/requirements.ts",
   "targets/wasm/output/routine.ts",
   "targets/x86/instructions/vex.ts",
+  // It looks for the operands whose low byte is named.
+  "targets/x86/i386/narrow.ts",
   // It takes the `nop` out of a delay slot.
   "passes/machine/delay/forms.ts",
   // These show instructions to people.

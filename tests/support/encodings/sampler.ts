@@ -32,7 +32,7 @@ export interface Sampler {
   /** Modules whose compiling declares the forms that are made only on demand. */
   modules?: [ir: string, options?: CompileOptions][];
   /** Leaves out a form that is not this machine's, or that stands for nothing by itself. */
-  includes?(text: string, form: kit.Form): boolean;
+  includes?(text: string, form: kit.Form, declaredBy: string): boolean;
   conditions?: number[];
   /** Each of these may give `undefined`, for the usual choice. An operand that the encoder refuses is drawn again. */
   immediate?(slot: Slot): bigint | undefined;

@@ -63,8 +63,9 @@ function operandsFor(form) {
 const WANTED = 8, TRIES = 200;
 const isInstruction = (form) => !form.unwind && !/^($|#|allocate)/.test(textOf(form));
 const keyOf = (form) => textOf(form) + form.operands.map((spec) => spec.class?.bank ?? spec.kind);
-const own = declared.filter(([, stack]) => stack.includes(`/targets/${sampler.folder}/`)).map(([form]) => form)
-  .filter((form) => isInstruction(form) && sampler.includes?.(textOf(form), form) !== false);
+const own = declared.filter(([, stack]) => stack.includes(`/targets/${sampler.folder}/`))
+  .filter(([form, stack]) => isInstruction(form) && sampler.includes?.(textOf(form), form, stack) !== false)
+  .map(([form]) => form);
 const forms = new Map(own.map((form) => [keyOf(form), form]));
 const chunks = [], accepted = [], unencodable = [];
 

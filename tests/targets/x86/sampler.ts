@@ -14,7 +14,7 @@ export default {
   leastForms: 1000,
   modules: ["x86-64", "x86-64-v2", "sandybridge", "bdver1", "x86-64-v3"].map((cpu) => [RARE, { cpu }]),
   // The other formats' relocations are tested by linking and running.
-  includes: (text) => !/@(TLVP|SECREL|IMGREL)/.test(text),
+  includes: (text, _, declaredBy) => !/@(TLVP|SECREL|IMGREL)/.test(text) && !declaredBy.includes("/x86/i386/"),
   conditions: [...Array(16).keys()],
   symbol({ text }) {
     const mode = text.includes("%fs:{") ? "TPOFF" : text.includes("%fs:0") ? "GOTTPOFF" : "";

@@ -40,7 +40,7 @@ export function shiftAll(node: Node, site: Site): Node | undefined {
   const native = uniformShift(op, type);
   if (native !== undefined) {
     const piece = longestPieceOf(type, site);
-    const inVector = type.bits === 64
+    const inVector = type.bits === 64 && !has("32bit-mode")
       ? b.node(sse.FROM_SCALAR, v2i64, [count])
       : b.node(sse.SCALAR_AND_ZEROS, v2i64, [b.resize(count, i32)]);
     return piecewise(
