@@ -30,7 +30,7 @@ interface Requests {
 }
 
 /** Attributes that change how a function is called, so that declarations and calls are refused as well. */
-const OF_CALLEES = `cmse_nonsecure_call, aarch64_pstate_sm_enabled, aarch64_in_*,
+const OF_CALLEES = `cmse_nonsecure_call, long-call, aarch64_pstate_sm_enabled, aarch64_in_*,
   aarch64_out_*, aarch64_inout_*, aarch64_preserves_*, aarch64_za_state_agnostic`;
 
 export const REQUESTS = {
@@ -67,7 +67,7 @@ export const REQUESTS = {
     refused: `${[...FUNCTION_KEYWORDS]}, ${OF_CALLEES},
       aarch64_*, aarch64-jump-table-hardening, branch-protection-pauth-lr,
       cmse_*, function-instrument, hw-shadow-stack, implicit-section-name,
-      indirect-tls-seg-refs, loader-replaceable, marked_for_windows_hot_patching,
+      indirect-tls-seg-refs, loader-replaceable, marked_for_windows_hot_patching, micromips, mips16,
       ptrauth-*, save-fp,
       split-stack, xray-*`,
   },

@@ -36,7 +36,11 @@ export type SectionKind =
   /** A table, in the order of the code, of how to unwind each function. */
   | "unwindIndex"
   /** What the code needs of the processor, and which variant of the ABI it follows. */
-  | "buildAttributes";
+  | "buildAttributes"
+  /** The same, as flags in a record that the loader reads too. */
+  | "abiFlags"
+  /** Which registers the code uses, and what its global pointer is relative to. */
+  | "registerUsage";
 
 /** How a section is loaded and linked. A section has any union of these bits. */
 export enum SectionAttribute {

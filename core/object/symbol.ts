@@ -80,11 +80,15 @@ export function privateSymbol(name: string, align = 1): LinkSymbol {
   };
 }
 
+/** Whether no other module can name the symbol. */
+export function hasLocalLinkage({ linkage }: LinkSymbol): boolean {
+  return linkage === "private" || linkage === "internal";
+}
+
 /** Whether the symbol surely ends up in the same executable or library as the code that names it. */
 export function bindsLocally(symbol: LinkSymbol): boolean {
   if (symbol.linkage === "extern_weak") return false;
-  return symbol.dsoLocal || symbol.visibility !== "default" || symbol.linkage === "private" ||
-    symbol.linkage === "internal";
+  return symbol.dsoLocal || symbol.visibility !== "default" || hasLocalLinkage(symbol);
 }
 
 /** Whether a call must read the function's address from the GOT, and not go by way of the linker's stub. */

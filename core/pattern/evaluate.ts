@@ -13,7 +13,7 @@ import type { Node } from "../dag/dag.ts";
 import { knownZeros, signBits } from "../dag/known_bits.ts";
 import { Op } from "../dag/op.ts";
 import type { Global } from "../ir/module.ts";
-import { bindsLocally, type LinkSymbol } from "../object/symbol.ts";
+import { bindsLocally, hasLocalLinkage, type LinkSymbol } from "../object/symbol.ts";
 import { toBigInt } from "../support/bits.ts";
 import type { Application, Expression, Query, Variable } from "./term.ts";
 
@@ -53,6 +53,7 @@ const MEASURES: Readonly<Record<Exclude<Query["question"], "knownZeros">, (path:
   bindsLocally: (path) => (root) => bindsLocally(nodeAt(root, path).data as LinkSymbol) ? 1 : 0,
   isFunction: (path) => (root) => (nodeAt(root, path).data as Global).kind === "function" ? 1 : 0,
   isRemote: (path) => (root) => (nodeAt(root, path).data as LinkSymbol).area ? 1 : 0,
+  isInternal: (path) => (root) => hasLocalLinkage(nodeAt(root, path).data as LinkSymbol) ? 1 : 0,
   isPlain: (path) => (root) => isPlain(nodeAt(root, path).data as Access) ? 1 : 0,
   isAtomic: (path) => (root) => (nodeAt(root, path).data as Access).ordering === "none" ? 0 : 1,
   isInvariant: (path) => (root) => (nodeAt(root, path).data as Access).invariant ? 1 : 0,

@@ -28,6 +28,8 @@ export const knownZeros: Question = query("knownZeros");
 export const signBits: Question = query("signBits");
 /** Whether a `symbol` node's definition is in this very library or program. */
 export const bindsLocally: Question = query("bindsLocally");
+/** Whether no other module can name a `symbol` node's symbol. */
+export const isInternal: Question = query("isInternal");
 /** Whether a `symbol` node names a function. */
 export const isFunction: Question = query("isFunction");
 /** Whether a `symbol` node's symbol lies at no short, fixed distance from the code. */

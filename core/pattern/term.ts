@@ -73,6 +73,7 @@ export interface Query {
     | "bindsLocally"
     | "isFunction"
     | "isRemote"
+    | "isInternal"
     | "isPlain"
     | "isAtomic"
     | "isInvariant"

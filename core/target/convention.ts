@@ -27,6 +27,8 @@ export interface Situation {
   readonly isVararg: boolean;
   /** None of the rule's registers is left. */
   readonly isFull: boolean;
+  /** Whether the earlier arguments have left this register free. */
+  readonly isFree: (register: Register) => boolean;
   /** The whole argument's type. A call to the runtime library has none. */
   readonly type: Type | undefined;
   /** The types of all the argument's scalars and vectors. */
@@ -100,6 +102,8 @@ export interface ConventionRule {
    * arguments.
    */
   readonly takesCopies?: boolean;
+  /** Such a copy skips registers to keep its alignment, but only up to so many bytes of that. */
+  readonly copiesAlignUpTo?: number;
   /** A `byval` is passed as the address of a copy, for as long as one of the rule's registers is free. */
   readonly takesCopyAddresses?: boolean;
   /** Once a group has gone on the stack, no later argument gets any of the rule's registers. */
@@ -128,6 +132,8 @@ export interface PartTypes {
   readonly widened?: (type: ValueType) => ValueType | undefined;
   /** The parts of a member that is an exception to the algorithm. A vector with other lanes takes its bits as they are. */
   readonly exception?: (member: ValueType) => { readonly type: ValueType; readonly count: number } | undefined;
+  /** Whether a vector that is no part type goes as the words that it has in memory, and not lane by lane. */
+  readonly goesInWords?: (type: ValueType) => boolean;
   /** Floats whose vectors are taken for vectors of integers. */
   readonly integerLanes?: readonly ValueType[];
 }

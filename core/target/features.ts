@@ -165,7 +165,8 @@ export function allFeatures(lowering: Lowering): Features {
   return featuresByLowering.get(lowering)!;
 }
 
-function usedFeatures(extensions: Extensions, request: Request): string[] {
+/** The features that the request's subtarget is made from. */
+export function usedFeatures(extensions: Extensions, request: Request): string[] {
   const enabled = enabledFor(extensions, request);
   const own = request.function?.signature.attributes;
   return [

@@ -97,6 +97,8 @@ export interface AssemblyRules {
   readonly stack?: () => RegisterStack;
   /** The text that reads a special register into operand 0, or writes it from that operand or from a `constant`. */
   readonly specialRegister?: (name: string, isWritten: boolean, constant: bigint | undefined) => string | undefined;
+  /** The directives that go before and after the program's text, where that expects other modes than ours does. */
+  readonly around?: readonly [string, string];
   /** The directives that enter and leave Intel's syntax, if the target has it. */
   readonly intel?: readonly [string, string];
 }

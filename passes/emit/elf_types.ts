@@ -31,6 +31,8 @@ export const ELF_TYPES: Readonly<Record<SectionKind, ElfType>> = {
   dependentLibraries: { number: 0x6fff4c04 },
   offloading: { number: 0x6fff4c0b },
   embeddedIr: { number: 0x6fff4c0c },
+  registerUsage: { number: 0x70000006 },
+  abiFlags: { number: 0x7000002a },
   unwindIndex: { number: 0x70000001 },
   buildAttributes: { number: 0x70000003 },
 };

@@ -5,7 +5,7 @@
  */
 
 // Values, operations and the DAG.
-export { plainAccess } from "../../core/dag/access.ts";
+export { accessAt, plainAccess } from "../../core/dag/access.ts";
 export type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 export { Condition, INTEGER_CONDITIONS, invertCondition, swapCondition } from "../../core/dag/condition.ts";
 export {
@@ -56,6 +56,7 @@ export {
   isFalse,
   isFunction,
   isInteger,
+  isInternal,
   isInvariant,
   isPlain,
   isPowerOfTwo,
@@ -240,6 +241,7 @@ export {
 } from "./asm.ts";
 export { delaySlotFiller } from "../../passes/machine/delay/fill.ts";
 export type { DelayRules } from "../../passes/machine/delay/hazards.ts";
+export { displaced } from "../../passes/select/tile.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
@@ -289,6 +291,9 @@ export {
   wordOf,
 } from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
+export type { ObjectFile, ObjectSection, Relocation } from "../../core/object/file.ts";
+export { SectionAttribute } from "../../core/object/section.ts";
+export { hasLocalLinkage } from "../../core/object/symbol.ts";
 export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
   ABSOLUTE,
@@ -312,6 +317,7 @@ export {
   type Extensions,
   type Features,
   type ProcessorNames,
+  usedFeatures,
 } from "../../core/target/features.ts";
 export type { ProcessorState } from "../../core/target/processor_state.ts";
 export type { Triple } from "../../core/target/triple.ts";

@@ -163,11 +163,12 @@ class Assigner {
     const align = this.lowering.layout.alignOfValue(member);
     const index = this.#index;
     const { count } = cut;
+    const isFree = (register: Register): boolean => this.#isFree(register);
     const part = (cut.vectors ?? cut).type;
     // deno-fmt-ignore
     return {
       isVariadic, isVararg, isFull: false, type, members, isUniformArray, askedAlign, index, member, align, part, count,
-      isFirst,
+      isFirst, isFree,
     };
   }
 
@@ -319,9 +320,10 @@ class Assigner {
     const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
     const align = Math.max(slot, copyAlign(attributes, this.convention, layout));
     const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
-    this.#skipTo(rule, align / slot);
+    const step = Math.min(align, rule.copiesAlignUpTo ?? align) / slot;
+    this.#skipTo(rule, step);
     const left = rule.registers.length - this.#firstFree(rule.registers);
-    const held = left % (align / slot) === 0 ? this.#placeInRegisters(rule, pointer, words) : [];
+    const held = left % step === 0 ? this.#placeInRegisters(rule, pointer, words) : [];
     if (held.length < words) this.#exhaust(rule);
     const [rest] = this.#onStack(pointer, 1, (words - held.length) * slot, align, slot);
     if (held.length === 0) return { way: "copy", cut, places: [rest] };

@@ -38,6 +38,7 @@ export function breakDown(member: ValueType, convention: Convention, lowering: L
   const isPart = (type: ValueType | undefined): boolean => type !== undefined && isPartType(type, convention, lowering);
   const whole = [member, convention.partTypes?.widened?.(member), ...roomier(member)].find(isPart);
   if (whole) return { type: whole, count: 1 };
+  if (convention.partTypes?.goesInWords?.(member)) return inWords({ type: member, count: 1 }, lowering.pointer);
 
   const { element, lanes } = member;
   const longestPiece = lanes === nextPowerOfTwo(lanes) ? lanes / 2 : 1;
@@ -68,14 +69,16 @@ function roomier({ element, lanes, bits, kind }: ValueType): ValueType[] {
   return types;
 }
 
-/** The same vectors, each cut into words. */
+/** The same vectors, each cut into words. One that is shorter than a word takes its low bits. */
 export function inWords(vectors: Cut, word: ValueType): Cut {
-  return { type: word, count: vectors.count * totalBits(vectors.type) / word.bits, vectors };
+  return { type: word, count: vectors.count * Math.ceil(totalBits(vectors.type) / word.bits), vectors };
 }
 
 /** The vectors that the words of such a cut make. Any other parts stay as they are. */
 export function outOfWords(b: DagBuilder, parts: readonly Node[], { type, count, vectors }: Cut): readonly Node[] {
   if (!vectors) return parts;
+  const bits = totalBits(vectors.type);
+  if (bits < type.bits) return parts.map((word) => b.reinterpret(b.resize(word, integer(bits)), vectors.type));
   const lanes = count / vectors.count;
   return Array.from({ length: vectors.count }, (_, i) => {
     const words = b.node(Op.buildVector, vector(lanes, type), parts.slice(i * lanes, (i + 1) * lanes));
@@ -95,6 +98,8 @@ export function toParts(
   const whole = value.type;
   if (type === whole) return [value];
   if (vectors) {
+    const bits = totalBits(whole);
+    if (bits < type.bits) return [b.resize(b.reinterpret(value, integer(bits)), type, Op.anyext)];
     const each = { type, count: count / vectors.count };
     return toParts(b, value, vectors, extension, convention, lowering)
       .flatMap((part) =>

@@ -18,6 +18,44 @@ function sizeOf(form: Form, statementBytes: number): number {
   return form.size ?? form.template.mostStatements * statementBytes;
 }
 
+/** Upper bounds on where blocks lie. */
+interface Extents {
+  /** By block. */
+  readonly starts: readonly number[];
+  readonly ends: readonly number[];
+  /** What each block was given for its jumps. */
+  readonly jumpsBytes: number;
+  /** Where the function ends. */
+  readonly offset: number;
+  readonly shortestReach: number;
+}
+
+function measure(
+  blocks: readonly MachineBlock[],
+  order: readonly number[],
+  jump: Form,
+  instructionBytes: number,
+  loopBytes: number,
+): Extents {
+  const starts = listOf<number>(blocks.length);
+  const ends = listOf<number>(blocks.length);
+  const jumpsBytes = 2 * sizeOf(jump, instructionBytes);
+  let offset = 0;
+  let shortestReach = Infinity;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place];
+    const { instructions, loopDepth } = blocks[index];
+    if (loopDepth > 0) offset += loopBytes;
+    starts[index] = offset;
+    for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
+    offset += jumpsBytes;
+    ends[index] = offset;
+    const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
+    if (reach !== undefined && reach < shortestReach) shortestReach = reach;
+  }
+  return { starts, ends, jumpsBytes, offset, shortestReach };
+}
+
 export interface Relaxation {
   /** The order of the blocks, with any new ones. */
   readonly order: readonly number[];
@@ -36,23 +74,14 @@ export function relaxBranches(
   const { instructionBytes, longJump = branching.jump } = branching;
   if (instructionBytes === undefined) return { order, jump: branching.jump };
 
-  const starts = listOf<number>(blocks.length);
-  const ends = listOf<number>(blocks.length);
-  const jumpsBytes = 2 * sizeOf(longJump, instructionBytes);
-  let offset = 0;
-  let shortestReach = Infinity;
-  for (let place = 0; place < order.length; place++) {
-    const index = order[place];
-    const { instructions, loopDepth } = blocks[index];
-    if (loopDepth > 0) offset += 1 << syntax.loopAlign;
-    starts[index] = offset;
-    for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
-    offset += jumpsBytes;
-    ends[index] = offset;
-    const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
-    if (reach !== undefined && reach < shortestReach) shortestReach = reach;
-  }
-  const jump = offset < (branching.jump.reach ?? Infinity) ? branching.jump : longJump;
+  const loopBytes = 1 << syntax.loopAlign;
+  const measureWith = (jump: Form): Extents => measure(blocks, order, jump, instructionBytes, loopBytes);
+  const shortReach = branching.jump.reach ?? Infinity;
+  const withLong = measureWith(longJump);
+  // It may be only the long jumps themselves that would make the function need them.
+  const withShort = withLong.offset < shortReach ? withLong : measureWith(branching.jump);
+  const jump = withShort.offset < shortReach ? branching.jump : longJump;
+  const { starts, ends, jumpsBytes, offset, shortestReach } = jump === branching.jump ? withShort : withLong;
   if (offset >= (jump.reach ?? Infinity)) {
     refuse(`Cannot place a function of ${offset} bytes: a jump reaches ${jump.reach}`, lowering.function.position);
   }
