@@ -43,6 +43,10 @@ import * as armAbi from "./arm/abi.ts";
 import * as armConventions from "./arm/conventions.ts";
 import * as arm from "./arm/target.ts";
 import { PLAIN_DIALECT } from "./kit/dialect.ts";
+import * as mipsDialect from "./mips/encoding/dialect.ts";
+import * as mipsEncoder from "./mips/encoding/encoding.ts";
+import * as mipsState from "./mips/state.ts";
+import * as mips from "./mips/target.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
 import { MACHINE_PARTS } from "./registry.ts";
@@ -176,6 +180,11 @@ ARM_ENCODER.supply(armEncoder);
 armEncoder.DIALECT.supply(armDialect);
 NEON_ENCODINGS.supply(armNeonEncodings);
 armAbi.RARE_CONVENTIONS.supply(armConventions);
+
+MACHINE_PARTS.mipsel.supply(mips);
+mips.STATE.supply(mipsState);
+mips.ENCODER.supply(mipsEncoder);
+mipsEncoder.DIALECT.supply(mipsDialect);
 
 MACHINE_PARTS.s390x.supply(s390x);
 s390x.STATE.supply(s390xState);
