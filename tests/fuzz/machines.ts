@@ -212,6 +212,10 @@ export const MACHINES: Record<string, Machine> = {
     features: ["+soft-float"],
     uses: SOFT,
   }]),
+  mipsel: {
+    ...native("mipsel", 2, [...USUAL, "half"], [{ features: features("fpxx nooddspreg") }, {}]),
+    hardenings: [{ attributes: "alignstack(32)" }],
+  },
   sparc64: {
     ...native("sparc64", 2, [...USUAL, "half", "fp128"], [{}, { cpu: "niagara2" }]),
     hardenings: [{ attributes: "alignstack(32)" }],

@@ -11,6 +11,8 @@ const SUBTARGETS = [
   ["aarch64", { cpu: "neoverse-n1" }],
   ["arm", { cpu: "cortex-a15" }],
   ["arm", { cpu: "cortex-a53" }],
+  ["mipsel", { features: ["+nooddspreg"] }],
+  ["mipsel", { features: ["+soft-float"] }],
   ["s390x", { cpu: "z10" }],
   ["s390x", { cpu: "z13" }],
   ["s390x", { cpu: "z15" }],
