@@ -123,7 +123,11 @@ function convention(floats: Floats, features: Features): Convention {
     results: resultRules(floats),
     variants: { fastcc: fast(floats) },
     ignoredKeywords: ["inreg", "nest", "swiftself", "swiftasync"],
-    partTypes: { goesInWords, exception: (member) => member === f16 ? { type: i32, count: 1 } : undefined, integerLanes: [f16] },
+    partTypes: {
+      goesInWords,
+      exception: (member) => member === f16 ? { type: i32, count: 1 } : undefined,
+      integerLanes: [f16],
+    },
     obstacleToScalar: (type) => type === bf16 ? "o32 does not say how" : undefined,
     returnsResultPointer: true,
     widensTo: i32,

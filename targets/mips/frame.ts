@@ -97,7 +97,11 @@ export function frameFor({ double, file }: Floats, features: Features): Standard
   const keepsGlobalPointer = ({ hasCalls }: Saves): boolean => hasCalls && !features.has("absolute");
   const transfer = (frame: Frame, bytes: number, way: "load" | "store"): Instruction[] =>
     placesOf(frame).map(([register, offset]) =>
-      make(file.movesFor(isFloat(register) ? double : GENERAL)[way], register, ...offsetFrom(STACK_POINTER, bytes + offset))
+      make(
+        file.movesFor(isFloat(register) ? double : GENERAL)[way],
+        register,
+        ...offsetFrom(STACK_POINTER, bytes + offset),
+      )
     );
   const move = (bytes: number): Instruction[] => bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
   const standard = standardFrame({
@@ -124,7 +128,9 @@ export function frameFor({ double, file }: Floats, features: Features): Standard
   function prologue(frame: Frame): readonly Instruction[] {
     const usual = standard.lowering.prologue(frame);
     if (!keepsGlobalPointer(frame)) return usual;
-    const [base, offset] = frame.hasFramePointer ? [FRAME_POINTER, -frame.saveBytes] : [STACK_POINTER, frame.localBytes];
+    const [base, offset] = frame.hasFramePointer
+      ? [FRAME_POINTER, -frame.saveBytes]
+      : [STACK_POINTER, frame.localBytes];
     return [...usual, make(GLOBAL_POINTER_HOME, base, BigInt(offset))];
   }
   return { ...standard, lowering: { ...standard.lowering, prologue } };

@@ -10,7 +10,9 @@ import { CALLEE, type Floats, GENERAL, GLOBAL_POINTER, LINK, registerNamed } fro
 /** An even register, and the odd one after it. */
 function pairs(): [Register, Register][] {
   const { registers } = GENERAL;
-  return registers.filter((first) => first % 2 === 0 && registers.includes(first + 1)).map((first) => [first, first + 1]);
+  return registers.filter((first) => first % 2 === 0 && registers.includes(first + 1)).map((
+    first,
+  ) => [first, first + 1]);
 }
 
 const between = (least: number, most: number): ReturnType<typeof constantIf> =>

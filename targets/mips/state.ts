@@ -39,7 +39,8 @@ export function stateFor(floats: Floats | undefined): ProcessorState {
         ...floatAccesses("cfc1 {0}, $31", "ctc1 {0}, $31", GENERAL),
       }],
       roundsBeforeUnderflow: true,
-      signalUnordered: (b, left, right) => perform(b, (left.type === f32 ? signalSingles : signalDoubles)!, left, right),
+      signalUnordered: (b, left, right) =>
+        perform(b, (left.type === f32 ? signalSingles : signalDoubles)!, left, right),
     },
     cycleCounter: (b) => b.resize(readCycles(b), i64),
     threadPointer: (b) => resultOf(b, perform(b, readThreadPointer), i32),

@@ -4,7 +4,15 @@
  * @module
  */
 
-import { type Directives, type Displacement, type Features, GNU_DIRECTIVES, plainSyntax, symbolText, type Syntax } from "../kit/mod.ts";
+import {
+  type Directives,
+  type Displacement,
+  type Features,
+  GNU_DIRECTIVES,
+  plainSyntax,
+  symbolText,
+  type Syntax,
+} from "../kit/mod.ts";
 import { Branch } from "./patterns/control.ts";
 import { nameOf } from "./registers.ts";
 

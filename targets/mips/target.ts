@@ -73,7 +73,10 @@ const FORMAT: NativeTarget["format"] = {
   openModule(out, module, options = {}): void {
     const features = new Set(usedFeatures(base!.extensions!, { module, options }));
     if (features.has("noabicalls") && !features.has("absolute")) {
-      refuse('Cannot make position-independent code with the feature "+noabicalls": use -relocation-model=static', NO_POSITION);
+      refuse(
+        'Cannot make position-independent code with the feature "+noabicalls": use -relocation-model=static',
+        NO_POSITION,
+      );
     }
     out.directive?.(moduleDirectives(features));
     ELF.openModule(out, module, options);
@@ -113,6 +116,8 @@ function build(features: Features): NativeTarget {
 let base: NativeTarget | undefined;
 
 export function mipsel({ text, environment }: Triple): NativeTarget {
-  if (/abi(n32|64)$/.test(environment)) refuse(`Cannot compile for ${JSON.stringify(text)}: mipsel has only o32`, NO_POSITION);
+  if (/abi(n32|64)$/.test(environment)) {
+    refuse(`Cannot compile for ${JSON.stringify(text)}: mipsel has only o32`, NO_POSITION);
+  }
   return base ??= builtFromFeatures(PROCESSORS, build);
 }

@@ -23,7 +23,8 @@ import { OPERATORS } from "./fixups.ts";
 
 const HAS_SLOT = /^(j|b(?!reak))/;
 /** These only permit what we always accept, or forbid what we never do. */
-const HARMLESS_MODES = /^((no)?(at|macro|volatile|move|bopt)|no(mips16|micromips)|hardfloat|(arch=)?mips([0-2]|32(r[235])?))$/;
+const HARMLESS_MODES =
+  /^((no)?(at|macro|volatile|move|bopt)|no(mips16|micromips)|hardfloat|(arch=)?mips([0-2]|32(r[235])?))$/;
 /** They describe a function to debuggers that came before DWARF. */
 const IGNORED_DIRECTIVES = [".ent", ".end", ".frame", ".mask", ".fmask"];
 
@@ -61,9 +62,13 @@ function loadImmediate(target: Tokens, written: number): LineEncoder | undefined
 
 function macroFor(mnemonic: string, operands: readonly Tokens[]): LineEncoder | undefined {
   const last = numberOf(operands.at(-1));
-  if (mnemonic === "li") return operands.length === 2 && last !== undefined ? loadImmediate(operands[0], last) : undefined;
+  if (mnemonic === "li") {
+    return operands.length === 2 && last !== undefined ? loadImmediate(operands[0], last) : undefined;
+  }
   // With two operands, the first is both the result and an input. A division would be a macro that checks.
-  const [target, left, right] = operands.length === 2 && !mnemonic.startsWith("div") ? [operands[0], ...operands] : operands;
+  const [target, left, right] = operands.length === 2 && !mnemonic.startsWith("div")
+    ? [operands[0], ...operands]
+    : operands;
   if (right === undefined || operands.length > 3) return undefined;
   if (last !== undefined && mnemonic === "subu") return spelled("addiu", target, left, `${-last}`);
   if (last !== undefined) return spelled(WITH_IMMEDIATE.get(mnemonic) ?? mnemonic, target, left, right);

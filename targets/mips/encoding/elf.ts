@@ -43,7 +43,17 @@ function record(name: string, kind: ObjectSection["kind"], align: number, start:
   const bytes = new Uint8Array(24);
   bytes.set(start);
   const attributes = SectionAttribute.loaded;
-  return { name, kind, attributes, align, size: bytes.length, bytes, relocations: [], group: undefined, linkedTo: undefined };
+  return {
+    name,
+    kind,
+    attributes,
+    align,
+    size: bytes.length,
+    bytes,
+    relocations: [],
+    group: undefined,
+    linkedTo: undefined,
+  };
 }
 
 function abiFlags(features: Features): ObjectSection {
@@ -53,7 +63,14 @@ function abiFlags(features: Features): ObjectSection {
   const registerSizes = [WORD_REGISTERS, isSoft ? 0 : WORD_REGISTERS, 0];
   const extensions = new Array(8).fill(0);
   const usesOddSingles = Number(!isSoft && !features.has("nooddspreg"));
-  const fields = [...version, ...level, ...registerSizes, isSoft ? SOFT_FLOAT_ABI : FPXX_ABI, ...extensions, usesOddSingles];
+  const fields = [
+    ...version,
+    ...level,
+    ...registerSizes,
+    isSoft ? SOFT_FLOAT_ABI : FPXX_ABI,
+    ...extensions,
+    usesOddSingles,
+  ];
   return record(".MIPS.abiflags", "abiFlags", 8, fields);
 }
 

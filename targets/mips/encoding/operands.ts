@@ -4,14 +4,7 @@
  * @module
  */
 
-import {
-  type CodeBuffer,
-  type Displacement,
-  labelOf,
-  type Operand,
-  type Tokens,
-  wordOf,
-} from "../../kit/mod.ts";
+import { type CodeBuffer, type Displacement, labelOf, type Operand, type Tokens, wordOf } from "../../kit/mod.ts";
 import { dwarfNumber, registerNamed } from "../registers.ts";
 import { Fixup, highOf, lowOf, OPERATORS } from "./fixups.ts";
 
@@ -103,6 +96,8 @@ export function readersOf(tokens: Tokens): (Reader | undefined)[] {
   const last = tokens.at(-1);
   const isOperatorAlone = tokens.length === 2 && OPERATORS.has(wordOf(first) ?? "");
   if (last?.kind !== "group" || isOperatorAlone) return [simpleReader(tokens)];
-  const offset: Reader | undefined = tokens.length === 1 ? { kind: "number", read: () => 0 } : simpleReader(tokens.slice(0, -1));
+  const offset: Reader | undefined = tokens.length === 1
+    ? { kind: "number", read: () => 0 }
+    : simpleReader(tokens.slice(0, -1));
   return [offset, simpleReader(last.operands[0])];
 }

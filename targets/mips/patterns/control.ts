@@ -112,7 +112,9 @@ function booleans(): Pattern[] {
       pattern(term, polarity ? register : withConstant("xori", 1, register), { when })
     ),
     ...equalities().map(({ term, register, polarity, when }) =>
-      pattern(term, polarity ? pure`sltu ${R.out}, $zero, ${R(register)}` : withConstant("sltiu", 1, register), { when })
+      pattern(term, polarity ? pure`sltu ${R.out}, $zero, ${R(register)}` : withConstant("sltiu", 1, register), {
+        when,
+      })
     ),
   ];
 }
@@ -142,7 +144,11 @@ function branches(): Pattern[] {
     jumpIf(setcc(condition, x, right), code, registers),
     jumpIf(setcc(invertCondition(condition), x, right), code ^ 1, registers),
   ];
-  const againstZero = [[slt, 0, Branch.ltz], [sgt, 0, Branch.gtz], [sge, 1, Branch.gtz], [sgt, -1, Branch.gez]] as const;
+  const againstZero = [[slt, 0, Branch.ltz], [sgt, 0, Branch.gtz], [sge, 1, Branch.gtz], [
+    sgt,
+    -1,
+    Branch.gez,
+  ]] as const;
   const isComputed = ({ term }: Test): boolean => {
     const right = term.kind === "tree" ? term.operands[1] : undefined;
     return right?.kind !== "constant" || typeof right.value === "object";

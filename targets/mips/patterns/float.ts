@@ -81,7 +81,10 @@ function formatsOf({ single, double }: Floats): [Format, Format] {
 
 const { funo, foeq, fueq, folt, fult, fole, fule } = Condition;
 /** None of these raises an exception for a quiet NaN. */
-const COMPARISONS = new Map([[funo, "un"], [foeq, "eq"], [fueq, "ueq"], [folt, "olt"], [fult, "ult"], [fole, "ole"], [fule, "ule"]]);
+const COMPARISONS = new Map([[funo, "un"], [foeq, "eq"], [fueq, "ueq"], [folt, "olt"], [fult, "ult"], [fole, "ole"], [
+  fule,
+  "ule",
+]]);
 
 /** Each condition, the instruction that tests it, and what the float condition is if it holds. */
 function comparisons([, F, letter]: Format): (readonly [Condition, Emit, Branch])[] {
@@ -111,9 +114,13 @@ function decisions(formats: readonly Format[]): Pattern[] {
   return [
     pattern(branch(test), asm`bc1${cond(cc)} ${destination(REACH)}${readingFlags}${delayed}`, { priority: 1 }),
     ...moves.map(([type, V, suffix]) =>
-      pattern(typed(type, select(test, z, w)), pure`mov${cond(cc)}${suffix} ${V.tied(w)}, ${V(z)}, $fcc0${readingFlags}`, {
-        priority: 1,
-      })
+      pattern(
+        typed(type, select(test, z, w)),
+        pure`mov${cond(cc)}${suffix} ${V.tied(w)}, ${V(z)}, $fcc0${readingFlags}`,
+        {
+          priority: 1,
+        },
+      )
     ),
     ...formats.flatMap((format) =>
       comparisons(format).map(([condition, compare, code]) =>
@@ -204,7 +211,8 @@ const inTwoWords: CustomLowering = ({ op, operands, data }, b) => {
 
 /** They go after the entry that splits misaligned accesses. */
 export function doubleActions(): ActionEntry[] {
-  const when = ({ data }: Node): boolean => (data as AtomicAccess).align < 8 && (data as AtomicAccess).ordering === "none";
+  const when = ({ data }: Node): boolean =>
+    (data as AtomicAccess).align < 8 && (data as AtomicAccess).ordering === "none";
   return [
     actions(changeSign, [Op.fneg, Op.fabs, Op.copysign], [f64]),
     actions(inTwoWords, [Op.load, Op.store], [f64], { when }),

@@ -54,7 +54,18 @@ import {
   x,
   y,
 } from "../../kit/mod.ts";
-import { binary, computing, LUI, ORI, pure, R, readingFlags, settingFlags, withConstant, writingFlags } from "../forms.ts";
+import {
+  binary,
+  computing,
+  LUI,
+  ORI,
+  pure,
+  R,
+  readingFlags,
+  settingFlags,
+  withConstant,
+  writingFlags,
+} from "../forms.ts";
 
 const word = (match: Tree, output: Output, when?: Expression): Pattern => pattern(typed(i32, match), output, { when });
 const unary = (mnemonic: string, input: Output = x): Emit => pure`${mnemonic} ${R.out}, ${R(input)}`;
@@ -84,7 +95,11 @@ function arithmetic(): Pattern[] {
     ...operations(i32, [x, y], { add: "addu", sub: "subu", ...logic }, (name) => binary(name)),
     ...operations(i32, [x, constant(c)], logic, (name) => withConstant(`${name}i`, c), { when: isUnsigned16(c) }),
     word(add(x, constant(c)), withConstant("addiu", c), fits(c, 16)),
-    word(add(x, constant(c)), withConstant("addiu", minus(c, half), withConstant("addiu", half)), within(c, -65536, 65534)),
+    word(
+      add(x, constant(c)),
+      withConstant("addiu", minus(c, half), withConstant("addiu", half)),
+      within(c, -65536, 65534),
+    ),
     word(neg(x), unary("negu")),
     word(not(x), unary("not")),
     word(not(or(x, y)), binary("nor")),

@@ -32,8 +32,8 @@ import {
   type Output,
   p,
   type Pattern,
-  type PatternSet,
   pattern,
+  type PatternSet,
   type Piece,
   piece,
   self,
@@ -91,9 +91,17 @@ function misaligned(): Pattern[] {
   const lastByte = displaced(p, 3);
   const options = { when: less(alignment(self), 4), priority: 1 };
   const stores = (value: Term, register: Piece): Pattern =>
-    pattern(named(self, store(value, word)), [storing("swl", 4, register, lastByte), storing("swr", 4, register)], options);
+    pattern(
+      named(self, store(value, word)),
+      [storing("swl", 4, register, lastByte), storing("swr", 4, register)],
+      options,
+    );
   return [
-    pattern(named(self, typed(i32, load(word))), loading("lwr", 4, R.tied(loading("lwl", 4, R.out, lastByte))), options),
+    pattern(
+      named(self, typed(i32, load(word))),
+      loading("lwr", 4, R.tied(loading("lwl", 4, R.out, lastByte))),
+      options,
+    ),
     stores(typed(i32, constant(0)), ZERO),
     stores(ofType(i32, x), R(x)),
   ];
@@ -101,7 +109,8 @@ function misaligned(): Pattern[] {
 
 /** It goes after the entry that splits misaligned accesses. */
 export function misalignedWords(): ActionEntry {
-  const when = ({ data }: Node): boolean => (data as AtomicAccess).align < 4 && (data as AtomicAccess).ordering === "none";
+  const when = ({ data }: Node): boolean =>
+    (data as AtomicAccess).align < 4 && (data as AtomicAccess).ordering === "none";
   return actions("legal", [Op.load, Op.store], [i32], { when });
 }
 

@@ -18,6 +18,8 @@ export default {
   leastForms: 150,
   modules: [[CALLS + STATE], [CALLS, { relocationModel: "static" }]],
   conditions: [0, 1, 2, 3, 4, 5, 6, 7],
+  // llvm-mc keeps our private labels as symbols, and llvm-objdump names numbers after them.
+  plainListing: (text) => text.replace(/ <.*>$/gm, "").replace(/\n\n\w+ <\.L.*>:/g, ""),
   symbol: ({ text }) => ({ symbol: runtimeSymbol(/tls|tprel/.test(text) ? "own" : "away") }),
   address: ({ pick }, [base]) =>
     pick([undefined, [base, NO_REGISTER, { offset: pick([-0x8000, 0x7fff]) }], [base, NO_REGISTER, {

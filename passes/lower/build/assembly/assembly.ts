@@ -118,7 +118,9 @@ function spellOperand({ operand, modifier }: Reference, binding: Binding, isInte
 }
 
 function inDialect(text: string, { intelDialect }: InlineAssembly, target: Target, at: Position): string {
-  if (!intelDialect) return target.inlineAssembly!.around?.join(`\n${text}\n`) ?? target.machine?.syntax.intel?.confine(text) ?? text;
+  if (!intelDialect) {
+    return target.inlineAssembly!.around?.join(`\n${text}\n`) ?? target.machine?.syntax.intel?.confine(text) ?? text;
+  }
   const [enter, leave] = target.inlineAssembly!.intel ??
     refuse("Cannot compile inline assembly in Intel's syntax on this target", at);
   return `${enter}\n${text}\n${leave}`;
