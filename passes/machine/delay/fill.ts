@@ -19,19 +19,25 @@
  * @module
  */
 
-import { type Code, type Instruction, withBlocks, withInstructions } from "../../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  type MachineBlock,
+  withBlocks,
+  withInstructions,
+} from "../../../core/machine/code.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { filled, vacancyOf } from "./forms.ts";
-import { fillFromSuccessors } from "./from_successors.ts";
+import { countEntrances, fillFromSuccessors } from "./from_successors.ts";
 import { type DelayRules, isUnderstood, maySlot, Obstacles, SEARCHED } from "./hazards.ts";
 
 /** Makes a machine's `fillDelaySlots`. */
 export function delaySlotFiller(rules: DelayRules): NonNullable<Machine["fillDelaySlots"]> {
   return (code: Code, lowering: NativeLowering): Code => {
     if (!optimizes(lowering)) return code;
-    const blocks = code.blocks.map((block) => {
+    const blocks = withoutLoneTransfers(code).map((block) => {
       const instructions: Instruction[] = [];
       for (const instruction of block.instructions) {
         if (instruction.form.delaySlot === "empty") appendFilled(instructions, instruction, rules, lowering);
@@ -41,6 +47,21 @@ export function delaySlotFiller(rules: DelayRules): NonNullable<Machine["fillDel
     });
     return fillFromSuccessors(withBlocks(code, blocks), rules, lowering);
   };
+}
+
+/** Where a block starts with a transfer and is only fallen into, the instruction before it moves in too. */
+function withoutLoneTransfers(code: Code): readonly MachineBlock[] {
+  const entrances = countEntrances(code);
+  const blocks = code.blocks.slice();
+  for (let index = 1; index < blocks.length; index++) {
+    const [above, below] = [blocks[index - 1], blocks[index]];
+    const last = above.instructions.at(-1);
+    const isFallenInto = entrances[index] === 1 && above.edges.length === 1 && above.edges[0].target === index;
+    if (!isFallenInto || below.instructions[0]?.form.delaySlot !== "empty" || !last || !isUnderstood(last)) continue;
+    blocks[index - 1] = withInstructions(above, above.instructions.slice(0, -1));
+    blocks[index] = withInstructions(below, [last, ...below.instructions]);
+  }
+  return blocks;
 }
 
 /** Adds a transfer to the instructions before it, and moves one of those into its slot. */

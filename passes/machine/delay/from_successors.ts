@@ -38,6 +38,13 @@ interface Site {
 
 type Filter = (candidate: Instruction) => boolean;
 
+/** By block: how many ways lead in. */
+export function countEntrances({ blocks }: Code): number[] {
+  const entrances = blocks.map(({ label }, index): number => index === 0 || label ? 1 : 0);
+  for (const { edges } of blocks) for (const { target } of edges) entrances[target]++;
+  return entrances;
+}
+
 class Filler {
   readonly #instructions: Instruction[][];
   /** By block: how many ways lead in, other than to its second part. */
@@ -59,8 +66,7 @@ class Filler {
     const { stackPointer, framePointer, basePointer } = lowering.target.machine.registers;
     this.#pointers = [stackPointer, framePointer, basePointer];
     this.#instructions = blocks.map(({ instructions }) => instructions.slice());
-    this.#entrances = blocks.map(({ label }, index) => index === 0 || label ? 1 : 0);
-    for (const { edges } of blocks) for (const { target } of edges) this.#entrances[target]++;
+    this.#entrances = countEntrances(code);
     this.#lent = blocks.map(() => undefined);
     this.#skipping = blocks.map(() => []);
   }

@@ -12,7 +12,7 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { Module } from "../../../core/ir/module.ts";
-import { bindsLocally, type LinkSymbol } from "../../../core/object/symbol.ts";
+import { bindsLocally, hasLocalLinkage, type LinkSymbol } from "../../../core/object/symbol.ts";
 import type { PatternSet } from "../../../core/pattern/pattern.ts";
 import { Trie } from "../../../core/support/trie.ts";
 import type { Stencil } from "./stencil.ts";
@@ -41,7 +41,7 @@ export function withNode(before: Shape, { op, type, attribute, data }: Node, isA
 }
 
 function reachOf(symbol: LinkSymbol): number {
-  return (bindsLocally(symbol) ? 1 : 0) | (symbol.area === undefined ? 0 : 2);
+  return (bindsLocally(symbol) ? 1 : 0) | (symbol.area === undefined ? 0 : 2) | (hasLocalLinkage(symbol) ? 4 : 0);
 }
 
 /** Goes on with a sealed node, which patterns see as a parameter with this attribute. */
