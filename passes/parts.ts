@@ -30,6 +30,7 @@ export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const INTRINSIC_ROWS = onDemand(() => import("./lower/build/intrinsics/rows.ts"), "rare");
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
 export const PREDICATES = onDemand(() => import("./legalize/vectors/predicates.ts"), "rare");
+export const DOUBLE_DOUBLES = onDemand(() => import("./lower/build/double_double.ts"), "rare");
 export const SCALABLE = onDemand(() => import("./lower/scalable/scalable.ts"), "rare");
 export const SCALED_FRAMES = onDemand(() => import("./machine/frame/scaled.ts"), "rare");
 export const REGISTER_WINDOWS = onDemand(() => import("./machine/frame/windows.ts"), "rare");

@@ -8,7 +8,7 @@
 import type { Simplifier } from "../core/dag/builder.ts";
 import { type Body, firstFunclet } from "../core/ir/instruction.ts";
 import type { Global, GlobalFunction } from "../core/ir/module.ts";
-import { usesScalables } from "../core/ir/scalable.ts";
+import { usesScalables, usesDoubleDoubles } from "../core/ir/rare_types.ts";
 import { holdsScalable } from "../core/ir/type.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
@@ -137,7 +137,8 @@ function prepared(parsed: Parsed, lowering: Lowering): Parsed {
 }
 
 function schedule(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
-  return (needsDag(lowering) || usesScalables(parsed.body) ? throughDag : directly)(parsed, lowering);
+  const hasRareTypes = usesScalables(parsed.body) || usesDoubleDoubles(parsed.body);
+  return (needsDag(lowering) || hasRareTypes ? throughDag : directly)(parsed, lowering);
 }
 
 /** For a body that a target has cut out of a function. */

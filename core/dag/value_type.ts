@@ -88,6 +88,8 @@ export const f64: ValueType = define("f64", "float", 64);
 export const f80: ValueType = define("f80", "float", 80);
 /** IEEE 754's quadruple precision. */
 export const f128: ValueType = define("f128", "float", 128);
+/** PowerPC's double-double: the sum of two doubles. Nodes only move, choose and cast it. */
+export const ppcf128: ValueType = define("ppcf128", "float", 128);
 
 export function totalBits(type: ValueType): number {
   return type.bits * (type.lanes || 1);

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { bf16, f128, f16, f32, f64, f80, type ValueType } from "../dag/value_type.ts";
+import { bf16, f128, f16, f32, f64, f80, type ValueType, ppcf128 } from "../dag/value_type.ts";
 
 export type FloatName = "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128";
 
@@ -18,7 +18,7 @@ export interface IntegerType {
 /** One of the floating-point formats. */
 export interface FloatType {
   readonly kind: "float";
-  readonly name: FloatName;
+  readonly name: FloatName | "ppc_fp128";
   readonly format: ValueType;
 }
 
@@ -115,6 +115,26 @@ export const FLOAT_TYPES: Readonly<Record<FloatName, FloatType>> = {
   x86_fp80: define({ kind: "float", name: "x86_fp80", format: f80 }),
   fp128: define({ kind: "float", name: "fp128", format: f128 }),
 };
+
+const DOUBLE_DOUBLE: FloatType = define({ kind: "float", name: "ppc_fp128", format: ppcf128 });
+
+let hasMadeDoubleDouble = false;
+
+/** The type `ppc_fp128`. */
+export function doubleDoubleType(): FloatType {
+  hasMadeDoubleDouble = true;
+  return DOUBLE_DOUBLE;
+}
+
+/** False until that type is first asked for, so that a search for it can stop at once. */
+export function mayBeDoubleDouble(): boolean {
+  return hasMadeDoubleDouble;
+}
+
+/** Whether the type is `ppc_fp128`, or a vector of those. */
+export function isDoubleDouble(type: Type): boolean {
+  return scalarOf(type) === DOUBLE_DOUBLE;
+}
 
 const integerTypes: IntegerType[] = [];
 const pointerTypes: PointerType[] = [];

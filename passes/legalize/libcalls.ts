@@ -5,7 +5,7 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { f128, f32, f64, type ValueType } from "../../core/dag/value_type.ts";
+import { f128, f32, f64, type ValueType, ppcf128 } from "../../core/dag/value_type.ts";
 import type { Lowering } from "../../core/target/target.ts";
 
 type Stems = Readonly<Partial<Record<Op, string>>>;
@@ -14,6 +14,7 @@ type Stems = Readonly<Partial<Record<Op, string>>>;
 // deno-fmt-ignore
 const MODES: Readonly<Record<string, string | undefined>> = {
   i16: "hi", i32: "si", i64: "di", i128: "ti", f16: "hf", bf16: "bf", f32: "sf", f64: "df", f80: "xf", f128: "tf",
+  ppcf128: "tf",
 };
 
 // deno-fmt-ignore
@@ -36,9 +37,10 @@ const MATH: Stems = {
   [Op.minnum]: "fmin", [Op.maxnum]: "fmax",
 };
 
-function modeOf(type: ValueType, lowering: Lowering): string | undefined {
-  const isTooWide = type.kind === "integer" && type.bits > lowering.target.legality.runtimeIntegerBits;
-  return isTooWide ? undefined : MODES[type.name];
+/** The type's name in a helper's. Where `long double` is a double-double, that has quadruple precision's usual name. */
+export function modeOf(type: ValueType, { target: { legality } }: Lowering): string | undefined {
+  if (type === f128 && legality.longDouble === ppcf128) return "kf";
+  return type.kind === "integer" && type.bits > legality.runtimeIntegerBits ? undefined : MODES[type.name];
 }
 
 /** The helper that computes `op`, if there is one. Those that shift take the count as a C `int`. */
@@ -61,6 +63,7 @@ function mathName(stem: string, type: ValueType, lowering: Lowering): string | u
 export type ComparisonStem = "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "unord";
 
 /** The helper whose `int` result stands to zero as its two floats stand to each other. */
-export function comparisonName(stem: ComparisonStem, type: ValueType): string | undefined {
-  return type.bits > 16 && MODES[type.name] ? `__${stem}${MODES[type.name]}2` : undefined;
+export function comparisonName(stem: ComparisonStem, type: ValueType, lowering: Lowering): string | undefined {
+  const mode = modeOf(type, lowering);
+  return type.bits > 16 && mode ? `__${stem}${mode}2` : undefined;
 }

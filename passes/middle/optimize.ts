@@ -4,7 +4,7 @@
  * @module
  */
 
-import { usesScalables } from "../../core/ir/scalable.ts";
+import { usesScalables } from "../../core/ir/rare_types.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
 import type { Parsed } from "../inspectors.ts";

@@ -137,7 +137,7 @@ function wideInteger(record: BitRecord): bigint {
 function floatBits(record: BitRecord, { name }: FloatType): bigint {
   const first = unsignedAt(record, 0);
   if (name === "x86_fp80") return first << 16n | unsignedAt(record, 1) & 0xffffn;
-  return name === "fp128" ? unsignedAt(record, 1) << 64n | first : first;
+  return name === "fp128" || name === "ppc_fp128" ? unsignedAt(record, 1) << 64n | first : first;
 }
 
 function checkedAggregate(type: Type, members: readonly Constant[]): Constant {

@@ -8,24 +8,7 @@ import { NO_POSITION } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { LIMITS, within } from "../limits.ts";
 import { checkedVectorType, isValueType } from "../results.ts";
-import {
-  arrayType,
-  FLOAT_TYPES,
-  type FunctionType,
-  functionType,
-  integerType,
-  LABEL,
-  METADATA,
-  namedStruct,
-  opaqueStruct,
-  pointerType,
-  type StructType,
-  structType,
-  TOKEN,
-  type Type,
-  VOID,
-  X86_MMX,
-} from "../type.ts";
+import { arrayType, FLOAT_TYPES, type FunctionType, functionType, integerType, LABEL, METADATA, namedStruct, opaqueStruct, pointerType, type StructType, structType, TOKEN, type Type, VOID, X86_MMX, doubleDoubleType } from "../type.ts";
 import { type BitRecord, damaged } from "./bitstream.ts";
 import { fieldAt, memberAt, textOf, unsignedAt, unsupported } from "./fields.ts";
 
@@ -57,7 +40,9 @@ const SIMPLE_TYPES: Readonly<Record<number, Type>> = {
   23: FLOAT_TYPES.bfloat,
 };
 
-const UNSUPPORTED: Readonly<Record<number, string>> = { 15: "ppc_fp128", 24: "x86_amx", 26: "target" };
+const DOUBLE_DOUBLE_CODE = 15;
+
+const UNSUPPORTED: Readonly<Record<number, string>> = { 24: "x86_amx", 26: "target" };
 
 interface Definition {
   readonly record: BitRecord;
@@ -162,6 +147,7 @@ function define({ record, name }: Definition, typeAt: (id: number | undefined) =
       return functionType(result === VOID ? result : asValueType(result), membersFrom(2), Boolean(fields[0]));
     }
     default:
+      if (code === DOUBLE_DOUBLE_CODE) return doubleDoubleType();
       return SIMPLE_TYPES[code] ?? unsupported(`the type ${UNSUPPORTED[code] ?? `with the code ${code}`}`);
   }
 }

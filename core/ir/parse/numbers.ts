@@ -7,7 +7,7 @@
 import { lowMask } from "../../support/bits.ts";
 import { scalarConstant } from "../drafts.ts";
 import { LIMITS, within } from "../limits.ts";
-import type { FloatName, FloatType, IntegerType } from "../type.ts";
+import type { FloatType, IntegerType } from "../type.ts";
 import type { ScalarConstant } from "../value.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -42,15 +42,16 @@ function longInteger(reader: Reader): bigint {
 }
 
 /** The forms that give a type's own bits. */
-const OWN_BITS: Partial<Record<FloatName, RegExp>> = {
+const OWN_BITS: Partial<Record<FloatType["name"], RegExp>> = {
   half: /^0xH([\da-fA-F]{1,4})()$/,
   bfloat: /^0xR([\da-fA-F]{1,4})()$/,
   x86_fp80: /^0xK([\da-fA-F]{20})()$/,
   // The low half comes first.
   fp128: /^0xL([\da-fA-F]{16})([\da-fA-F]{16})$/,
+  ppc_fp128: /^0xM([\da-fA-F]{16})([\da-fA-F]{16})$/,
 };
 
-const FRACTION_BITS: Partial<Record<FloatName, number>> = { half: 10, bfloat: 7, float: 23, double: 52 };
+const FRACTION_BITS: Partial<Record<FloatType["name"], number>> = { half: 10, bfloat: 7, float: 23, double: 52 };
 
 export function readFloat(reader: Reader, type: FloatType): ScalarConstant {
   const text = reader.text();

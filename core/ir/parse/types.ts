@@ -8,21 +8,7 @@ import { refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import { printType } from "../print/type.ts";
 import { checkedVectorType, isValueType } from "../results.ts";
-import {
-  arrayType,
-  FLOAT_TYPES,
-  type FloatName,
-  functionType,
-  integerType,
-  LABEL,
-  METADATA,
-  pointerType,
-  structType,
-  TOKEN,
-  type Type,
-  VOID,
-  X86_MMX,
-} from "../type.ts";
+import { arrayType, FLOAT_TYPES, type FloatName, functionType, integerType, LABEL, METADATA, pointerType, structType, TOKEN, type Type, VOID, X86_MMX, doubleDoubleType } from "../type.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 
@@ -94,7 +80,8 @@ function builtinType(reader: Reader): Type {
   if (Object.hasOwn(FLOAT_TYPES, word)) return FLOAT_TYPES[word as FloatName];
   if (word === "ptr") return pointerType();
   if (word === "x86_mmx") return X86_MMX;
-  if (["ppc_fp128", "x86_amx", "target"].includes(word)) reader.unsupported(`the type ${word}`);
+  if (word === "ppc_fp128") return doubleDoubleType();
+  if (["x86_amx", "target"].includes(word)) reader.unsupported(`the type ${word}`);
   return [VOID, LABEL, METADATA, TOKEN].find((type) => type.kind === word) ?? reader.expected("a type");
 }
 

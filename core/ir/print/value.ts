@@ -77,6 +77,7 @@ function hex(bits: bigint, digits: number): string {
 function printFloat({ name }: FloatType, bits: bigint): string {
   if (name === "half" || name === "bfloat") return `0x${name === "half" ? "H" : "R"}${hex(bits, 4)}`;
   if (name === "x86_fp80") return `0xK${hex(bits, 20)}`;
+  if (name === "ppc_fp128") return `0xM${hex(bits, 16)}${hex(bits >> 64n, 16)}`;
   if (name === "fp128") return `0xL${hex(bits, 16)}${hex(bits >> 64n, 16)}`;
   const view = new DataView(new ArrayBuffer(8));
   view.setBigUint64(0, name === "float" ? bits << 32n : bits);

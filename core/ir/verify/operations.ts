@@ -19,7 +19,7 @@ import {
   type Type,
 } from "../type.ts";
 import type { BlockAddress, Operation, Value } from "../value.ts";
-import { splatLane } from "../scalable.ts";
+import { splatLane } from "../rare_types.ts";
 import { verifySized, verifyValueType } from "./types.ts";
 
 export function isIntrinsic(global: Global): boolean {

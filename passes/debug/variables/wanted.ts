@@ -6,7 +6,7 @@
 
 import { asWritten, type Body, type Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { involvesScalable } from "../../../core/ir/scalable.ts";
+import { involvesScalable } from "../../../core/ir/rare_types.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Register } from "../../../core/machine/register.ts";

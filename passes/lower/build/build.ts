@@ -11,10 +11,10 @@ import type { Simplifier } from "../../../core/dag/builder.ts";
 import type { Dag } from "../../../core/dag/dag.ts";
 import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
-import { usesScalables } from "../../../core/ir/scalable.ts";
+import { usesScalables, usesDoubleDoubles } from "../../../core/ir/rare_types.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
-import { SCALABLE } from "../../parts.ts";
+import { SCALABLE, DOUBLE_DOUBLES } from "../../parts.ts";
 import { buildParameters } from "./edges.ts";
 import { buildEntry } from "./entry.ts";
 import { buildInstruction } from "./instruction.ts";
@@ -24,6 +24,7 @@ import { Terminators } from "./terminators.ts";
 import type { Values } from "./values.ts";
 
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
+  if (usesDoubleDoubles(body)) simplify = DOUBLE_DOUBLES.get().replacingDoubleDoubles(simplify, lowering);
   const b = new SnapshotBuilder(flow, simplify, undefined, body.localCount);
   b.open(0);
   const scalable = usesScalables(body) ? SCALABLE.get() : undefined;

@@ -22,7 +22,7 @@ import { asInteger, i1, integer, totalBits, type ValueType, vector } from "../..
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { type Cut, cutOf, join, joinVector, split, splitVector } from "./parts.ts";
+import { type Cut, cutOf, join, joinVector, split, splitVector, floatHalves, fromFloatHalves } from "./parts.ts";
 
 /** No register holds more than so many bits. */
 const WIDEST_REGISTER = 512;
@@ -120,6 +120,7 @@ export function toParts(
       return toParts(b, lane, each, Op.anyext, convention, lowering);
     }).flat();
   }
+  if (type.kind === "float" && count === 2) return floatHalves(b, value, type, lowering);
   if (type.kind === "float") return [intoRegister(b, value, type, convention, lowering)];
   const fill = extension === Op.anyext ? usualExtension(whole) : extension;
   const bits = b.resize(b.reinterpret(value, asInteger(whole)), integer(type.bits * count), fill);
@@ -152,6 +153,7 @@ export function fromParts(b: DagBuilder, parts: readonly Node[], whole: ValueTyp
     );
     return b.node(Op.buildVector, whole, lanes);
   }
+  if (type.kind === "float" && parts.length === 2) return fromFloatHalves(b, parts, whole, lowering);
   return type.kind === "float" ? outOfRegister(b, parts[0], whole, lowering) : join(b, parts, whole, lowering);
 }
 

@@ -119,3 +119,15 @@ export function joinVector(b: DagBuilder, parts: readonly Node[], whole: ValueTy
     return b.node(Op.shuffle, whole, [joined, piece], 0, mask);
   });
 }
+
+/** The floats that a wider one is made of, in memory order. */
+export function floatHalves(b: DagBuilder, value: Node, half: ValueType, { layout }: Lowering): Node[] {
+  const bits = b.reinterpret(value, asInteger(value.type));
+  const halves = [bits, b.binary(Op.lshr, bits, half.bits)].map((each) => b.resize(each, asInteger(half)));
+  return (layout.littleEndian ? halves : halves.reverse()).map((each) => b.reinterpret(each, half));
+}
+
+/** The inverse of `floatHalves`. */
+export function fromFloatHalves(b: DagBuilder, halves: readonly Node[], whole: ValueType, lowering: Lowering): Node {
+  return join(b, halves.map((half) => b.reinterpret(half, asInteger(half.type))), whole, lowering);
+}

@@ -7,7 +7,7 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
-import { splatLane } from "../../../core/ir/scalable.ts";
+import { splatLane } from "../../../core/ir/rare_types.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { Parts } from "../../../core/target/scalable.ts";
 import { type ScalableValues, stemOf } from "./values.ts";

@@ -11,7 +11,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { redraft } from "../../../core/ir/drafts.ts";
 import type { Body, Call, Instruction } from "../../../core/ir/instruction.ts";
 import { printType } from "../../../core/ir/print/type.ts";
-import { involvesScalable } from "../../../core/ir/scalable.ts";
+import { involvesScalable } from "../../../core/ir/rare_types.ts";
 import { holdsScalable, type Type } from "../../../core/ir/type.ts";
 import type { Operation } from "../../../core/ir/value.ts";
 import { attempt, NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";

@@ -5,7 +5,7 @@
  */
 
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
-import { usesScalables } from "../../../core/ir/scalable.ts";
+import { usesScalables } from "../../../core/ir/rare_types.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";

@@ -7,7 +7,7 @@
 
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Call, Computation } from "../../../core/ir/instruction.ts";
-import { FLOAT_TYPES, type FloatType, scalarOf } from "../../../core/ir/type.ts";
+import { FLOAT_TYPES, type FloatType, scalarOf, isDoubleDouble } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { convertFloat, floatFromInteger, signMask } from "../../../core/support/float.ts";
 import { constantOf, numberOf } from "./constants.ts";
@@ -62,7 +62,7 @@ export function narrowMagnitude({ type, operands }: Call, simplifier: Simplifier
 /** A factor or a divisor of one, and an addend of zero where its sign does not matter. */
 export function skipNeutral({ opcode, type, operands, flags }: Computation): Value | undefined {
   const bits = numberOf(operands[1]);
-  if (bits === undefined) return undefined;
+  if (bits === undefined || isDoubleDouble(type)) return undefined;
   const { format } = scalarOf(type) as FloatType;
   const isNeutral = opcode === "fadd" ? bits === 0n && flags & Flag.nsz : bits === floatFromInteger(format, 1n);
   return isNeutral ? operands[0] : undefined;
@@ -70,6 +70,7 @@ export function skipNeutral({ opcode, type, operands, flags }: Computation): Val
 
 /** Whether a `float` or a `double` is never less than zero. It may be minus zero, or a NaN. */
 export function isNeverBelowZero(value: Value, simplifier: Simplifier, depth = SIGN_DEPTH): boolean {
+  if (isDoubleDouble(value.type)) return false;
   if (value.kind === "scalar") return value.type.kind === "float" && (value.value & signMask(value.type.format)) === 0n;
   const definition = depth > 0 ? simplifier.definitionOf(value) : undefined;
   if (definition === undefined) return false;

@@ -15,7 +15,7 @@ import { totalBits } from "../../../core/dag/value_type.ts";
 import { aggregateConstant, blankConstant, expressionConstant } from "../../../core/ir/drafts.ts";
 import type { Call, Instruction, Phi } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { type ArrayType, scalarOf, type StructType, type Type, type VectorType } from "../../../core/ir/type.ts";
+import { type ArrayType, scalarOf, type StructType, type Type, type VectorType, isDoubleDouble } from "../../../core/ir/type.ts";
 import type { Constant, Operation, Value } from "../../../core/ir/value.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { isManifest } from "../../lower/queries/known_result.ts";
@@ -128,6 +128,8 @@ export function evaluate(
   layout: DataLayout,
 ): Constant | undefined {
   for (let i = 0; i < operands.length; i++) if (operands[i].kind === "local") return undefined;
+  // Only the runtime library knows how it rounds these.
+  if (isDoubleDouble(type) || isDoubleDouble(operands[0].type)) return undefined;
   if (type.kind === "vector") {
     return fromMembers(type, (i) => {
       const lanes = operands.map((operand) => memberOf(operand, i));

@@ -7,7 +7,7 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import { Flag, type Flags } from "../../../core/dag/flags.ts";
 import type { Instruction, Phi } from "../../../core/ir/instruction.ts";
-import type { FloatType } from "../../../core/ir/type.ts";
+import { type FloatType, isDoubleDouble } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { floatFromNumber } from "../../../core/support/float.ts";
 import { incomingFrom } from "../editor.ts";
@@ -75,7 +75,8 @@ export function reductionOf(phi: Phi, body: FlatBody): Reduction | undefined {
   }
   if (operation === undefined || !partials.has(incomingFrom(phi, body.loop.latch))) return undefined;
   if (isResized && !MODULAR.includes(operation)) return undefined;
-  return phi.type.kind === "float" && !(flags & Flag.reassoc) ? undefined : { operation, flags, raised, partials };
+  const keepsOrder = phi.type.kind === "float" && (!(flags & Flag.reassoc) || isDoubleDouble(phi.type));
+  return keepsOrder ? undefined : { operation, flags, raised, partials };
 }
 
 function identityOf(operation: string, { type }: Value): Value {

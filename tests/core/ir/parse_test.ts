@@ -121,7 +121,7 @@ Deno.test("a refused body leaves the others readable", () => {
 Deno.test("what cannot be compiled is refused by name", () => {
   const inBody = (text: string) => `define void @f() { ${text} ret void }`;
   assertRefused(inBody('call void @f() [ "deopt"() ]'), /bundle "deopt"/);
-  assertRefused("@x = external global ppc_fp128", /ppc_fp128/);
+  assertRefused("@x = external global x86_amx", /x86_amx/);
   assertRefused("declare void @f(ptr inalloca(i8))", /inalloca/);
 });
 

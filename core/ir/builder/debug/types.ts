@@ -5,7 +5,7 @@
  */
 
 import { printType } from "../../print/type.ts";
-import type { FloatName, Type } from "../../type.ts";
+import type { FloatType, Type } from "../../type.ts";
 import { mistake } from "../mistake.ts";
 import { encodeName } from "../names.ts";
 
@@ -47,12 +47,13 @@ export type Form =
   };
 
 /** A debugger tells floats of one size apart by these names. */
-const FLOAT_NAMES: Readonly<Record<FloatName, string>> = {
+const FLOAT_NAMES: Readonly<Record<FloatType["name"], string>> = {
   half: "_Float16",
   bfloat: "__bf16",
   float: "float",
   double: "double",
   x86_fp80: "long double",
+  ppc_fp128: "long double",
   fp128: "_Float128",
 };
 

@@ -9,7 +9,7 @@ import { Condition } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { asInteger, type ValueType } from "../../../../core/dag/value_type.ts";
+import { asInteger, type ValueType, ppcf128, f64, withElement } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
 import { actionFor } from "../../../legalize/actions.ts";
@@ -104,6 +104,8 @@ export function rangesOfClasses(
 }
 
 function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType): Node {
+  // A double-double has the class of its high half.
+  if (value.type.element === ppcf128) value = b.node(Op.fptrunc, withElement(value.type, f64), [value]);
   const { ignoresSign, ranges } = rangesOfClasses(value.type.element, classes);
   const pattern = b.node(Op.bitcast, asInteger(value.type), [value]);
   const key = ignoresSign ? b.binary(Op.and, pattern, lowMask(value.type.bits - 1)) : pattern;

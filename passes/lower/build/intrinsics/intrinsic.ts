@@ -37,7 +37,7 @@ export const NOTHING: readonly Node[] = [];
 
 /** An intrinsic's name, less the overloaded types at its end. */
 export function withoutTypes(name: string): string {
-  return name.replace(/\.((nx)?v\d+)?([ifp]\d|bf16).*/, "");
+  return name.replace(/\.((nx)?v\d+)?([ifp]\d|bf16|ppcf128).*/, "");
 }
 
 export function argument(values: Values, call: Call, index: number): Node {

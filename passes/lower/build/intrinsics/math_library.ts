@@ -13,6 +13,7 @@ import { refuse } from "../../../../core/support/refusal.ts";
 import { callRuntime, intType } from "../../../../core/target/runtime_call.ts";
 import type { Lowering } from "../../../../core/target/target.ts";
 import { actionFor } from "../../../legalize/actions.ts";
+import { modeOf } from "../../../legalize/libcalls.ts";
 import { membersOf } from "../members.ts";
 import type { Values } from "../values.ts";
 import { type InlineMath, raiseToPower, scaleByPowerOfTwo, splitExponent, splitWhole } from "./inline_math.ts";
@@ -23,7 +24,7 @@ import { laneOf } from "./vectors.ts";
 type BuildLane = (values: Values, operands: readonly Node[]) => readonly Node[];
 
 const UNARY = "sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 log10".split(" ");
-const MODE_NAMES: Readonly<Record<string, string>> = { f32: "sf", f64: "df", f80: "xf", f128: "tf" };
+
 
 export function mathSuffix(type: ValueType, { target }: Lowering): string {
   return type === f32 ? "f" : type === f64 ? "" : type === target.legality.longDouble ? "l" : type.name;
@@ -89,7 +90,7 @@ export function callPower({ b, lowering }: Caller, [base, power]: readonly Node[
   const { type } = base;
   const int = intType(lowering);
   if (power.type.bits > int.bits) refuse(`Cannot compile powi: its power is wider than an int`, b.position);
-  return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, [base, b.resize(power, int, Op.sext)], [type])[0];
+  return callRuntime(b, lowering, `__powi${modeOf(type, lowering)}2`, [base, b.resize(power, int, Op.sext)], [type])[0];
 }
 
 /** `ldexp`. */

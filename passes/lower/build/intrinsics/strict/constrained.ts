@@ -14,7 +14,7 @@
 import { Condition } from "../../../../../core/dag/condition.ts";
 import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../../../core/dag/op.ts";
-import { asInteger, f32, f64, i64, type ValueType, vector } from "../../../../../core/dag/value_type.ts";
+import { asInteger, f32, f64, i64, type ValueType, vector, ppcf128 } from "../../../../../core/dag/value_type.ts";
 import type { Body, Call } from "../../../../../core/ir/instruction.ts";
 import { redraft } from "../../../../../core/ir/drafts.ts";
 import type { Value } from "../../../../../core/ir/value.ts";
@@ -189,6 +189,13 @@ function intrinsicFor(operation: Constrained, ordinary: BuildIntrinsic): Intrins
     // The ordinary way to widen a `half` assumes rounding to nearest.
     if (!environment || !rounds && !isShort(from) && ignoresExceptions(values.body)) {
       return ordinary(values, signature.endsWith("metadata") ? call : bare, type);
+    }
+    if (from.element === ppcf128 || type.element === ppcf128) {
+      // The runtime library does all else, and its calls keep their places.
+      if (signature.startsWith("bool") || op === Op.fptrunc && type.element !== f64) {
+        refuse("Cannot compare or round a ppc_fp128 under a constraint: not supported", call.position);
+      }
+      return ordinary(values, bare, type);
     }
     const allowed = lowering.options.fpContract === "off" && operation.unfused || operation;
     return buildWhole(values, { b, lowering, environment }, allowed, argumentsOf(values, bare), type, call);

@@ -1,11 +1,11 @@
 /**
- * Finds scalable vectors in IR.
+ * Finds the types in IR whose support is loaded on demand: scalable vectors and `ppc_fp128`.
  *
  * @module
  */
 
 import type { Body, Instruction } from "./instruction.ts";
-import { holdsScalable, mayBeScalable } from "./type.ts";
+import { holdsScalable, isDoubleDouble, mayBeDoubleDouble, mayBeScalable } from "./type.ts";
 import type { Value } from "./value.ts";
 
 /** Whether the instruction takes, gives, reserves or steps over a scalable vector. */
@@ -34,4 +34,13 @@ export function splatLane(value: Value): Value | undefined {
   if (opcode !== "shufflevector" || first.kind !== "expression") return undefined;
   const [, lane, index] = first.operation.operands;
   return first.operation.opcode === "insertelement" && index.kind === "scalar" && index.value === 0n ? lane : undefined;
+}
+
+function involvesDoubleDouble({ type, operands }: Instruction): boolean {
+  return isDoubleDouble(type) || operands.some((operand) => isDoubleDouble(operand.type));
+}
+
+/** Whether some instruction takes or gives a `ppc_fp128`, or a vector of them. */
+export function usesDoubleDoubles({ blocks }: Body): boolean {
+  return mayBeDoubleDouble() && blocks.some(({ instructions }) => instructions.some(involvesDoubleDouble));
 }
