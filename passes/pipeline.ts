@@ -8,7 +8,7 @@
 import type { Simplifier } from "../core/dag/builder.ts";
 import { type Body, firstFunclet } from "../core/ir/instruction.ts";
 import type { Global, GlobalFunction } from "../core/ir/module.ts";
-import { usesScalables, usesDoubleDoubles } from "../core/ir/rare_types.ts";
+import { usesDoubleDoubles, usesScalables } from "../core/ir/rare_types.ts";
 import { holdsScalable } from "../core/ir/type.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";

@@ -46,7 +46,7 @@ export const GNU_GRAMMAR: Grammar = {
 const NUMERIC_LABEL = /\d+[bf](?![\w$])/y;
 const INTEGER = /(?:(0x[\da-f]+|0b[01]+|[1-9]\d*)|(0[0-7]*))u?l{0,2}(?![\w$])/iy;
 const CHARACTER = /'(\\.|[^\\])'/y;
-const MODIFIER = /@(\w+)/y;
+const MODIFIER = /@(\w+(?:@\w+)*)/y;
 
 export function numberOf(value: bigint | number): Expression {
   return { kind: "number", value: BigInt.asIntN(64, BigInt(value)) };

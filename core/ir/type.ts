@@ -5,7 +5,7 @@
  * @module
  */
 
-import { bf16, f128, f16, f32, f64, f80, type ValueType, ppcf128 } from "../dag/value_type.ts";
+import { bf16, f128, f16, f32, f64, f80, ppcf128, type ValueType } from "../dag/value_type.ts";
 
 export type FloatName = "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128";
 

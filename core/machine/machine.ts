@@ -100,7 +100,10 @@ export interface FrameLowering {
   readonly saveAreaBytes: (frame: Saves) => number;
   /** The bytes above the stack pointer that belong to a callee even if it takes no arguments there. */
   readonly calleeBytes?: number;
-  /** Those bytes hold a link to the caller's frame, so a function that has any frame keeps them free. */
+  /**
+   * Those bytes hold a link to the caller's frame, so a function that has any frame keeps them free. A leaf then needs
+   * none if the red zone holds its save area too, and its `localBytes` take back its `saveBytes`.
+   */
   readonly linksFrames?: boolean;
   /** The stack pointer and the frame's other pointers hold so much less than the addresses that they stand for. */
   readonly stackBias?: number;
@@ -257,6 +260,8 @@ export interface Machine {
   readonly afterPlacing?: (code: Code, lowering: Lowering) => Code;
   /** Runs last of all, on a machine whose forms have a `delaySlot`. `delaySlotFiller` makes it. */
   readonly fillDelaySlots?: (code: Code, lowering: NativeLowering) => Code;
+  /** On ELF: whether final code starts with two instructions that only callers in other images need. */
+  readonly hasTwoEntries?: (code: Code) => boolean;
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. It is negative if there is none. */
   readonly dwarfNumber?: (register: Register) => number;

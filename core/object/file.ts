@@ -74,6 +74,8 @@ export interface ObjectSymbol {
   readonly absolute?: bigint;
   /** Its convention is one that lazy binding would break. */
   readonly isVariant?: boolean;
+  /** Calls from its own image skip its first two instructions. */
+  readonly hasTwoEntries?: boolean;
   /** The linker must not cut the section here. */
   readonly isInterior?: boolean;
   readonly size: number;

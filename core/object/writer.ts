@@ -39,9 +39,9 @@ export interface Address {
 /**
  * Who sees a symbol. A `weak` definition is global, and gives way to another. A `weakReference` is null if nothing
  * defines it. No other library sees a `hidden` symbol, or can replace a `protected` one. Only ELF has `variant`, for a function
- * whose convention lazy binding would break.
+ * whose convention lazy binding would break, and `twoEntries`, for one whose own image enters it two instructions further on.
  */
-export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected" | "variant";
+export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected" | "variant" | "twoEntries";
 
 /** What a symbol names. The loader calls an `indirectFunction` to learn the real function's address. */
 export type SymbolType = "function" | "object" | "indirectFunction";

@@ -337,6 +337,7 @@ export function writeFunction(
   if (lowering.target.abi.isVariant?.(owner.signature) && owner.linkage !== "private") {
     out.scope(definedName(owner), "variant");
   }
+  if (target.machine.hasTwoEntries?.(code)) out.scope(definedName(owner), "twoEntries");
   if (isMeasured) out.define(names.start);
   out.openFrame(
     hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined,

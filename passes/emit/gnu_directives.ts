@@ -13,7 +13,7 @@ import { stringLiteral } from "./text.ts";
 
 const SIZED: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
 
-const SCOPES: Readonly<Record<Scope, string>> = {
+const SCOPES: Readonly<Record<Exclude<Scope, "twoEntries">, string>> = {
   global: ".globl",
   weak: ".weak",
   weakReference: ".weak",
@@ -48,7 +48,7 @@ export const GNU_DIRECTIVES: Directives = {
   zeros: (count) => `\t.zero\t${count}\n`,
   variableLength: (expression) => `\t.uleb128\t${expression}\n`,
   threadOffset: (name) => `\t.quad\t${name}@DTPOFF\n`,
-  scope: (name, scope) => `\t${SCOPES[scope]}\t${name}\n`,
+  scope: (name, scope) => scope === "twoEntries" ? `\t.localentry\t${name},8\n` : `\t${SCOPES[scope]}\t${name}\n`,
   type: (name, type) => `\t.type\t${name},${TYPES[type]}\n`,
   size: (name, bytes) => `\t.size\t${name},${bytes ?? `.-${name}`}\n`,
   common: (name, bytes, align) => `\t.comm\t${name},${bytes},${align}\n`,

@@ -18,6 +18,7 @@ const SCOPES: Readonly<Record<Scope, readonly string[]>> = {
   weakReference: [".weak_reference"],
   hidden: [".private_extern"],
   variant: [],
+  twoEntries: [],
   protected: [],
 };
 

@@ -5,7 +5,7 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { f128, f32, f64, type ValueType, ppcf128 } from "../../core/dag/value_type.ts";
+import { f128, f32, f64, ppcf128, type ValueType } from "../../core/dag/value_type.ts";
 import type { Lowering } from "../../core/target/target.ts";
 
 type Stems = Readonly<Partial<Record<Op, string>>>;

@@ -8,7 +8,25 @@ import { NO_POSITION } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { LIMITS, within } from "../limits.ts";
 import { checkedVectorType, isValueType } from "../results.ts";
-import { arrayType, FLOAT_TYPES, type FunctionType, functionType, integerType, LABEL, METADATA, namedStruct, opaqueStruct, pointerType, type StructType, structType, TOKEN, type Type, VOID, X86_MMX, doubleDoubleType } from "../type.ts";
+import {
+  arrayType,
+  doubleDoubleType,
+  FLOAT_TYPES,
+  type FunctionType,
+  functionType,
+  integerType,
+  LABEL,
+  METADATA,
+  namedStruct,
+  opaqueStruct,
+  pointerType,
+  type StructType,
+  structType,
+  TOKEN,
+  type Type,
+  VOID,
+  X86_MMX,
+} from "../type.ts";
 import { type BitRecord, damaged } from "./bitstream.ts";
 import { fieldAt, memberAt, textOf, unsignedAt, unsupported } from "./fields.ts";
 

@@ -8,7 +8,22 @@ import { refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import { printType } from "../print/type.ts";
 import { checkedVectorType, isValueType } from "../results.ts";
-import { arrayType, FLOAT_TYPES, type FloatName, functionType, integerType, LABEL, METADATA, pointerType, structType, TOKEN, type Type, VOID, X86_MMX, doubleDoubleType } from "../type.ts";
+import {
+  arrayType,
+  doubleDoubleType,
+  FLOAT_TYPES,
+  type FloatName,
+  functionType,
+  integerType,
+  LABEL,
+  METADATA,
+  pointerType,
+  structType,
+  TOKEN,
+  type Type,
+  VOID,
+  X86_MMX,
+} from "../type.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 

@@ -42,6 +42,7 @@ export interface NameFacts {
   binding?: "global" | "weak";
   visibility?: "hidden" | "protected";
   isVariant?: boolean;
+  hasTwoEntries?: boolean;
   type?: SymbolType;
   commonAlign?: number;
   alias?: Address;

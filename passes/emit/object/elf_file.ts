@@ -38,10 +38,12 @@ export const BINDINGS = { local: 0, global: 1, weak: 2 };
 const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
 /** The same on AArch64 and RISC-V. */
 const STO_VARIANT = 0x80;
+/** PowerPC's code for a local entry point 8 bytes after the global one. */
+const STO_LOCAL_ENTRY = 0x60;
 
 /** A symbol's `st_other`. */
-export function otherOf({ visibility, isVariant }: ObjectSymbol): number {
-  return VISIBILITIES[visibility] | (isVariant ? STO_VARIANT : 0);
+export function otherOf({ visibility, isVariant, hasTwoEntries }: ObjectSymbol): number {
+  return VISIBILITIES[visibility] | (isVariant ? STO_VARIANT : 0) | (hasTwoEntries ? STO_LOCAL_ENTRY : 0);
 }
 
 /** Section numbers from this one on have special meanings. */

@@ -133,6 +133,7 @@ class Gatherer {
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
       // A linker learns from its type that a jump to the name may have to change the instruction set.
       if (target.tag !== undefined) name.type ??= target.type;
+      name.hasTwoEntries = offset === 0 && target.hasTwoEntries;
       name.isInterior = offset !== 0 || target.isInterior || this.#isPrivate(name.alias.plus);
     }
     for (const [text, { section, commonAlign, binding, absolute, standsFor }] of this.#names) {
@@ -156,6 +157,7 @@ class Gatherer {
       absolute,
       isInterior: name.isInterior,
       isVariant: name.isVariant,
+      hasTwoEntries: name.hasTwoEntries,
       size: name.size ?? 0,
     };
     this.symbols.push(name.symbol);

@@ -213,6 +213,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   scope(name: string, scope: Scope): void {
     if (scope === "hidden" || scope === "protected") this.#factsOf(name).visibility = scope;
     else if (scope === "variant") this.#factsOf(name).isVariant = true;
+    else if (scope === "twoEntries") this.#factsOf(name).hasTwoEntries = true;
     else this.#factsOf(name).binding = scope === "global" ? "global" : "weak";
   }
 

@@ -112,7 +112,10 @@ export function compareInSoftware(condition: Condition, left: Node, right: Node,
   const ask = (wanted: Condition): Node => {
     const [stem, test] = SOFT_CONDITIONS[wanted] ?? SOFT_CONDITIONS[invertCondition(wanted)]!;
     const { bits } = intType(x.lowering);
-    const order = x.signExtendFrom(x.call(comparisonName(stem, left.type, x.lowering)!, [left, right], x.carrier(bits)), bits);
+    const order = x.signExtendFrom(
+      x.call(comparisonName(stem, left.type, x.lowering)!, [left, right], x.carrier(bits)),
+      bits,
+    );
     return x.compare(SOFT_CONDITIONS[wanted] ? test : invertCondition(test), order, 0);
   };
   if (condition === Condition.fueq) return x.b.binary(Op.or, ask(Condition.funo), ask(Condition.foeq));

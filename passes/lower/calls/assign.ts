@@ -54,6 +54,10 @@ export interface Route {
   readonly way: "parts" | "address" | "copy";
   readonly cut: Cut;
   readonly places: Place[];
+  /** A second way by which the caller sends the member, for a callee that may look there instead. */
+  readonly twin?: Route;
+  /** The stack has no room for a `copy` that is all in registers, so the callee keeps it in its own frame. */
+  readonly lacksHome?: boolean;
 }
 
 export interface Assignment {
@@ -71,6 +75,13 @@ export interface Assignment {
   /** Where the slots of positional rules end. */
   readonly position: number;
 }
+
+/** Places arguments in a way that no list of rules can. `cut` gives a member's parts. */
+export type ArgumentAssigner = (
+  values: readonly Passed<ValueType>[],
+  cut: (member: ValueType) => Cut,
+  facts: { readonly convention: Convention; readonly layout: DataLayout; readonly isVariadic: boolean },
+) => Omit<Assignment, "isOneToOne">;
 
 type PassedTypes = Passed<ValueType>;
 /** What holds for all of a value's parts. */
@@ -363,15 +374,21 @@ export function assign(
   const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
   const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
   const { pins, taken, stackBytes, stackAlign, position } = assigner;
+  return finished(values, { routes, pins, registers: [...taken], stackBytes, stackAlign, position });
+}
+
+/** The assignment, with what follows from its routes. */
+export function finished(values: readonly PassedTypes[], placed: ReturnType<ArgumentAssigner>): Assignment {
+  const { routes, pins, registers, stackBytes, stackAlign, position } = placed;
   const isOneToOne = values.every(({ members }, i) =>
     members.length === 1 && isWholeInRegister(members[0], routes[i][0]) && routes[i][0].places[0].pin === i
   );
-  return { routes, isOneToOne, pins, registers: [...taken], stackBytes, stackAlign, position };
+  return { routes, isOneToOne, pins, registers, stackBytes, stackAlign, position };
 }
 
-export function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
+export function isWholeInRegister(member: ValueType, { way, places, twin }: Route): boolean {
   const place = places[0];
-  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0;
+  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0 && !twin;
 }
 
 /** The assignment with each of its places on the stack changed. */

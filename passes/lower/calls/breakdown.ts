@@ -22,7 +22,7 @@ import { asInteger, i1, integer, totalBits, type ValueType, vector } from "../..
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { type Cut, cutOf, join, joinVector, split, splitVector, floatHalves, fromFloatHalves } from "./parts.ts";
+import { type Cut, cutOf, floatHalves, fromFloatHalves, join, joinVector, split, splitVector } from "./parts.ts";
 
 /** No register holds more than so many bits. */
 const WIDEST_REGISTER = 512;

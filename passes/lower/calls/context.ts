@@ -13,7 +13,7 @@ import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
-import type { Assignment } from "./assign.ts";
+import type { ArgumentAssigner, Assignment } from "./assign.ts";
 import { type CallLikes, callLikesFor, type Pinned } from "./call_likes.ts";
 import type { Mover } from "./move_values.ts";
 import { Planner, typeOf } from "./plans.ts";
@@ -37,7 +37,7 @@ export type Declared = Pick<Context, "callLikes" | "planner">;
 /** Gives what is kept for a convention's name, or refuses it at `position`. */
 export type Conventions = (name: string, lowering: Lowering, position: Position) => Declared;
 
-export function conventionsFor(standard: Convention): Conventions {
+export function conventionsFor(standard: Convention, assigner?: ArgumentAssigner): Conventions {
   const usual = new Map<string, Declared>();
   const withTailCallOpt = new Map<string, Declared>();
   return (name, { options }, position) => {
@@ -45,7 +45,7 @@ export function conventionsFor(standard: Convention): Conventions {
     let declared = known.get(name);
     if (!declared) {
       const convention = conventionNamed(name, standard, options, position);
-      declared = { callLikes: callLikesFor(convention, standard), planner: new Planner(convention) };
+      declared = { callLikes: callLikesFor(convention, standard), planner: new Planner(convention, assigner) };
       known.set(name, declared);
     }
     return declared;

@@ -8,7 +8,7 @@ import { plainAccess } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import { integer, storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
@@ -74,7 +74,9 @@ function fetchPart(mover: Mover, place: Place, part: ValueType, received: readon
 function gatherCopy(mover: Mover, route: Route, attributes: ParameterAttributes, received: readonly Node[]): Node {
   const { b, lowering } = mover;
   const [home, ...words] = route.places;
-  const address = stackAddress(mover, "incoming", home);
+  const address = route.lacksHome
+    ? b.newSlot(lowering.pointer, { kind: "local", size: home.bytes || 1, align: home.align, offset: 0 })
+    : stackAddress(mover, "incoming", home);
   words.forEach(({ pin, bytes }, i) => b.store(received[pin], b.offset(address, i * bytes), plainAccess(bytes)));
   return home.align < copyAlign(attributes, mover.convention, lowering.layout)
     ? localCopy(mover, address, attributes, home.align)
@@ -185,7 +187,10 @@ export function scatterMember(
   to: Destination,
 ): void {
   if (isWholeInRegister(member.type, route)) to.operands[to.first + route.places[0].pin] = member;
-  else scatterParts(mover, member, route, attributes, to);
+  else {
+    scatterParts(mover, member, route, attributes, to);
+    if (route.twin) scatterParts(mover, member, route.twin, attributes, to);
+  }
 }
 
 function scatterParts(

@@ -11,7 +11,8 @@ import type { DataLayout } from "../../../core/ir/layout.ts";
 import { Trie } from "../../../core/support/trie.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
-import { assign, type Assignment, withStackPlaces } from "./assign.ts";
+import { type ArgumentAssigner, assign, type Assignment, finished, withStackPlaces } from "./assign.ts";
+import { breakDown } from "./breakdown.ts";
 import { type ErrorPlace, findErrorPlace } from "./swift_error.ts";
 
 export interface Plan {
@@ -46,7 +47,7 @@ type Member = Node | ValueType;
 export class Planner {
   readonly #byLayout = new WeakMap<DataLayout, Trie<Plan>>();
 
-  constructor(readonly convention: Convention) {}
+  constructor(readonly convention: Convention, private readonly assigner?: ArgumentAssigner) {}
 
   /** `namedCount` is for a variadic function. */
   plan(values: readonly Passed<Member>[], result: Passed<ValueType>, lowering: Lowering, namedCount?: number): Plan {
@@ -76,7 +77,14 @@ export class Planner {
       namedCount === undefined ? undefined : 1,
     );
     const types = values.map(({ members, type, attributes }) => ({ members: members.map(typeOf), type, attributes }));
-    const assigned = assign(types, convention.arguments, convention, lowering, namedCount);
+    const placed = this.assigner?.(types, (member) => breakDown(member, convention, lowering), {
+      convention,
+      layout: lowering.layout,
+      isVariadic: namedCount !== undefined,
+    });
+    const assigned = placed
+      ? finished(types, placed)
+      : assign(types, convention.arguments, convention, lowering, namedCount);
     const poppedBytes = namedCount === undefined ? convention.poppedBytes?.(assigned.stackBytes) : undefined;
     return {
       arguments: assigned,

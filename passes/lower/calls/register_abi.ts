@@ -13,6 +13,7 @@ import { none } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Abi } from "../../../core/target/target.ts";
+import type { ArgumentAssigner } from "./assign.ts";
 import { checkSupported, contextsFor, conventionsFor, resultsOf } from "./context.ts";
 import { jumpInsteadOf } from "./helper_jumps.ts";
 import { lowerCall } from "./lower_call.ts";
@@ -20,9 +21,12 @@ import { lowerEntry } from "./lower_entry.ts";
 import { lowerAggregateVaArg, lowerVaArg } from "./va_arg.ts";
 import { ownConvention } from "./variants.ts";
 
-/** The ABI that a convention describes. Its `va_list` is one pointer, and it has no thread-local variables. */
-export function registerAbi(convention: Convention): Abi {
-  const conventions = conventionsFor(convention);
+/**
+ * The ABI that a convention describes. Its `va_list` is one pointer, and it has no thread-local variables. An `assigner`
+ * takes the place of the rules for arguments.
+ */
+export function registerAbi(convention: Convention, assigner?: ArgumentAssigner): Abi {
+  const conventions = conventionsFor(convention, assigner);
   const contexts = contextsFor(conventions);
   return {
     stackAlign: convention.stackAlign,

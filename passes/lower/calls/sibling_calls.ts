@@ -68,7 +68,7 @@ function isInPlace(
   attributes: ParameterAttributes,
   pins: readonly Pinned[],
 ): boolean {
-  if (route.places.some(({ pin }) => pin >= 0 && !isKept(caller, pins[pin].register))) return false;
+  if (route.twin || route.places.some(({ pin }) => pin >= 0 && !isKept(caller, pins[pin].register))) return false;
   const arrival = arrivalOf(caller, member);
   if (!cameAlike(arrival, route, attributes)) return false;
   // A `byval` that came with too little alignment has been copied, and the function may have changed the copy.

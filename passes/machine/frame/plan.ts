@@ -30,7 +30,7 @@ import { alignUp } from "../../../core/support/bits.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { floatTable, listOf } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
+import { type FrameNeeds, type FrameShape, frameShape, needsBasePointer } from "./reserved.ts";
 import { stackAlignOf } from "./stack_alignment.ts";
 
 export interface SlotAddress {
@@ -75,7 +75,8 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
   );
 
   const locals: number[] = [];
-  const isLinked = machine.frame.linksFrames &&
+  const isFrameless = machine.frame.linksFrames && liesInRedZone(code, { ...shape, registers, saved }, usage, lowering);
+  const isLinked = machine.frame.linksFrames && !isFrameless &&
     (hasFramePointer || saved.length > 0 || useWeights.some((weight) => weight > 0));
   let outgoingBytes = hasCalls || isLinked ? alignUp(machine.frame.calleeBytes ?? 0, stackAlign) : 0;
   let incomingBytes = 0;
@@ -120,7 +121,7 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
     : saveBytes;
   const isLeaf = !hasCalls && !isDynamic && !realign && outgoingBytes === 0;
   /** How much of the frame lies below the stack pointer. */
-  const sunk = isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
+  const sunk = isFrameless ? depth : isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
   const limit = 2 ** (Math.min(lowering.pointer.bits, 32) - 1);
   if (depth + realign + incomingBytes >= limit) {
     refuse(
@@ -170,6 +171,22 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
     addresses[slot] = stackBias === undefined ? address : { base: address.base, offset: address.offset + stackBias };
   }
   return { frame, addresses };
+}
+
+/** Whether all that a function saves and keeps fits below the stack pointer, in any order. */
+function liesInRedZone(
+  code: Code,
+  frame: FrameShape & Pick<Frame, "registers" | "saved">,
+  { useWeights }: Usage,
+  lowering: NativeLowering,
+): boolean {
+  const { redZoneBytes, saveAreaBytes } = lowering.target.machine.frame;
+  if (redZoneBytes === undefined || frame.hasCalls || frame.hasFramePointer) return false;
+  const bytes = code.slots.reduce(
+    (sum, { kind, size, align }, slot) => useWeights[slot] > 0 && kind !== "incoming" ? sum + size + align - 1 : sum,
+    saveAreaBytes({ ...frame, homeBytes: 0 }),
+  );
+  return bytes === 0 || fitsRedZone(code, alignUp(bytes, stackAlignOf(lowering)), lowering);
 }
 
 function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: NativeLowering): boolean {

@@ -7,7 +7,7 @@
 
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Call, Computation } from "../../../core/ir/instruction.ts";
-import { FLOAT_TYPES, type FloatType, scalarOf, isDoubleDouble } from "../../../core/ir/type.ts";
+import { FLOAT_TYPES, type FloatType, isDoubleDouble, scalarOf } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { convertFloat, floatFromInteger, signMask } from "../../../core/support/float.ts";
 import { constantOf, numberOf } from "./constants.ts";

@@ -15,7 +15,14 @@ import { totalBits } from "../../../core/dag/value_type.ts";
 import { aggregateConstant, blankConstant, expressionConstant } from "../../../core/ir/drafts.ts";
 import type { Call, Instruction, Phi } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
-import { type ArrayType, scalarOf, type StructType, type Type, type VectorType, isDoubleDouble } from "../../../core/ir/type.ts";
+import {
+  type ArrayType,
+  isDoubleDouble,
+  scalarOf,
+  type StructType,
+  type Type,
+  type VectorType,
+} from "../../../core/ir/type.ts";
 import type { Constant, Operation, Value } from "../../../core/ir/value.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { isManifest } from "../../lower/queries/known_result.ts";

@@ -14,7 +14,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { integer, none, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { Draft } from "../../../core/ir/drafts.ts";
 import type { Computation, Instruction } from "../../../core/ir/instruction.ts";
-import { FLOAT_TYPES, integerType, type Type, vectorType, isDoubleDouble } from "../../../core/ir/type.ts";
+import { FLOAT_TYPES, integerType, isDoubleDouble, type Type, vectorType } from "../../../core/ir/type.ts";
 import type { Local, Operation, Value } from "../../../core/ir/value.ts";
 import { compileRules, type Rewriter, type RuleContext } from "../../../core/pattern/rule.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";

@@ -9,7 +9,7 @@ import { Condition } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { asInteger, type ValueType, ppcf128, f64, withElement } from "../../../../core/dag/value_type.ts";
+import { asInteger, f64, ppcf128, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
 import { actionFor } from "../../../legalize/actions.ts";

@@ -25,7 +25,6 @@ type BuildLane = (values: Values, operands: readonly Node[]) => readonly Node[];
 
 const UNARY = "sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 log10".split(" ");
 
-
 export function mathSuffix(type: ValueType, { target }: Lowering): string {
   return type === f32 ? "f" : type === f64 ? "" : type === target.legality.longDouble ? "l" : type.name;
 }

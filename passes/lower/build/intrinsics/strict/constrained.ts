@@ -14,7 +14,7 @@
 import { Condition } from "../../../../../core/dag/condition.ts";
 import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../../../core/dag/op.ts";
-import { asInteger, f32, f64, i64, type ValueType, vector, ppcf128 } from "../../../../../core/dag/value_type.ts";
+import { asInteger, f32, f64, i64, ppcf128, type ValueType, vector } from "../../../../../core/dag/value_type.ts";
 import type { Body, Call } from "../../../../../core/ir/instruction.ts";
 import { redraft } from "../../../../../core/ir/drafts.ts";
 import type { Value } from "../../../../../core/ir/value.ts";
