@@ -31,6 +31,8 @@ interface Registration {
   /** How a triple may spell the architecture; the usual way first. */
   readonly architectures: readonly string[];
   readonly offer: () => Offer;
+  /** The architectures of its family that it does not serve, each with the reason to give. */
+  readonly relatives?: readonly (readonly [RegExp, string])[];
   /** The ABIs that it has besides the standard one. */
   readonly abis?: Partial<Record<AbiFamily, Amendment>>;
   /** The object formats that it has besides ELF. */
@@ -52,6 +54,7 @@ export const MACHINE_PARTS = {
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
   riscv64: new Part(() => import("./riscv/target.ts")),
   arm: new Part(() => import("./arm/target.ts")),
+  ppc64le: new Part(() => import("./ppc64/target.ts")),
   s390x: new Part(() => import("./s390x/target.ts")),
   sparc64: new Part(() => import("./sparc64/target.ts")),
   mipsel: new Part(() => import("./mips/target.ts")),
@@ -94,6 +97,14 @@ const REGISTRY: readonly Registration[] = [
     offer: () => ({ machine: arm.get().arm }),
     hasFloatAbis: true,
   },
+  {
+    architectures: ["ppc64le", "powerpc64le"],
+    offer: () => ({ machine: MACHINE_PARTS.ppc64le.get().ppc64le, systems: MACHINE_PARTS.ppc64le.get().PPC64_SYSTEMS }),
+    relatives: [
+      [/^(powerpc|ppc)64$/, "big-endian PowerPC is not supported, with ELF or on AIX"],
+      [/^(powerpc|ppc)(32)?(le|spe)?$/, "32-bit PowerPC is not supported"],
+    ],
+  },
   { architectures: ["s390x"], offer: () => ({ machine: s390x.get().s390x }) },
   {
     architectures: ["sparc64", "sparcv9"],
@@ -101,6 +112,7 @@ const REGISTRY: readonly Registration[] = [
       machine: MACHINE_PARTS.sparc64.get().sparc64,
       systems: MACHINE_PARTS.sparc64.get().SPARC64_SYSTEMS,
     }),
+    relatives: [[/^sparc(el)?$/, "32-bit SPARC is not supported, only sparc64"]],
   },
   { architectures: ["mipsel"], offer: () => ({ machine: MACHINE_PARTS.mipsel.get().mipsel }) },
   { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
@@ -143,12 +155,16 @@ function amendmentsFor(
   return needed.every((amendment) => amendment !== undefined) ? needed : undefined;
 }
 
+function reasonForLacking({ architecture = "" }: Triple): string {
+  const relative = REGISTRY.flatMap(({ relatives = [] }) => relatives).find(([names]) => names.test(architecture));
+  return relative?.[1] ?? `the architectures are ${ARCHITECTURES.join(", ")}`;
+}
+
 /** The target for a triple, which is refused at `position` if there is none. */
 export function composeTarget(triple: Triple, position: Position): Target {
   const cannot = (reason: string): never =>
     refuse(`Cannot compile for ${JSON.stringify(triple.text)}: ${reason}`, position);
-  if (/^sparc(el)?$/.test(triple.architecture ?? "")) cannot("32-bit SPARC is not supported, only sparc64");
-  const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
+  const registration = registrationOf(triple) ?? cannot(reasonForLacking(triple));
   if (triple.format === "coff" && registration.windows && !triple.hasOtherPointers) {
     return registration.windows().machine(triple);
   }

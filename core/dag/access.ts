@@ -67,6 +67,7 @@ export function plainAccess(align: number): Access {
   };
 }
 
+/** The one object that stands for all equal accesses. */
 export function internAccess(access: Access): Access {
   const { align, volatile, ordering, scope, addressSpace, invariant } = access;
   const speculable = invariant && access.speculable === true;

@@ -95,6 +95,7 @@ export interface RegisterWindow {
 /** The parts of a frame that decide what its save area holds. */
 export type Saves = Pick<Frame, "registers" | "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">;
 
+/** How a machine makes and releases its frames. `standardFrame` gives one that suits most. */
 export interface FrameLowering {
   /** Counts a return address that the call pushes. */
   readonly saveAreaBytes: (frame: Saves) => number;

@@ -5,7 +5,7 @@
  */
 
 // Values, operations and the DAG.
-export { accessAt, plainAccess } from "../../core/dag/access.ts";
+export { type Access, accessAt, internAccess, plainAccess } from "../../core/dag/access.ts";
 export type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 export { Condition, INTEGER_CONDITIONS, invertCondition, swapCondition } from "../../core/dag/condition.ts";
 export {
@@ -21,6 +21,7 @@ export { defineOp, Op } from "../../core/dag/op.ts";
 export { rewrite } from "../../core/dag/rewrite.ts";
 export { doWhile, ifElse } from "../../core/dag/structured.ts";
 export {
+  asInteger,
   bf16,
   f128,
   f16,
@@ -33,6 +34,7 @@ export {
   i8,
   integer,
   none,
+  ppcf128,
   scalable,
   storeBytes,
   totalBits,
@@ -177,6 +179,8 @@ export {
   resultOf,
   updatingAtomically,
 } from "./legal.ts";
+export { wideAtomics } from "./wide_atomics.ts";
+export { hasPieces, picking, piecewise, window } from "./pieces.ts";
 
 // Intrinsics.
 export type { IntrinsicRow } from "../../core/target/intrinsic_row.ts";
@@ -232,6 +236,7 @@ export {
   destination,
   having,
   imm,
+  implicit,
   jumpTable,
   type Piece,
   piece,
@@ -254,6 +259,10 @@ export type { FrameRecipe, FrameUnwinding, StackProbes, WindowRecipe } from "./f
 export { guardInThread } from "./stack_guard.ts";
 export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
+export { unwindInstruction } from "../../core/machine/unwind.ts";
+export type { ArgumentAssigner, Place, Route } from "../../passes/lower/calls/assign.ts";
+export type { Cut } from "../../passes/lower/calls/parts.ts";
+export type { Pinned } from "../../passes/lower/calls/call_likes.ts";
 
 // Scalable vectors.
 export type {
@@ -329,6 +338,7 @@ export type { Module } from "../../core/ir/module.ts";
 export type {
   Branching,
   Frame,
+  FrameLowering,
   Machine,
   Moves,
   RegisterFile,
@@ -339,7 +349,7 @@ export type {
 export { type Addressing, type AddressModels, codeModelOf } from "../../core/target/code_model.ts";
 export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
-export type { Abi, Helper, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
+export type { Abi, Helper, Lowering, NativeTarget, Passed, Target } from "../../core/target/target.ts";
 export { ELF } from "../../passes/emit/elf.ts";
 export { flatFormat } from "../../passes/emit/flat.ts";
 export { ASSEMBLY, OBJECT } from "../../passes/native.ts";

@@ -15,6 +15,7 @@ const ELEMENTS = [i8, i16, i32, i64, f32, f64];
 /** Longer vectors are left to the generic lowering. */
 const LANE_LIMIT = 256;
 
+/** Whether the type is a vector that `window` and `piecewise` suit. */
 export function hasPieces({ lanes, element }: ValueType): boolean {
   return lanes > 1 && lanes <= LANE_LIMIT && ELEMENTS.includes(element);
 }

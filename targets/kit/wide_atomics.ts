@@ -23,6 +23,7 @@ export interface WideAccesses {
   readonly compareExchange: Form;
 }
 
+/** A legality's `atomics`, from those instructions. */
 export function wideAtomics({ load, store, compareExchange }: WideAccesses): MoreAtomics {
   return {
     addsFloats: () => false,

@@ -208,6 +208,10 @@ export const MACHINES: Record<string, Machine> = {
     floatAbi: "soft",
     uses: BASE_STANDARD,
   }, { floatAbi: "softfp", uses: BASE_STANDARD }]),
+  ppc64le: {
+    ...native("ppc64le", 2, [...USUAL, "half", "fp128"], [{}]),
+    hardenings: [{ attributes: "alignstack(32)" }],
+  },
   s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "z13" }, { cpu: "z14" }, { cpu: "z15" }, {
     features: ["+soft-float"],
     uses: SOFT,

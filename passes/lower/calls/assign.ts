@@ -29,6 +29,7 @@ import { breakDown, inWords } from "./breakdown.ts";
 import type { Pinned } from "./call_likes.ts";
 import { type Cut, cutOf } from "./parts.ts";
 
+/** Where one part of an argument or a result lies. */
 export interface Place {
   /** What the register or the stack holds. */
   readonly type: ValueType;

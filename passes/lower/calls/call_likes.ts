@@ -13,6 +13,7 @@ import type { Convention } from "../../../core/target/convention.ts";
 import type { CallTracking } from "../../../core/target/hardening.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 
+/** A register that carries a value across a call, and the type that it holds. */
 export interface Pinned {
   readonly register: Register;
   readonly type: ValueType;

@@ -8,7 +8,7 @@ import { plainAccess } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";

@@ -106,8 +106,8 @@ function startsWithResultPointer([first]: readonly Passed<Member>[], { routes }:
   return first !== undefined && first.attributes.keywords.has("sret") && routes[0][0].places[0].pin < 0;
 }
 
-function ownedBytesOf({ stackBytes }: Assignment, { calleeOwnsStart, stackStart, homeBytes }: Convention): number {
-  return calleeOwnsStart ? stackStart! + (homeBytes ? stackBytes : 0) : 0;
+function ownedBytesOf({ stackBytes }: Assignment, { calleeOwnsStart, stackStart }: Convention): number {
+  return calleeOwnsStart ? stackStart! + stackBytes : 0;
 }
 
 export function typeOf(member: Member): ValueType {
