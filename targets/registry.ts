@@ -52,7 +52,7 @@ export const MACHINE_PARTS = {
   aarch64: new Part(() => import("./aarch64/target.ts")),
   aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
-  riscv64: new Part(() => import("./riscv/target.ts")),
+  riscv: new Part(() => import("./riscv/target.ts")),
   arm: new Part(() => import("./arm/target.ts")),
   ppc64le: new Part(() => import("./ppc64/target.ts")),
   s390x: new Part(() => import("./s390x/target.ts")),
@@ -63,7 +63,7 @@ export const MACHINE_PARTS = {
   wasm32: new Part(() => import("./wasm/target.ts")),
 } as const;
 
-const { x86_64, aarch64, aarch64Apple, aarch64MachO, riscv64, arm, s390x, msp430, nvptx64, wasm32 } = MACHINE_PARTS;
+const { x86_64, aarch64, aarch64Apple, aarch64MachO, riscv, arm, s390x, msp430, nvptx64, wasm32 } = MACHINE_PARTS;
 
 /** As clang and Rust spell them, after "arm" or "thumb". */
 const ARM_VERSIONS =
@@ -89,8 +89,12 @@ const REGISTRY: readonly Registration[] = [
     formats: { machO: (target, triple) => aarch64MachO.get().withMachO(target, triple) },
   },
   {
-    architectures: ["riscv64", "riscv64gc"],
-    offer: () => ({ machine: riscv64.get().riscv64, systems: riscv64.get().RISCV64_SYSTEMS }),
+    architectures: ["riscv32", ..."i im ima imc imac imafc gc".split(" ").map((letters) => `riscv32${letters}`)],
+    offer: () => ({ machine: riscv.get().riscv, systems: riscv.get().RISCV32_SYSTEMS }),
+  },
+  {
+    architectures: ["riscv64", "riscv64gc", "riscv64imac"],
+    offer: () => ({ machine: riscv.get().riscv, systems: riscv.get().RISCV64_SYSTEMS }),
   },
   {
     architectures: ["arm", "thumb"].flatMap((state) => [state, ...ARM_VERSIONS.map((version) => state + version)]),

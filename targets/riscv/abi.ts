@@ -1,6 +1,6 @@
 /**
- * The calling conventions lp64d, lp64f and lp64, which differ in the floats that they pass in float registers. The
- * module names one, or else it is the one with all the floats that the features have.
+ * The calling conventions lp64 and ilp32, and those with `f` or `d` after the name, which pass such floats in float
+ * registers. The module names one, or else it is the one with all the floats that the features have.
  *
  * @module
  */
@@ -23,6 +23,7 @@ import {
   type Lowering,
   type OperandSpec,
   refuse,
+  type Register,
   registerAbi,
   registerSet,
   type Situation,
@@ -30,7 +31,7 @@ import {
   threadLocals,
   type ValueType,
 } from "../kit/mod.ts";
-import { named, REGISTERS, SCRATCH } from "./registers.ts";
+import { named, SCRATCH, type Word } from "./registers.ts";
 
 const INTEGERS = named(/^a\d/);
 const FLOATS = named(/^fa/);
@@ -44,28 +45,29 @@ const HALVES = [f16, bf16];
 const FLOAT_TYPES = [...HALVES, f32, f64];
 const AS_INTEGERS: ConventionRule = { types: FLOAT_TYPES, registers: [], asIntegers: true };
 
-/** The widest float that each ABI passes in a float register, and that a callee keeps in one. */
-const FLOAT_BITS: Readonly<Record<string, number>> = { lp64: 0, lp64f: 32, lp64d: 64 };
+/** By the end of an ABI's name: the widest float that it passes in a float register, and that a callee keeps in one. */
+const FLOAT_BITS: Readonly<Record<string, number>> = { "": 0, f: 32, d: 64 };
 
-export const ABI_NAMES: readonly string[] = Object.keys(FLOAT_BITS);
+const stemOf = ({ isWide }: Word): string => isWide ? "lp64" : "ilp32";
 
-function fullestAbi(features: Features): string {
-  return features.has("d") ? "lp64d" : features.has("f") ? "lp64f" : "lp64";
+export function abiNames(word: Word): string[] {
+  return Object.keys(FLOAT_BITS).map((floats) => stemOf(word) + floats);
 }
 
-/** An unnamed value of two words that is aligned to its size starts at an even register. */
-function isAlignedPair({ isVararg, member, part, align }: Situation): boolean {
-  return isVararg && part === i64 && align === 16 && storeBytes(member) <= 16;
+export function fullestFloats(features: Features): string {
+  return features.has("d") ? "d" : features.has("f") ? "f" : "";
 }
 
-function isLong({ part, count }: Situation): boolean {
-  return part === i64 && count > 2;
-}
-
-function argumentRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
-  const words = { types: [i64], registers: INTEGERS };
+function argumentRules({ type, bytes }: Word, passedAsFloats: readonly ValueType[]): ConventionRule[] {
+  const words = { types: [type], registers: INTEGERS };
+  // An unnamed value of two words that is aligned to its size starts at an even register.
+  const isAlignedPair = ({ isVararg, member, part, align }: Situation): boolean =>
+    isVararg && part === type && align === 2 * bytes && storeBytes(member) <= align;
+  const isLong = ({ part, count }: Situation): boolean => part === type && count > 2;
+  const alignOnStack = ({ isFirst, count, align, part }: Situation): number =>
+    isFirst && count === 2 && part === type ? align : bytes;
   return [
-    { types: [i64], keyword: "nest", registers: named(/^t2/) },
+    { types: [type], keyword: "nest", registers: named(/^t2/) },
     { types: passedAsFloats, registers: FLOATS, when: ({ isVararg, isFull }) => !isVararg && !isFull },
     AS_INTEGERS,
     { ...words, isIndirect: true, alignsPairs: true, when: (part) => isLong(part) && isAlignedPair(part) },
@@ -75,16 +77,12 @@ function argumentRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
   ];
 }
 
-function alignOnStack({ isFirst, count, align, part }: Situation): number {
-  return isFirst && count === 2 && part === i64 ? align : 8;
-}
-
 /** At most two parts, of any kinds. */
-function resultRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
+function resultRules({ type }: Word, passedAsFloats: readonly ValueType[]): ConventionRule[] {
   return [
     { types: passedAsFloats, registers: FLOATS, when: ({ index }) => index < 2 },
     AS_INTEGERS,
-    { types: [i64], registers: INTEGERS, when: ({ index }) => index < 2 },
+    { types: [type], registers: INTEGERS, when: ({ index }) => index < 2 },
   ];
 }
 
@@ -93,11 +91,11 @@ function usesT6(operands: readonly OperandSpec[]): boolean {
 }
 
 /** GHC's abstract machine lives in the registers that C's callees keep, and its functions keep none. */
-function ghc(): Partial<Convention> {
+function ghc({ type }: Word): Partial<Convention> {
   const saved = named(/^fs/);
   return {
     arguments: [
-      { types: [i64], registers: named(/^s[1-9]/) },
+      { types: [type], registers: named(/^s[1-9]/) },
       { types: [f32], registers: saved.slice(0, 6) },
       { types: [f64], registers: saved.slice(6) },
     ],
@@ -108,12 +106,11 @@ function ghc(): Partial<Convention> {
 }
 
 /** A callee keeps all integer registers but t1 to t3 and its result's. As llc has it, it need keep no float register. */
-function preserveMost(): Partial<Convention> {
+function preserveMost({ type }: Word, calleeSaved: readonly Register[]): Partial<Convention> {
   return {
     clobbers: registerSet(named(/^(t[1-3]|a[01]|f[ast]\d+)$/)),
-    registers: { calleeSaved: [...REGISTERS.calleeSaved, ...named(/^t[04-6]$/)], prologueScratch: SCRATCH },
-    preserves: (results) =>
-      INTEGERS.filter((each) => !results.includes(each)).map((register) => ({ register, type: i64 })),
+    registers: { calleeSaved: [...calleeSaved, ...named(/^t[04-6]$/)], prologueScratch: SCRATCH },
+    preserves: (results) => INTEGERS.filter((each) => !results.includes(each)).map((register) => ({ register, type })),
     isLostInStubs: true,
   };
 }
@@ -127,16 +124,17 @@ const TRAMPOLINE: Abi["trampoline"] = {
     void callNamed(b, lowering, "__riscv_flush_icache", [start, end, b.constant(i64, 0)], []),
 };
 
-function convention(name: string, features: Features): Convention {
-  const passedAsFloats = FLOAT_TYPES.filter(({ bits }) => bits <= FLOAT_BITS[name]);
+function convention(word: Word, floats: string, features: Features): Convention {
+  const passedAsFloats = FLOAT_TYPES.filter(({ bits }) => bits <= FLOAT_BITS[floats]);
   const halves = [...features.has("zfhmin") ? [f16] : [], ...features.has("zfbfmin") ? [bf16] : []];
+  const calleeSaved = named(floats === "" ? /^s\d/ : /^f?s\d/);
   return {
-    arguments: argumentRules(passedAsFloats),
-    results: resultRules(passedAsFloats),
+    arguments: argumentRules(word, passedAsFloats),
+    results: resultRules(word, passedAsFloats),
     variants: {
       fastcc: {
         arguments: [
-          { types: [i64], registers: [...FAST_INTEGERS, FOR_T6] },
+          { types: [word.type], registers: [...FAST_INTEGERS, FOR_T6] },
           { types: FLOAT_TYPES, registers: FAST_FLOATS },
         ],
         packsStack: true,
@@ -144,36 +142,43 @@ function convention(name: string, features: Features): Convention {
         isLostInStubs: true,
         receive: (operands) => usesT6(operands) ? "mv t0, t6" : "",
       },
-      ghccc: ghc(),
-      preserve_mostcc: preserveMost(),
+      ghccc: ghc(word),
+      preserve_mostcc: preserveMost(word, calleeSaved),
     },
     ignoredKeywords: ["inreg", "nest", "swiftself", "swifterror", "swiftasync"],
     partTypes: { extra: halves, integerLanes: halves.includes(f16) ? [] : [f16] },
-    obstacleToPassing: () => features.has("zve32x") ? "vector registers of 32 bits are not supported" : undefined,
+    obstacleToPassing: () =>
+      features.has("zve32x")
+        ? `vector registers ${word.isWide ? "of 32 bits" : "on RV32"} are not supported`
+        : undefined,
     boxesFloats: true,
     passesCopiesByAddress: true,
     returnsResultPointer: false,
-    widensTo: i64,
+    widensTo: word.type,
     trustsExtension: true,
-    stackSlotBytes: 8,
+    stackSlotBytes: word.bytes,
     stackAlign: 16,
-    clobbers: registerSet(named(name === fullestAbi(features) ? /^f?[at]\d/ : /^([at]|f[ast])\d/)),
+    clobbers: registerSet(named(floats === fullestFloats(features) ? /^f?[at]\d/ : /^([at]|f[ast])\d/)),
+    registers: floats === "" ? { calleeSaved } : undefined,
     tailCallRegister: named(/^t2/)[0],
-    spareTailCallRegister: [named(/^t3/)[0], i64],
+    spareTailCallRegister: [named(/^t3/)[0], word.type],
     exceptionRegisters: [INTEGERS[0], INTEGERS[1]],
     call(operands, traits, callee, isDirect, isTail): Form {
       const mnemonic = isDirect ? (isTail ? "tail" : "call") : isTail ? "jr" : "jalr";
       return form(`${usesT6(operands) ? "mv t6, t0\n" : ""}${mnemonic} {${callee}}`, operands, traits);
     },
     return: (operands, traits) => form("ret", operands, traits),
-    ...contiguousUnnamed(i64, INTEGERS),
+    ...contiguousUnnamed(word.type, INTEGERS),
   };
 }
 
-export function abi(features: Features, amend = (usual: Convention): Convention => usual): Abi {
-  const fullest = fullestAbi(features);
-  const possible = ABI_NAMES.filter((name) => FLOAT_BITS[name] <= FLOAT_BITS[fullest]);
-  const abis = new Map<unknown, Abi>(possible.map((name) => [name, registerAbi(amend(convention(name, features)))]));
+export function abi(word: Word, features: Features, amend = (usual: Convention): Convention => usual): Abi {
+  const most = fullestFloats(features);
+  const fullest = stemOf(word) + most;
+  const abis = new Map<unknown, Abi>(
+    Object.keys(FLOAT_BITS).filter((floats) => FLOAT_BITS[floats] <= FLOAT_BITS[most])
+      .map((floats) => [stemOf(word) + floats, registerAbi(amend(convention(word, floats, features)))]),
+  );
   function chosen({ module, function: owner }: Lowering): Abi {
     const asked = module.flags.get("target-abi") ?? fullest;
     return abis.get(asked) ??
@@ -185,7 +190,7 @@ export function abi(features: Features, amend = (usual: Convention): Convention 
       chosen(lowering).lowerEntry(b, parameters, result, lowering, forwards),
     lowerCall: (b, site, lowering) => chosen(lowering).lowerCall(b, site, lowering),
     lowerThreadLocal: threadLocals({ localexec: "address" }),
-    trampoline: TRAMPOLINE,
-    frameRecord: { callerFrame: -16, returnAddress: -8 },
+    trampoline: word.isWide ? TRAMPOLINE : undefined,
+    frameRecord: { callerFrame: -2 * word.bytes, returnAddress: -word.bytes },
   };
 }

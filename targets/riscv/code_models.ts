@@ -1,7 +1,7 @@
 /**
  * The code models. The usual code is relative to its own address, as `medany` asks, and so serves for `medlow` too.
  *
- * In the large model, an address is read from a word: just after the function, or if the code may move, in or beside
+ * On RV32 that reaches everything. In RV64's large model, an address is read from a word: just after the function, or if the code may move, in or beside
  * the GOT.
  *
  * @module
@@ -19,11 +19,13 @@ import {
   withDataInCode,
   withSymbolPatterns,
 } from "../kit/mod.ts";
-import { gotPatterns, loaded } from "./patterns/integer.ts";
+import { baseOf } from "./patterns/base.ts";
+import { gotPatterns } from "./patterns/integer.ts";
+import { RV64, type Word } from "./registers.ts";
 
 function absolute({ selection, abi, format, machine }: Target): Partial<Target> {
   return {
-    selection: withSymbolPatterns(selection, [pattern(symbolLeaf, loaded(pooledAddress))]),
+    selection: withSymbolPatterns(selection, [pattern(symbolLeaf, baseOf(RV64).loaded(pooledAddress))]),
     abi: { ...abi, callsByAddress: true },
     format: withDataInCode(format!),
     machine: poolingAddresses(machine!),
@@ -31,9 +33,9 @@ function absolute({ selection, abi, format, machine }: Target): Partial<Target> 
 }
 
 function independent({ selection, format, machine }: Target): Partial<Target> {
-  const local = pattern(symbolLeaf, loaded(pooledAddress), { when: bindsLocally(s) });
+  const local = pattern(symbolLeaf, baseOf(RV64).loaded(pooledAddress), { when: bindsLocally(s) });
   return {
-    selection: withSymbolPatterns(selection, [local, ...gotPatterns()]),
+    selection: withSymbolPatterns(selection, [local, ...gotPatterns(baseOf(RV64))]),
     format: withDataInCode(format!),
     machine: poolingAddresses(machine!),
   };
@@ -43,9 +45,11 @@ function unchanged(): Partial<Target> {
   return {};
 }
 
-export const ADDRESS_MODELS: AddressModels = {
-  amendmentFor({ codeModel, relocationModel }): ReturnType<AddressModels["amendmentFor"]> {
-    if (codeModel === "large") return relocationModel === "pic" ? independent : absolute;
-    return codeModel === "kernel" ? undefined : unchanged;
-  },
-};
+export function addressModels({ isWide }: Word): AddressModels {
+  return {
+    amendmentFor({ codeModel, relocationModel }): ReturnType<AddressModels["amendmentFor"]> {
+      if (codeModel === "large" && isWide) return relocationModel === "pic" ? independent : absolute;
+      return codeModel === "kernel" ? undefined : unchanged;
+    },
+  };
+}

@@ -1,14 +1,17 @@
 /**
- * The processors, their extensions, and those features that we refuse. A list of features starts from RV64I.
+ * The processors, their extensions, and those features that we refuse. A list of features starts from RV32I or RV64I.
  *
  * @module
  */
 
-import { byName, type Extensions, type Module } from "../kit/mod.ts";
+import { byName, type Extensions, type Module, type Triple } from "../kit/mod.ts";
 import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
+import type { Word } from "./registers.ts";
 
-export const REFUSED_FEATURES =
-  /^(-i|\+(e|32bit|z[fdh]inx(min)?|reserve-.*|tagged-globals|forced-atomics|exact-asm|experimental-zicfi.*))$/;
+export function refusedFeatures({ isWide }: Word): RegExp {
+  const others = "z[fdh]inx(min)?|reserve-.*|tagged-globals|forced-atomics|exact-asm|experimental-zicfi.*";
+  return new RegExp(`^(-i|\\+(e|${isWide ? 32 : 64}bit|${others}))$`);
+}
 
 const GC = "m a d c";
 
@@ -78,6 +81,13 @@ const IMPLIED_FOR_VECTORS: readonly (readonly [string, string])[] = [
 ];
 
 const PROCESSORS: readonly (readonly [string, string])[] = [
+  ["syntacore-scr1-base", "c"],
+  ["sifive-e20 syntacore-scr1-max syntacore-scr3-rv32", "m c"],
+  ["sifive-e21 sifive-e31", "m a c"],
+  ["sifive-e24 sifive-e34 sifive-e76", "m a f c"],
+  ["syntacore-scr4-rv32", "m d c"],
+  ["andes-a25 andes-a45 andes-n45 syntacore-scr5-rv32", GC],
+  ["rp2350-hazard3", "m a c b zbkb"],
   ["sifive-s21 sifive-s51 syntacore-scr3-rv64", "m a c"],
   ["andes-ax25 andes-ax45 andes-ax45mpv andes-nx45 sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC],
   ["syntacore-scr4-rv64 syntacore-scr5-rv64", GC],
@@ -100,14 +110,24 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
 ];
 
 /** The extensions in whose registers each ABI passes floats. */
-const FLOATS_OF_ABI: ReadonlyMap<unknown, readonly string[]> = byName([["lp64", ""], ["lp64f", "f"], ["lp64d", "d"]]);
+const FLOATS_OF_ABI: ReadonlyMap<unknown, readonly string[]> = byName([["lp64 ilp32", ""], ["lp64f ilp32f", "f"], [
+  "lp64d ilp32d",
+  "d",
+]]);
 
-/** `assumesGc` is for operating systems, which all need RV64GC. It holds only where no feature is listed. */
-export function processors(assumesGc: boolean): Omit<Extensions, "extend"> {
+/** What Rust's triples spell out after the size, as in `riscv32imac`. Operating systems all need GC. */
+function extensionsOf({ architecture = "", system }: Triple): readonly string[] {
+  const letters = architecture.replace(/^riscv\d+/, "") || (system === "none" ? "" : "gc");
+  return [...letters.replace("g", "mad").replace("i", "")];
+}
+
+/** The triple's extensions hold only where no feature is listed. */
+export function processors(triple: Triple): Omit<Extensions, "extend"> {
   const known = byName(PROCESSORS);
+  const assumed = extensionsOf(triple);
   const byDefault = (module: Module | undefined): readonly string[] => {
     const floats = FLOATS_OF_ABI.get(module?.flags.get("target-abi"));
-    return assumesGc ? ["m", "a", "c", ...floats ?? ["d"]] : floats ?? [];
+    return floats ? [...assumed.filter((name) => name !== "f" && name !== "d"), ...floats] : assumed;
   };
   return {
     implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_VECTORS]),

@@ -8,10 +8,9 @@ import {
   alignUp,
   bankOf,
   def,
-  type Form,
   form,
   type Frame,
-  i64,
+  type FrameRecipe,
   immediate,
   type Instruction,
   make,
@@ -22,67 +21,78 @@ import {
   standardFrame,
   use,
 } from "../kit/mod.ts";
-import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
-
-const withImmediate = (mnemonic: string): Form =>
-  form(`${mnemonic} {0}, {1}, {2}`, [def(GENERAL), use(GENERAL), immediate]);
-const [ADDI, ADDIW, ANDI, SRLI, SLLI] = ["addi", "addiw", "andi", "srli", "slli"].map(withImmediate);
-const [ADD, SUB] = ["add", "sub"].map((name) =>
-  form(`${name} {0}, {1}, {2}`, [def(GENERAL), use(GENERAL), use(GENERAL)])
-);
-const LUI = form("lui {0}, {1}", [def(GENERAL), immediate]);
+import { FRAME_POINTER, LINK, SCRATCH, STACK_POINTER, type Word } from "./registers.ts";
 
 /** Lowers the stack pointer to t6. */
-export const DESCEND: Form = form(
-  "1:\nld zero, 0(sp)\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\nld zero, 0(sp)",
-  [],
-);
-const TOUCH = form("ld zero, 0(sp)", []);
-
-function addOffset(target: Register, base: Register, offset: number): Instruction[] {
-  const low = offset << 20 >> 20;
-  if (low === offset) return [make(ADDI, target, base, BigInt(offset))];
-  const rest = low === 0 ? [] : [make(ADDIW, SCRATCH, SCRATCH, BigInt(low))];
-  return [make(LUI, SCRATCH, BigInt(offset - low >>> 12)), ...rest, make(ADD, target, base, SCRATCH)];
+export function descend({ size }: Word): Instruction {
+  const touch = `l${size} zero, 0(sp)`;
+  return make(form(`1:\n${touch}\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\n${touch}`, []));
 }
 
-function alignDown(target: Register, align: number): Instruction[] {
-  if (align <= 2048) return [make(ANDI, target, target, BigInt(-align))];
-  return [SRLI, SLLI].map((shift) => make(shift, target, target, BigInt(Math.log2(align))));
+function arithmeticFor({ general, isWide }: Word): Pick<FrameRecipe, "addOffset" | "alignDown" | "subtract"> {
+  const [addi, addLow, andi, srli, slli] = ["addi", isWide ? "addiw" : "addi", "andi", "srli", "slli"].map((name) =>
+    form(`${name} {0}, {1}, {2}`, [def(general), use(general), immediate])
+  );
+  const [add, sub] = ["add", "sub"].map((name) =>
+    form(`${name} {0}, {1}, {2}`, [def(general), use(general), use(general)])
+  );
+  const lui = form("lui {0}, {1}", [def(general), immediate]);
+  return {
+    addOffset(target, base, offset): Instruction[] {
+      const low = offset << 20 >> 20;
+      if (low === offset) return [make(addi, target, base, BigInt(offset))];
+      const rest = low === 0 ? [] : [make(addLow, SCRATCH, SCRATCH, BigInt(low))];
+      return [make(lui, SCRATCH, BigInt(offset - low >>> 12)), ...rest, make(add, target, base, SCRATCH)];
+    },
+    alignDown: (target, align) =>
+      align <= 2048
+        ? [make(andi, target, target, BigInt(-align))]
+        : [srli, slli].map((shift) => make(shift, target, target, BigInt(Math.log2(align)))),
+    subtract: (target, amount) => make(sub, target, target, amount),
+  };
 }
 
-function savedAt(frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">): [Register, number][] {
-  const record = frame.hasFramePointer ? [LINK, FRAME_POINTER] : frame.hasCalls ? [LINK] : [];
-  return [...record, ...frame.saved].map((register, i) => [register, -frame.homeBytes - 8 * (i + 1)]);
-}
+type Saves = Pick<Frame, "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">;
 
-export function frameFor(floats: RegisterClass): StandardFrame {
+export function frameFor(word: Word, floats: RegisterClass): StandardFrame {
+  const { general, registers } = word;
+  const arithmetic = arithmeticFor(word);
+  const descent = descend(word);
+  const classOf = (register: Register): RegisterClass => bankOf(register) === 0 ? general : floats;
+  function savedAt(frame: Saves): [Register, number][] {
+    const record = frame.hasFramePointer ? [LINK, FRAME_POINTER] : frame.hasCalls ? [LINK] : [];
+    let depth = frame.homeBytes;
+    return [...record, ...frame.saved].map((register) => {
+      const { bytes } = classOf(register);
+      depth = alignUp(depth + bytes, bytes);
+      return [register, -depth];
+    });
+  }
   const transfer = (frame: Frame, bytes: number, way: "load" | "store"): Instruction[] =>
     savedAt(frame).map(([register, offset]) =>
       make(
-        REGISTERS.movesFor(bankOf(register) === 0 ? GENERAL : floats)[way],
+        registers.movesFor(classOf(register))[way],
         register,
         ...offsetFrom(STACK_POINTER, bytes + offset),
       )
     );
-  const move = (bytes: number): Instruction[] => bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
+  const move = (bytes: number): readonly Instruction[] =>
+    bytes === 0 ? [] : arithmetic.addOffset(STACK_POINTER, STACK_POINTER, bytes);
   return standardFrame({
-    registers: REGISTERS,
-    general: GENERAL,
-    pointer: i64,
+    registers,
+    general,
+    pointer: word.type,
     stackAlign: 16,
     scratch: SCRATCH,
-    saveAreaBytes: (frame) => frame.homeBytes + alignUp(8 * savedAt(frame).length, 16),
+    saveAreaBytes: (frame) => alignUp(-(savedAt(frame).at(-1)?.[1] ?? -frame.homeBytes), 16),
     framePointerDepth: ({ homeBytes }) => homeBytes,
-    returnAddressAt: () => -8,
+    returnAddressAt: () => -word.bytes,
     // As far as a compressed store reaches.
-    oneStepBytes: 496,
+    oneStepBytes: 64 * word.bytes - 16,
     save: (frame, bytes) => ({ move: move(-bytes), stores: transfer(frame, bytes, "store") }),
     restore: (frame, bytes) => [...transfer(frame, bytes, "load"), ...move(bytes)],
-    addOffset,
-    alignDown,
-    subtract: (target, amount) => make(SUB, target, target, amount),
-    probes: { descend: () => make(DESCEND), touch: TOUCH },
+    ...arithmetic,
+    probes: { descend: () => descent, touch: form(`l${word.size} zero, 0(sp)`, []) },
     unwinding: { savedAt },
   });
 }

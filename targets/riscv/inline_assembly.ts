@@ -4,8 +4,8 @@
  * @module
  */
 
-import { type AssemblyRules, constantIf, i64, IN_MEMORY, plainAssembly } from "../kit/mod.ts";
-import { floatClass, GENERAL, LINK, named, registerNamed } from "./registers.ts";
+import { type AssemblyRules, constantIf, IN_MEMORY, plainAssembly } from "../kit/mod.ts";
+import { floatClass, LINK, named, registerNamed, type Word } from "./registers.ts";
 
 /** An even register, and the odd one after it. */
 function pairsOf(registers: readonly number[]): [number, number][] {
@@ -14,16 +14,16 @@ function pairsOf(registers: readonly number[]): [number, number][] {
   ) => [first, first + 1]);
 }
 
-export function inlineAssembly(): AssemblyRules {
+export function inlineAssembly({ type, general }: Word): AssemblyRules {
   // Compressed instructions can name only these.
   const popular = [...named(/^a[0-5]$/), ...named(/^s[01]$/)];
   const popularFloats = [...named(/^fa[0-5]$/), ...named(/^fs[01]$/)];
   return {
     ...plainAssembly({
-      classes: [GENERAL, floatClass(new Set())],
+      classes: [general, floatClass(new Set())],
       letters: {
         f: [{ kind: "register", bank: 1 }],
-        R: [{ kind: "register", bank: 0, pairs: pairsOf(GENERAL.registers) }],
+        R: [{ kind: "register", bank: 0, pairs: pairsOf(general.registers) }],
         "^cr": [{ kind: "register", bank: 0, among: popular }],
         "^cR": [{ kind: "register", bank: 0, among: popular, pairs: pairsOf(popular) }],
         "^cf": [{ kind: "register", bank: 1, among: popularFloats }],
@@ -43,7 +43,7 @@ export function inlineAssembly(): AssemblyRules {
       link: LINK,
       memory: (base) => `0(${base})`,
     }),
-    word: i64,
+    word: type,
     boxesFloats: true,
   };
 }

@@ -20,18 +20,18 @@ import {
 } from "../kit/mod.ts";
 import { atomicUpdates } from "./patterns/extensions.ts";
 import { castHalf, floatTypes, halfActions } from "./patterns/float.ts";
-import { floatClass, GENERAL } from "./registers.ts";
+import { floatClass, type Word } from "./registers.ts";
 
-export function legalityFor(features: Features, selection: PatternSet): Legality {
+export function legalityFor(word: Word, features: Features, selection: PatternSet): Legality {
   const floats = floatTypes(features);
-  const types = [i32, i64, ...floats];
+  const types = [i32, ...word.isWide ? [i64] : [], ...floats];
   return {
-    classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : GENERAL])),
+    classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : word.general])),
     actions: [
       // RV64's runtime has no `__mulsi3`.
-      actions({ promoteTo: i64 }, [Op.mul], [i32]),
+      ...word.isWide ? [actions({ promoteTo: i64 }, [Op.mul], [i32])] : [],
       ...legalWhereMatched(selection),
-      ...features.has("a") ? atomicUpdates() : [],
+      ...features.has("a") ? atomicUpdates(word) : [],
       fencingAccesses(types, "anything"),
       splittingMisaligned(types),
       ...features.has("zfh") ? halfActions() : [],
@@ -40,7 +40,7 @@ export function legalityFor(features: Features, selection: PatternSet): Legality
     castFloat: castHalf,
     symbolAccesses: { reach: 2048, local: "always" },
     lacksAtomics: !features.has("a"),
-    runtimeIntegerBits: 128,
+    runtimeIntegerBits: 2 * word.bits,
     longDouble: f128,
     needsAlignment: true,
   };

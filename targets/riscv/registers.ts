@@ -9,6 +9,8 @@ import {
   def,
   type Features,
   form,
+  i32,
+  i64,
   type Moves,
   type OffsetRange,
   physical,
@@ -16,6 +18,7 @@ import {
   type RegisterClass,
   type RegisterFile,
   use,
+  type ValueType,
 } from "../kit/mod.ts";
 
 // deno-fmt-ignore
@@ -59,12 +62,7 @@ export const FRAME_POINTER: Register = 8;
 export const SCRATCH: Register = 31;
 
 /** The registers that compressed instructions can name come first. */
-export const GENERAL: RegisterClass = {
-  name: "general",
-  bank: 0,
-  registers: [...named(/^a[0-5]$/).toReversed(), ...named(/^a[67]$/), ...named(/^t[0-5]$/), ...named(/^s\d/)],
-  bytes: 8,
-};
+const INTEGERS = [...named(/^a[0-5]$/).toReversed(), ...named(/^a[67]$/), ...named(/^t[0-5]$/), ...named(/^s\d/)];
 
 const FLOATS = [...named(/^fa/).toReversed(), ...named(/^ft/), ...named(/^fs/)];
 const SINGLE: RegisterClass = { name: "single", bank: 1, registers: FLOATS, bytes: 4 };
@@ -77,25 +75,42 @@ export function floatClass(features: Features): RegisterClass {
 
 export const OFFSETS: OffsetRange = { least: -2048, most: 2047 };
 
-function moves(registers: RegisterClass, copy: string, load: string, store: string): [RegisterClass, Moves] {
-  return [registers, {
-    copy: form(`${copy} {0}, {1}`, [def(registers), use(registers)], { isCopy: true }),
-    load: form(`${load} {0}, {1}`, [def(registers), address(GENERAL)], { offsets: OFFSETS }),
-    store: form(`${store} {0}, {1}`, [use(registers), address(GENERAL)], { offsets: OFFSETS }),
-  }];
+/** What follows from the size of the integer registers. */
+export interface Word {
+  readonly type: ValueType;
+  readonly bits: number;
+  readonly bytes: number;
+  /** It is RV64's. */
+  readonly isWide: boolean;
+  /** The letter for a word in loads and stores. */
+  readonly size: "w" | "d";
+  readonly general: RegisterClass;
+  readonly registers: RegisterFile;
 }
 
-const MOVES = new Map([
-  moves(GENERAL, "mv", "ld", "sd"),
-  moves(SINGLE, "fmv.s", "flw", "fsw"),
-  moves(DOUBLE, "fmv.d", "fld", "fsd"),
-]);
+function wordOf(type: ValueType, size: Word["size"]): Word {
+  const bytes = type.bits / 8;
+  const general: RegisterClass = { name: "general", bank: 0, registers: INTEGERS, bytes };
+  const moves = (own: RegisterClass, copy: string, load: string, store: string): [RegisterClass, Moves] => [own, {
+    copy: form(`${copy} {0}, {1}`, [def(own), use(own)], { isCopy: true }),
+    load: form(`${load} {0}, {1}`, [def(own), address(general)], { offsets: OFFSETS }),
+    store: form(`${store} {0}, {1}`, [use(own), address(general)], { offsets: OFFSETS }),
+  }];
+  const byClass = new Map([
+    moves(general, "mv", `l${size}`, `s${size}`),
+    moves(SINGLE, "fmv.s", "flw", "fsw"),
+    moves(DOUBLE, "fmv.d", "fld", "fsd"),
+  ]);
+  const registers: RegisterFile = {
+    movesFor: (own) => byClass.get(own)!,
+    calleeSaved: named(/^f?s\d/),
+    stackPointer: STACK_POINTER,
+    framePointer: FRAME_POINTER,
+    basePointer: 9,
+    nameOf,
+  };
+  return { type, bits: type.bits, bytes, isWide: type === i64, size, general, registers };
+}
 
-export const REGISTERS: RegisterFile = {
-  movesFor: (registers) => MOVES.get(registers)!,
-  calleeSaved: named(/^f?s\d/),
-  stackPointer: STACK_POINTER,
-  framePointer: FRAME_POINTER,
-  basePointer: 9,
-  nameOf,
-};
+export const RV32: Word = wordOf(i32, "w");
+export const RV64: Word = wordOf(i64, "d");

@@ -5,14 +5,18 @@
  */
 
 import type { Features, Pattern, PatternSet, StandardFrame } from "../kit/mod.ts";
+import { baseOf } from "./patterns/base.ts";
 import { controlPatterns } from "./patterns/control.ts";
 import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
 import { FRAGMENTS, integerPatterns } from "./patterns/integer.ts";
+import type { Word } from "./registers.ts";
 
-let common: readonly Pattern[] | undefined;
+const common = new Map<Word, readonly Pattern[]>();
 
-export function selectionFor(features: Features, frame: StandardFrame): PatternSet {
-  common ??= [...integerPatterns(), ...controlPatterns()];
-  const added = [...features].flatMap((name) => EXTENSION_PATTERNS[name]?.(features) ?? []);
-  return { patterns: [...common, ...frame.patterns, ...added], fragments: FRAGMENTS };
+export function selectionFor(word: Word, features: Features, frame: StandardFrame): PatternSet {
+  const base = baseOf(word);
+  if (!common.has(word)) common.set(word, [...integerPatterns(base), ...controlPatterns(base)]);
+  const added = [...features].flatMap((name) => EXTENSION_PATTERNS[name]?.(base, features) ?? []);
+  const fragments = word.isWide ? FRAGMENTS : { address: FRAGMENTS.address };
+  return { patterns: [...common.get(word)!, ...frame.patterns, ...added], fragments };
 }

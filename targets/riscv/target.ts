@@ -1,5 +1,5 @@
 /**
- * 64-bit RISC-V on ELF. The base record is RV64I, and each function's features add to it.
+ * RISC-V on ELF. The base record is RV32I or RV64I, and each function's features add to it.
  *
  * @module
  */
@@ -24,14 +24,14 @@ import {
   type Triple,
   withAbi,
 } from "../kit/mod.ts";
-import { abi, ABI_NAMES } from "./abi.ts";
-import { processors, REFUSED_FEATURES, WITHOUT_INSTRUCTIONS } from "./features.ts";
+import { abi, abiNames } from "./abi.ts";
+import { processors, refusedFeatures, WITHOUT_INSTRUCTIONS } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legalityFor } from "./legality.ts";
 import { REACH } from "./patterns/control.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { floatClass, REGISTERS } from "./registers.ts";
+import { floatClass, RV32, RV64, type Word } from "./registers.ts";
 import { selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 
@@ -54,65 +54,68 @@ const NOTHING = make(form("addi zero, zero, 0", []));
 const NOP = { instruction: NOTHING, bytes: 4, bits: 0x13n };
 const SHORT_NOP = { instruction: NOTHING, bytes: 2, bits: 1n };
 
-function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
-  const frame = frameFor(floatClass(features));
-  const selection = selectionFor(features, frame);
+function partsFor(word: Word, features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
+  const frame = frameFor(word, floatClass(features));
+  const selection = selectionFor(word, features, frame);
   let encoding: Encoding | undefined;
   return {
     selection,
-    legality: legalityFor(features, selection),
+    legality: legalityFor(word, features, selection),
     machine: {
-      registers: REGISTERS,
+      registers: word.registers,
       frame: frame.lowering,
       branching: BRANCHING,
       syntax: syntaxFor(features),
-      encoding: () => encoding ??= ENCODER.get().encodingFor(features),
+      encoding: () => encoding ??= ENCODER.get().encodingFor(word, features),
     },
   };
 }
 
-function withoutVectors(features: Features): NativeTarget {
+function withoutVectors(word: Word, features: Features): NativeTarget {
   return {
-    name: "riscv64",
-    dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+    name: `riscv${word.bits}`,
+    dataLayout: word.isWide ? "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128" : "e-m:e-p:32:32-i64:64-n32-S128",
     names: PROCESSOR_NAMES,
-    addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
-    abiNames: ABI_NAMES,
-    refusedFeatures: REFUSED_FEATURES,
-    ...partsFor(new Set([...features].filter((name) => !WITHOUT_INSTRUCTIONS.test(name)))),
-    abi: abi(features),
+    addressModels: () => CODE_MODELS.get().addressModels(word),
+    abiNames: abiNames(word),
+    refusedFeatures: refusedFeatures(word),
+    ...partsFor(word, new Set([...features].filter((name) => !WITHOUT_INSTRUCTIONS.test(name)))),
+    abi: abi(word, features),
     honours: ["patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,
-    inlineAssembly: inlineAssembly(),
-    intrinsicRows: (name) => name.startsWith("llvm.riscv.") ? INTRINSIC_TABLE.get().ROWS : undefined,
-    state: () => STATE.get().STATE,
+    inlineAssembly: inlineAssembly(word),
+    intrinsicRows: (name) =>
+      name.startsWith("llvm.riscv.") ? INTRINSIC_TABLE.get()[word.isWide ? "RV64_ROWS" : "RV32_ROWS"] : undefined,
+    state: () => STATE.get().stateFor(word),
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     format: { ...ELF, hasLinkerRelaxation: true },
   };
 }
 
-function build(features: Features): NativeTarget {
-  const hasVectors = features.has("zve32x") && features.has("zvl64b");
-  return hasVectors ? VECTORS.get().withVectors(withoutVectors(features), features) : withoutVectors(features);
+function build(word: Word, features: Features): NativeTarget {
+  const scalar = withoutVectors(word, features);
+  const hasVectors = word.isWide && features.has("zve32x") && features.has("zvl64b");
+  return hasVectors ? VECTORS.get().withVectors(scalar, features) : scalar;
 }
 
-const withoutLinux: NonNullable<SystemDifferences["none"]> = () => ({
-  state: () => ({ ...STATE.get().STATE, clearCache: undefined }),
+const withoutLinux: NonNullable<SystemDifferences["none"]> = ({ state }) => ({
+  state: () => ({ ...state!(), clearCache: undefined }),
 });
 
+export const RISCV32_SYSTEMS: SystemDifferences = { none: withoutLinux, other: withoutLinux, openbsd: withoutLinux };
+
 export const RISCV64_SYSTEMS: SystemDifferences = {
-  none: withoutLinux,
-  other: withoutLinux,
-  openbsd: withoutLinux,
+  ...RISCV32_SYSTEMS,
   android: withAbi({ loadStackGuard: guardInThread(-24) }),
   fuchsia: (target) => ({ ...withAbi({ loadStackGuard: guardInThread(-16) })(target), ...withoutLinux(target) }),
 };
 
-const built = new Map<boolean, NativeTarget>();
+const built = new Map<string, NativeTarget>();
 
-export function riscv64({ architecture, system }: Triple): NativeTarget {
-  const assumesGc = system !== "none" || architecture === "riscv64gc";
-  if (!built.has(assumesGc)) built.set(assumesGc, builtFromFeatures(processors(assumesGc), build));
-  return built.get(assumesGc)!;
+export function riscv(triple: Triple): NativeTarget {
+  const word = triple.architecture!.startsWith("riscv32") ? RV32 : RV64;
+  const key = `${triple.architecture} ${triple.system === "none"}`;
+  if (!built.has(key)) built.set(key, builtFromFeatures(processors(triple), (features) => build(word, features)));
+  return built.get(key)!;
 }

@@ -8,6 +8,7 @@ import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
 import { MSP430 } from "../targets/msp430/simulator.ts";
+import { rv32, rv32For } from "../targets/riscv/board.ts";
 import {
   boardRunner,
   macRunner,
@@ -190,6 +191,16 @@ export const MACHINES: Record<string, Machine> = {
     { features: features("m a d b v zvl256b zfh zvfh"), uses: EVERY_FLOAT },
     { features: features("m a d c zve32f zvl64b") },
   ]),
+  riscv32: {
+    triple: "riscv32-unknown-elf",
+    processors: ["m a f d c", "i", "m a f c zba zbb zbs zfh"].map((list) => ({ features: features(list) })),
+    fileTypes: ["obj", "asm"],
+    uses: { ...ANYWHERE, ...SOFT, conventions: ["preserve_mostcc"], atomics: true, assemblyJumps: true },
+    share: 2,
+    batchSize: 100,
+    tools: rv32("").tools,
+    run: boardRunner(rv32For),
+  },
   arm: native("arm", 2, [...USUAL, "half"], [{}, {
     cpu: "cortex-a15",
     features: ["+strict-align"],

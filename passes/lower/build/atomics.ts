@@ -96,7 +96,7 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     ? plainCell(b, address, word, internAccess({ ...access, ordering: "none" }))
     : isNative
     ? nativeCell(b, address, word, access)
-    : isSingle
+    : isSingle || isDouble && !atomics && word.bits <= 64
     ? sizedLibraryCell(values, address, word, access)
     : atomics && isDouble
     ? wideCell(values, atomics, address, access)

@@ -223,7 +223,7 @@ class Assigner {
     if (places.length < count) {
       if (type.kind === "scalable") refuse(`Cannot pass ${type.name}: no register is left for it`, NO_POSITION);
       if (rule.exhausts) this.#exhaust(rule);
-      const stored = this.#isPacked ? packedType(type, value) : rule.typeOnStack?.(situation) ?? type;
+      const stored = this.#isPacked && type !== this.lowering.pointer ? packedType(type, value) : rule.typeOnStack?.(situation) ?? type;
       const bytes = rule.bytesOnStack ?? nextPowerOfTwo(storeBytes(stored));
       const align = rule.alignOnStack?.(situation) ?? Math.min(stackAlign, nextPowerOfTwo(bytes * count));
       const slot = this.#isPacked ? 1 : stackSlotBytes;
@@ -349,7 +349,7 @@ class Assigner {
   }
 }
 
-/** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member. */
+/** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member, or is widened to a whole word. */
 function packedType(part: ValueType, { type, members: [member] }: PassedTypes): ValueType {
   if (type && isAggregate(type) || part.bits > 32) return part;
   return member === i1 || member === i8 || member === i16 ? integer(8 * storeBytes(member)) : part;

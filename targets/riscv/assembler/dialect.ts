@@ -12,7 +12,7 @@ import { type Assembler, type Cursor, type Dialect, type Features, misfit, mista
 import { branchSizes, JAL, jumpSizes, LINKAGE, writeLongJump } from "../encoding/encoding.ts";
 import { Fixup } from "../encoding/fixups.ts";
 import { Branch } from "../patterns/control.ts";
-import { registerNamed } from "../registers.ts";
+import { registerNamed, type Word } from "../registers.ts";
 import { IMMEDIATE_FORMS, OPCODES, SPELLINGS } from "./opcodes.ts";
 import { expression, isRegister, register, splitAddress, target } from "./operands.ts";
 import { writeVectorInstruction } from "./vectors.ts";
@@ -21,32 +21,37 @@ import { type Compression, writeInstruction, writeUnnamed } from "./writer.ts";
 type Pseudo = (dialect: RiscVDialect, operands: readonly string[]) => void;
 
 /** The instructions that put a constant in a register, each with its immediate. */
-function stepsTo(value: bigint): [name: string, immediate: bigint][] {
+function stepsTo(value: bigint, isWide: boolean): [name: string, immediate: bigint][] {
   const low = BigInt.asIntN(12, value);
   const high = BigInt.asIntN(64, value - low);
   if (high === 0n) return [["addi", low]];
   const adding = (name: string): [string, bigint][] => low === 0n ? [] : [[name, low]];
   if (value === BigInt.asIntN(32, value)) {
     // Just below 2³¹ the upper part is negative, and only a sum of words comes back.
-    return [["lui", BigInt.asUintN(20, high >> 12n)], ...adding(high === 2n ** 31n ? "addiw" : "addi")];
+    return [["lui", BigInt.asUintN(20, high >> 12n)], ...adding(isWide && high === 2n ** 31n ? "addiw" : "addi")];
   }
   const zeros = BigInt((high & -high).toString(2).length - 1);
-  return [...stepsTo(high >> zeros), ["slli", zeros], ...adding("addi")];
+  return [...stepsTo(high >> zeros, isWide), ["slli", zeros], ...adding("addi")];
 }
 
 const loadImmediate: Pseudo = (dialect, [to, text]) => {
   const { assembler } = dialect;
   const known = text.startsWith("%") ? undefined : assembler.constantOf(expression(text, assembler));
   if (known === undefined) return dialect.write("addi", to, "zero", text);
-  stepsTo(known).forEach(([name, value], i) =>
+  const { bits, isWide } = dialect.word;
+  const wrapped = BigInt.asIntN(bits, known);
+  if (known !== wrapped && known !== BigInt.asUintN(bits, known)) misfit();
+  stepsTo(wrapped, isWide).forEach(([name, value], i) =>
     dialect.write(name, to, ...name === "lui" ? [] : [i === 0 ? "zero" : to], `${value}`)
   );
 };
 
 /** An address from the program counter: `auipc` under this operator, and then `last` with the low part. */
-function loadAddress(operator: string, last: "addi" | "ld"): Pseudo {
+function loadAddress(operator: string, last: "addi" | "load"): Pseudo {
   return (dialect, [to, symbol]) =>
-    dialect.fromCounter(operator, symbol, to, last, last === "ld" ? [to, `(${to})`] : [to, to, "0"]);
+    last === "load"
+      ? dialect.fromCounter(operator, symbol, to, `l${dialect.word.size}`, [to, `(${to})`])
+      : dialect.fromCounter(operator, symbol, to, last, [to, to, "0"]);
 }
 
 /** `la` and `lla` also take a number. */
@@ -61,8 +66,9 @@ function orImmediate(ofSymbol: Pseudo): Pseudo {
 function extend(feature: string, direct: readonly string[], bits: number, back: "srli" | "srai"): Pseudo {
   return (dialect, [to, from]) => {
     if (dialect.has(feature)) return dialect.writeReal(direct[0], [to, from, ...direct.slice(1)]);
-    dialect.write("slli", to, from, `${64 - bits}`);
-    dialect.write(back, to, to, `${64 - bits}`);
+    const count = dialect.word.bits - bits || misfit();
+    dialect.write("slli", to, from, `${count}`);
+    dialect.write(back, to, to, `${count}`);
   };
 }
 
@@ -85,7 +91,7 @@ function branch(code: Branch): Pseudo {
 }
 
 const LOCAL_ADDRESS = loadAddress("pcrel_hi", "addi");
-const GLOBAL_ADDRESS = loadAddress("got_pcrel_hi", "ld");
+const GLOBAL_ADDRESS = loadAddress("got_pcrel_hi", "load");
 const BRANCHES = ["eq", "ne", "lt", "ge", "ltu", "geu"] as const;
 
 /** By name and number of operands. */
@@ -97,7 +103,7 @@ const PSEUDOS: ReadonlyMap<string, Pseudo> = new Map<string, Pseudo>([
     "la 2",
     orImmediate((dialect, operands) => (dialect.has("pic") ? GLOBAL_ADDRESS : LOCAL_ADDRESS)(dialect, operands)),
   ],
-  ["la.tls.ie 2", loadAddress("tls_ie_pcrel_hi", "ld")],
+  ["la.tls.ie 2", loadAddress("tls_ie_pcrel_hi", "load")],
   ["la.tls.gd 2", loadAddress("tls_gd_pcrel_hi", "addi")],
   ["sext.b 2", extend("zbb", ["sext.b"], 8, "srai")],
   ["sext.h 2", extend("zbb", ["sext.h"], 16, "srai")],
@@ -117,16 +123,16 @@ const PSEUDOS: ReadonlyMap<string, Pseudo> = new Map<string, Pseudo>([
   [
     "add 4",
     (dialect, operands) =>
-      operands[3].startsWith("%tprel_add")
-        ? writeInstruction("add", operands.slice(0, 3), "never", dialect.assembler)
-        : misfit(),
+      operands[3].startsWith("%tprel_add") ? writeInstruction("add", operands.slice(0, 3), "never", dialect) : misfit(),
   ],
   ...BRANCHES.map((name) => [`b${name} 3`, branch(Branch[name])] as const),
 ]);
 
-/** All the mnemonics but those of vectors. */
+const REAL: ReadonlySet<string> = new Set([...OPCODES.values()].flatMap((table) => [...table.keys()]));
+
+/** All the mnemonics but those of vectors, for either size of word. */
 export const MNEMONICS: ReadonlySet<string> = new Set([
-  ...OPCODES.keys(),
+  ...REAL,
   ...SPELLINGS.keys(),
   ...Array.from(PSEUDOS.keys(), (key) => key.split(" ")[0]),
 ]);
@@ -154,7 +160,7 @@ class RiscVDialect implements Dialect {
   readonly #pushed: Set<string>[] = [];
   #mustCompress = false;
 
-  constructor(readonly assembler: Assembler, features: Features) {
+  constructor(readonly assembler: Assembler, readonly word: Word, features: Features) {
     this.#options = new Set([...features, ...assembler.isPositionIndependent ? ["pic"] : []]);
   }
 
@@ -178,7 +184,7 @@ class RiscVDialect implements Dialect {
 
   directive(name: string, cursor: Cursor): boolean {
     if (name === ".option") this.#setOption(splitOperands(cursor));
-    else if (name === ".insn") writeUnnamed(splitOperands(cursor), this.assembler);
+    else if (name === ".insn") writeUnnamed(splitOperands(cursor), this);
     else if (name === ".attribute") this.#setAttribute(splitOperands(cursor));
     else return false;
     return true;
@@ -194,7 +200,7 @@ class RiscVDialect implements Dialect {
     if (pseudo) return pseudo(this, operands);
     const alias = aliasFor(name, operands);
     if (alias) return this.write(alias[0], ...alias.slice(1));
-    if (!OPCODES.has(name)) mistake("it has the wrong number of operands");
+    if (!REAL.has(name)) mistake("it has the wrong number of operands");
     if (ACCESS.test(name) && operands.length > 1 && !splitAddress(operands[1])) {
       return this.#accessSymbol(name, operands);
     }
@@ -202,7 +208,7 @@ class RiscVDialect implements Dialect {
   }
 
   writeReal(name: string, operands: readonly string[]): void {
-    writeInstruction(name, operands, this.compression, this.assembler);
+    writeInstruction(name, operands, this.compression, this);
   }
 
   jump(sizes: ReturnType<typeof jumpSizes>, to: string): void {
@@ -223,7 +229,7 @@ class RiscVDialect implements Dialect {
     const start = assembler.here();
     this.writeReal("auipc", [through, `%${operator}(${symbol})`]);
     assembler.fixup(/^f?s/.test(name) ? Fixup.pcRelativeStoreLow : Fixup.pcRelativeLow, start, 0);
-    writeInstruction(name, operands, "never", assembler);
+    writeInstruction(name, operands, "never", this);
   }
 
   /** `ld a0, symbol`. A store, or a load of a float, names a register for the address too. */
@@ -251,7 +257,7 @@ class RiscVDialect implements Dialect {
   /** `+zbb`, `-c`, or a whole name such as `rv64gc_zba`. */
   #changeArchitecture(change: string): void {
     const [first, ...named] = change.replace(/\d+p\d+/g, "").split("_");
-    const whole = /^rv64(.*)/.exec(first)?.[1];
+    const whole = new RegExp(`^rv${this.word.bits}(.*)`).exec(first)?.[1];
     if (whole === undefined && !/^[-+]\w+$/.test(first)) mistake(`unknown architecture "${change}"`);
     if (whole !== undefined) this.#options = new Set(this.has("pic") ? ["pic"] : []);
     for (const name of whole === undefined ? [first.slice(1)] : [...whole, ...named]) {
@@ -267,6 +273,6 @@ class RiscVDialect implements Dialect {
   }
 }
 
-export function dialectFor(assembler: Assembler, features: Features): Dialect {
-  return new RiscVDialect(assembler, features);
+export function dialectFor(assembler: Assembler, word: Word, features: Features): Dialect {
+  return new RiscVDialect(assembler, word, features);
 }

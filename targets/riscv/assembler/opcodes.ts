@@ -7,7 +7,8 @@
  * @module
  */
 
-import { ALIASES, ATOMIC, type Opcode, opcodes, row } from "../encoding/opcodes.ts";
+import { ALIASES, ATOMIC, type Opcode, opcodes, opcodesFor, row } from "../encoding/opcodes.ts";
+import { RV32, RV64, type Word } from "../registers.ts";
 
 const ORDERING = 0x0f;
 const SYSTEM = 0x73;
@@ -44,11 +45,11 @@ function system(): [string, Opcode][] {
   ];
 }
 
-export const OPCODES: ReadonlyMap<string, Opcode> = new Map([
-  ...opcodes(),
-  ...atomics(),
-  ...system(),
-]);
+const ALL = [...opcodes(), ...atomics(), ...system()];
+
+export const OPCODES: ReadonlyMap<Word, ReadonlyMap<string, Opcode>> = new Map(
+  [RV32, RV64].map((word) => [word, opcodesFor(word, ALL)]),
+);
 
 /** In the notation of `ALIASES`. A name may have several, each for another number of operands. */
 // deno-fmt-ignore

@@ -5,9 +5,10 @@
  */
 
 import { type Assembler, misfit, mistake, unsignedField } from "../../kit/mod.ts";
-import { COMPRESSORS } from "../encoding/compress.ts";
+import { compressorOf } from "../encoding/compress.ts";
 import { FIELDS } from "../encoding/encoding.ts";
 import { DYNAMIC_ROUNDING, floatFields, type Opcode } from "../encoding/opcodes.ts";
+import type { Word } from "../registers.ts";
 import { OPCODES } from "./opcodes.ts";
 import {
   accesses,
@@ -22,6 +23,12 @@ import {
 
 /** Whether an instruction takes its 16-bit spelling where it has one, and whether it must have one. */
 export type Compression = "never" | "allowed" | "required";
+
+/** Where instructions go, and for which machine. */
+export interface Destination {
+  readonly assembler: Assembler;
+  readonly word: Word;
+}
 
 const ROUNDS = /^f(add|sub|mul|div|sqrt|n?madd|n?msub|cvt)\./;
 const FUNCT3 = 7 << 12;
@@ -45,9 +52,9 @@ export function writeInstruction(
   name: string,
   given: readonly string[],
   compression: Compression,
-  out: Assembler,
+  out: Destination,
 ): void {
-  const [bits, letters] = OPCODES.get(name)!;
+  const [bits, letters] = OPCODES.get(out.word)!.get(name) ?? mistake(`RV${out.word.bits} has no "${name}"`);
   if (!ROUNDS.test(name)) return write(name, [bits, letters], given, compression, out);
   const registers = letters.replace("r", "");
   const byDefault = letters === registers ? bits & FUNCT3 : DYNAMIC_ROUNDING << 12;
@@ -57,7 +64,8 @@ export function writeInstruction(
 }
 
 /** `.insn`, which spells an instruction that has no name: as a number, or as a format and its fields. */
-export function writeUnnamed(operands: readonly string[], out: Assembler): void {
+export function writeUnnamed(operands: readonly string[], destination: Destination): void {
+  const out = destination.assembler;
   const [, name, major] = /^(r4?|[isu])\s+(.*)/.exec(operands[0] ?? "") ?? [];
   if (name === undefined) {
     const [value, length] = operands.map((each) => Number(constant(each, out))).reverse();
@@ -71,7 +79,7 @@ export function writeUnnamed(operands: readonly string[], out: Assembler): void 
   const bits = fields.reduce((all, [at, width], i) => all | numberIn(operands[i + 1], width) << at, opcode);
   const rest = operands.slice(fields.length + 1);
   if ((opcode & 3) !== 3) misfit();
-  write(undefined, [bits, name === "i" && rest.length === 2 ? "dis" : letters], rest, "never", out);
+  write(undefined, [bits, name === "i" && rest.length === 2 ? "dis" : letters], rest, "never", destination);
 }
 
 /** The operands' texts, one for each letter. An address gives its offset, and then its base. */
@@ -87,7 +95,7 @@ function write(
   [bits, letters]: Opcode,
   given: readonly string[],
   compression: Compression,
-  out: Assembler,
+  { assembler: out, word: machineWord }: Destination,
 ): void {
   const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, i: 0, o: 0, h: 0, w: 0, U: 0, n: 0, b: 0 };
   let word = bits;
@@ -107,7 +115,7 @@ function write(
     word |= FIELDS[letter](fields[letter]);
   });
 
-  const short = compression === "never" || open ? false : COMPRESSORS[name!]?.(fields) ?? false;
+  const short = compression === "never" || open ? false : compressorOf(name!, machineWord)?.(fields) ?? false;
   if (short !== false) return out.number(2, short);
   if (compression === "required") misfit();
   if (open?.pending) {

@@ -5,6 +5,7 @@
  */
 
 import { isSigned } from "../../kit/mod.ts";
+import type { Word } from "../registers.ts";
 import { scatterBits } from "./fixups.ts";
 
 /** An instruction's operands, by their letters. Registers are numbered within their banks. */
@@ -53,8 +54,8 @@ function arithmetic(base: number, commutes = true): Compressor {
   };
 }
 
-const shiftRight = (base: number): Compressor => ({ d, s, h }) =>
-  d === s && isPopular(d) && h !== 0 && small(base, d - 8, h);
+const shiftRight = (base: number): Compressor => ({ d, s, h, w }) =>
+  d === s && isPopular(d) && h + w !== 0 && small(base, d - 8, h + w);
 
 function addImmediate(fields: Fields): number | false {
   const { d, s, i } = fields;
@@ -74,7 +75,9 @@ function add({ d, s, t }: Fields): number | false {
   return (d === s || d === t) && 0x1000 | move(d, d === s ? t : s);
 }
 
-export const COMPRESSORS: Readonly<Record<string, Compressor | undefined>> = {
+type Compressors = Readonly<Record<string, Compressor | undefined>>;
+
+const COMPRESSORS: Compressors = {
   fld: access(1, 8, true),
   lw: access(2, 4),
   ld: access(3, 8),
@@ -87,7 +90,7 @@ export const COMPRESSORS: Readonly<Record<string, Compressor | undefined>> = {
       ? small(0x2001, fields.d, fields.i)
       : loadImmediate(fields),
   lui: ({ d, U }) => d !== 0 && d !== STACK && U !== 0 && isSigned(U << 12 >> 12, 6) && small(0x6001, d, U),
-  slli: ({ d, s, h }) => d === s && d !== 0 && h !== 0 && small(0x0002, d, h),
+  slli: ({ d, s, h, w }) => d === s && d !== 0 && h + w !== 0 && small(0x0002, d, h + w),
   srli: shiftRight(0x8001),
   srai: shiftRight(0x8401),
   andi: ({ d, s, i }) => d === s && isPopular(d) && isSigned(i, 6) && small(0x8801, d - 8, i),
@@ -102,3 +105,10 @@ export const COMPRESSORS: Readonly<Record<string, Compressor | undefined>> = {
   ebreak: () => 0x9002,
   unimp: () => 0,
 };
+
+/** RV32 gives these the codes of `ld` and `sd`. */
+const NARROW_COMPRESSORS: Compressors = { flw: access(3, 4, true), fsw: access(7, 4, true) };
+
+export function compressorOf(name: string, { isWide }: Word): Compressor | undefined {
+  return COMPRESSORS[name] ?? (isWide ? undefined : NARROW_COMPRESSORS[name]);
+}

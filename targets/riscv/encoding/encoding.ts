@@ -27,11 +27,12 @@ import {
   unsignedField,
   wordOf,
 } from "../../kit/mod.ts";
+import { fullestFloats } from "../abi.ts";
 import { Branch } from "../patterns/control.ts";
-import { LINK, NAMES, SCRATCH } from "../registers.ts";
-import { COMPRESSORS, isPopular } from "./compress.ts";
+import { LINK, NAMES, SCRATCH, type Word } from "../registers.ts";
+import { compressorOf, isPopular } from "./compress.ts";
 import { ELF_MACHINE, Fixup, FIXUPS, OPERATORS } from "./fixups.ts";
-import { ALIASES, floatFields, opcodes, ROUNDINGS } from "./opcodes.ts";
+import { ALIASES, floatFields, type Opcode, opcodes, opcodesFor, ROUNDINGS } from "./opcodes.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
@@ -162,7 +163,7 @@ function transferEncoder({ mnemonic, operands }: Line, compresses: boolean): Lin
   };
 }
 
-let table: ReturnType<typeof opcodes> | undefined;
+const tables = new Map<Word, ReadonlyMap<string, Opcode>>();
 
 /** The real instruction, if the line is an alias. */
 function withoutAlias(line: Line): Pick<Line, "mnemonic" | "operands"> {
@@ -172,33 +173,33 @@ function withoutAlias(line: Line): Pick<Line, "mnemonic" | "operands"> {
   return { mnemonic, operands: parts.map((part) => line.operands[Number(part)] ?? parseOperands([part])[0]) };
 }
 
-function plainEncoder(line: Line, compresses: boolean): LineEncoder | undefined {
+function plainEncoder(line: Line, word: Word, compresses: boolean): LineEncoder | undefined {
   const { mnemonic: name, operands } = withoutAlias(line);
-  table ??= opcodes();
-  const [bits, letters] = table.get(name) ?? [];
+  if (!tables.has(word)) tables.set(word, opcodesFor(word, opcodes()));
+  const [bits, letters] = tables.get(word)!.get(name) ?? [];
   const given = operands.flatMap(readersOf);
   if (bits === undefined || letters!.length !== given.length) return undefined;
   const readers = given.map((read, i) =>
     REGISTER_FIELDS.includes(letters![i]) ? inBank(read, floatFields(name).includes(letters![i])) : read
   );
-  const compress = compresses && !operands.some(operatorOf) ? COMPRESSORS[name] : undefined;
+  const compress = compresses && !operands.some(operatorOf) ? compressorOf(name, word) : undefined;
   return (all, out) => {
     const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, r: 0, i: 0, o: 0, h: 0, w: 0, U: 0 };
-    let word = bits;
+    let whole = bits;
     for (let i = 0; i < readers.length; i++) {
       const letter = letters![i];
       fields[letter] = readers[i](all, out);
-      word |= FIELDS[letter](fields[letter]);
+      whole |= FIELDS[letter](fields[letter]);
     }
     const short = compress?.(fields) ?? false;
-    if (short === false) out.number(4, word);
+    if (short === false) out.number(4, whole);
     else out.number(2, short);
   };
 }
 
 function floatAbiFlags({ flags }: Module, features: Features): number {
-  const abi = flags.get("target-abi") ?? (features.has("d") ? "lp64d" : features.has("f") ? "lp64f" : "lp64");
-  return abi === "lp64d" ? 4 : abi === "lp64f" ? 2 : 0;
+  const abi = String(flags.get("target-abi") ?? fullestFloats(features));
+  return abi.endsWith("d") ? 4 : abi.endsWith("f") ? 2 : 0;
 }
 
 /** It ends at a whole instruction, wherever it starts. Only assembly that turns compression on can start it halfway. */
@@ -207,21 +208,21 @@ function padding(bytes: number, compresses: boolean): number[] {
   return Array.from({ length: bytes }, (_, i) => nothing[i - bytes & nothing.length - 1]);
 }
 
-export function encodingFor(features: Features): Encoding {
+export function encodingFor(word: Word, features: Features): Encoding {
   const compresses = features.has("c");
   return {
     encoderFor: (line) =>
       /^(v|csrr|fsrm)/.test(line.mnemonic)
         ? VECTOR_ENCODER.get().vectorEncoder(line)
-        : transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
-    dialect: (out) => DIALECT.get().dialectFor(out, features),
+        : transferEncoder(line, compresses) ?? plainEncoder(line, word, compresses),
+    dialect: (out) => DIALECT.get().dialectFor(out, word, features),
     fixups: FIXUPS,
     padding: (bytes) => padding(bytes, compresses),
-    cie: { codeAlign: 1, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
+    cie: { codeAlign: 1, dataAlign: -word.bytes, returnColumn: LINK, pushedBytes: 0 },
     elf: {
       ...ELF_MACHINE,
       flags: (module) => Number(compresses) | floatAbiFlags(module, features),
-      linking: () => LINKING.get().ELF_LINKING,
+      linking: word.isWide ? () => LINKING.get().ELF_LINKING : undefined,
     },
   };
 }

@@ -6,6 +6,8 @@
  * @module
  */
 
+import type { Word } from "../registers.ts";
+
 export type Opcode = readonly [bits: number, fields: string];
 
 const LOAD = 0x03;
@@ -102,8 +104,38 @@ function cryptography(): [string, Opcode][] {
   ];
 }
 
-export function opcodes(): ReadonlyMap<string, Opcode> {
+/** What only RV32 has, or has with other bits. */
+function narrowOpcodes(): [string, Opcode][] {
+  const rounds = { aes32esi: 0x11, aes32esmi: 0x13, aes32dsi: 0x15, aes32dsmi: 0x17 };
+  const halves = { sum0r: 0x28, sum1r: 0x29, sig0l: 0x2a, sig1l: 0x2b, sig0h: 0x2e, sig1h: 0x2f };
+  return [
+    ...row("- - - - zext.h", "ds", REGISTER, 4),
+    ...row("- - - - - rev8", "ds", IMMEDIATE, 0x34, 0x18),
+    ...row("- zip - - - unzip", "ds", IMMEDIATE, 4, 15),
+    ...Object.entries(rounds).flatMap(([name, funct7]) => row(name, "dstb", REGISTER, funct7)),
+    ...Object.entries(halves).flatMap(([name, funct7]) => row(`sha512${name}`, "dst", REGISTER, funct7)),
+    ["rdcycleh", [0xc8002073 | 0, "d"]],
+    ["rdtimeh", [0xc8102073 | 0, "d"]],
+  ];
+}
+
+const ON_64_BITS = /^(ld|sd|lwu|(lr|sc|amo\w+)\.d.*|fcvt.*\.lu?\b.*|fmv\.(x\.d|d\.x)|aes64.*|sha512.*)$/;
+
+/** RV64's instructions, as a machine with this word has them. */
+export function opcodesFor({ isWide }: Word, all: readonly [string, Opcode][]): ReadonlyMap<string, Opcode> {
+  if (isWide) return new Map(all);
+  const kept = all.filter(([name, [bits]]) =>
+    !ON_64_BITS.test(name) && ![IMMEDIATE_WORD, REGISTER_WORD].includes(bits & 0x7f)
+  );
   return new Map([
+    ...kept.map(([name, [bits, fields]]): [string, Opcode] => [name, [bits, fields.replace("h", "w")]]),
+    ...narrowOpcodes(),
+  ]);
+}
+
+/** RV64's. */
+export function opcodes(): [string, Opcode][] {
+  return [
     ...row("lb lh lw ld lbu lhu lwu", "dis", LOAD),
     ...row("- flh flw fld", "dis", LOAD_FLOAT),
     ...row("sb sh sw sd", "tos", STORE),
@@ -154,7 +186,7 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
     ...["clzw", "ctzw", "cpopw"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE_WORD, 0x30, i)),
     ...bitManipulation(),
     ...cryptography(),
-  ]);
+  ];
 }
 
 /** The letters of an instruction's fields that name float registers. */

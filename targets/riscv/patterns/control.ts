@@ -47,7 +47,7 @@ import {
   y,
   z,
 } from "../../kit/mod.ts";
-import { binary, R, unary, WIDTHS, withConstant } from "./integer.ts";
+import type { Base } from "./base.ts";
 
 /** By their encodings. Flipping the lowest bit gives the opposite. */
 // deno-fmt-ignore
@@ -70,7 +70,7 @@ const SWAPPED = { [sgt]: Branch.lt, [sle]: Branch.ge, [ugt]: Branch.ltu, [ule]: 
 /** A boolean, and the branch that is taken if it holds, up to its destination. */
 type Test = readonly [term: Term, code: Expression, registers: Piece, when?: Expression];
 
-function tests(): Test[] {
+function tests({ R }: Base): Test[] {
   const either = (right: Term, register: Piece): Test[] =>
     ([[DIRECT, piece`${R(x)}, ${register}`], [SWAPPED, piece`${register}, ${R(x)}`]] as const).map((
       [codes, registers],
@@ -90,8 +90,8 @@ function tests(): Test[] {
 }
 
 /** `move` copies a register of the view. */
-export function selects(type: ValueType, view: RegisterView, move: string): Pattern[] {
-  return tests().map(([term, code, registers, when]) =>
+export function selects(base: Base, type: ValueType, view: RegisterView, move: string): Pattern[] {
+  return tests(base).map(([term, code, registers, when]) =>
     pattern(
       typed(type, select(term, z, w)),
       asm`b${cond(code)} ${registers}, 1f\n${move} ${view.tied(z)}, ${view(w)}\n1:`,
@@ -101,7 +101,7 @@ export function selects(type: ValueType, view: RegisterView, move: string): Patt
 }
 
 /** Only "less than" gives a boolean, so the rest are made from that. */
-function booleans(type: ValueType): Pattern[] {
+function booleans({ R, binary, unary, withConstant }: Base, type: ValueType): Pattern[] {
   const left = ofType(type, x);
   const opposite = (boolean: Output): Emit => withConstant("xori", 1, boolean);
   const both = (condition: Condition, right: Term, output: Emit, when?: Expression): Pattern[] => [
@@ -129,10 +129,11 @@ function booleans(type: ValueType): Pattern[] {
   return [...ordering(slt, ""), ...ordering(ult, "u"), ...equality(eq, "seqz"), ...equality(ne, "snez")];
 }
 
-export function controlPatterns(): Pattern[] {
+export function controlPatterns(base: Base): Pattern[] {
+  const { widths, R } = base;
   return [
-    ...WIDTHS.flatMap(([type]) => [...booleans(type), ...selects(type, R, "mv")]),
-    ...tests().map(([term, code, registers, when]) =>
+    ...widths.flatMap(([type]) => [...booleans(base, type), ...selects(base, type, R, "mv")]),
+    ...tests(base).map(([term, code, registers, when]) =>
       pattern(branch(term), asm`b${cond(code)} ${registers}, ${destination(REACH)}`, { when, recompute: true })
     ),
     pattern(

@@ -50,19 +50,20 @@ import {
   unsigned,
   updatingAtomically,
   use,
+  type ValueType,
   within,
   x,
   xor,
   y,
   zext,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import type { Word } from "../registers.ts";
 import { floatPatterns, halfConversions } from "./float.ts";
-import { binary, R, unary, WIDTHS, withConstant } from "./integer.ts";
+import { type Base, LOW_HALF } from "./base.ts";
 
-function multiplication(): Pattern[] {
+function multiplication({ word, widths, binary }: Base): Pattern[] {
   return [
-    ...WIDTHS.flatMap(([type, w, left, right]) =>
+    ...widths.flatMap(([type, w, left, right]) =>
       operations(
         type,
         [left, right],
@@ -70,13 +71,17 @@ function multiplication(): Pattern[] {
         (name) => binary(name + w),
       )
     ),
-    ...operations(i64, [x, y], { mulhs: "mulh", mulhu: "mulhu" }, binary),
+    ...operations(word.type, [x, y], { mulhs: "mulh", mulhu: "mulhu" }, binary),
   ];
 }
 
+function atomicSizes({ isWide }: Word): (readonly [ValueType, string])[] {
+  return [[i32, "w"], ...isWide ? [[i64, "d"] as const] : []];
+}
+
 /** The loop is one form, so no spill can come between its load and its store. */
-function exchanges(): Pattern[] {
-  return ([[i32, "w"], [i64, "d"]] as const).map(([type, size]) =>
+function exchanges({ word, R }: Base): Pattern[] {
+  return atomicSizes(word).map(([type, size]) =>
     pattern(
       typed(type, tree(Op.cmpxchg, [p, x, y], type.bits)),
       asm`1:
@@ -95,37 +100,44 @@ const UPDATES: Readonly<Record<string, string | undefined>> = {
 };
 
 /** The updates that are one instruction. */
-export function atomicUpdates(): ActionEntry[] {
-  return ([[i32, "w"], [i64, "d"]] as const).map(([type, size]) => {
+export function atomicUpdates(word: Word): ActionEntry[] {
+  const specs = [def(word.general), use(word.general), use(word.general)];
+  return atomicSizes(word).map(([type, size]) => {
     const forms = new Map(
       Object.entries(UPDATES).map((
         [operation, name],
-      ) => [operation, form(`amo${name}.${size}.aqrl {0}, {2}, ({1})`, [def(GENERAL), use(GENERAL), use(GENERAL)])]),
+      ) => [operation, form(`amo${name}.${size}.aqrl {0}, {2}, ({1})`, specs)]),
     );
     return updatingAtomically(type, forms);
   });
 }
 
 /** Zba. */
-function addressArithmetic(): Pattern[] {
-  const word = zext(WIDTHS[1][2]);
+function addressArithmetic(base: Base): Pattern[] {
+  const { word, binary } = base;
+  return [
+    ...[1, 2, 3].map((count) => pattern(typed(word.type, add(shl(x, constant(count)), y)), binary(`sh${count}add`))),
+    ...word.isWide ? unsignedIndices(base) : [],
+  ];
+}
+
+/** Zba on RV64. */
+function unsignedIndices({ binary, unary, withConstant }: Base): Pattern[] {
+  const index = zext(LOW_HALF[2]);
   const preferred = (match: Tree, output: Emit, when?: Expression): Pattern =>
     pattern(typed(i64, match), output, { when, priority: 1 });
   return [
-    ...[1, 2, 3].flatMap((count) => [
-      pattern(typed(i64, add(shl(x, constant(count)), y)), binary(`sh${count}add`)),
-      pattern(typed(i64, add(shl(word, constant(count)), y)), binary(`sh${count}add.uw`)),
-    ]),
-    pattern(typed(i64, add(word, y)), binary("add.uw")),
-    preferred(word, unary("zext.w"), isFalse(shiftRight(knownZeros(x), 31))),
+    ...[1, 2, 3].map((count) => pattern(typed(i64, add(shl(index, constant(count)), y)), binary(`sh${count}add.uw`))),
+    pattern(typed(i64, add(index, y)), binary("add.uw")),
+    preferred(index, unary("zext.w"), isFalse(shiftRight(knownZeros(x), 31))),
     preferred(and(x, constant(0xffffffff)), unary("zext.w")),
-    preferred(shl(word, constant(k)), withConstant("slli.uw", k), within(k, 0, 63)),
+    preferred(shl(index, constant(k)), withConstant("slli.uw", k), within(k, 0, 63)),
   ];
 }
 
 /** Zbb. */
-function bitManipulation(): Pattern[] {
-  return WIDTHS.flatMap(([type, w, left, right]) => [
+function bitManipulation({ word, widths, binary, unary, withConstant }: Base): Pattern[] {
+  return widths.flatMap(([type, w, left, right]) => [
     ...([[and, "andn"], [or, "orn"], [xor, "xnor"]] as const).map(([join, name]) =>
       pattern(typed(type, join(x, not(y))), binary(name))
     ),
@@ -140,7 +152,7 @@ function bitManipulation(): Pattern[] {
     ),
     pattern(
       typed(type, tree(Op.bswap, [left])),
-      type === i64 ? unary("rev8") : withConstant("srai", 32, unary("rev8")),
+      type === word.type ? unary("rev8") : withConstant("srai", 32, unary("rev8")),
     ),
     ...([[sextInReg(8, left), "sext.b"], [sextInReg(16, left), "sext.h"], [
       and(left, constant(0xffff)),
@@ -150,8 +162,8 @@ function bitManipulation(): Pattern[] {
   ]);
 }
 
-/** Zbs. An `i32` must stay sign-extended, so only a bit of it that is known not to be the top one may change. */
-function singleBits(): Pattern[] {
+/** Zbs. On RV64 an `i32` must stay sign-extended, so only a bit of it that is known not to be the top one may change. */
+function singleBits({ word, widths, R, binary, withConstant }: Base): Pattern[] {
   const bit = shl(constant(1), y);
   const byConstant = (match: Tree, mnemonic: string, mask: Expression): Pattern =>
     pattern(match, withConstant(mnemonic, log2(mask)), {
@@ -159,14 +171,14 @@ function singleBits(): Pattern[] {
       priority: 1,
     });
   return [
-    pattern(typed(i64, bit), asm`bset ${R.out}, zero, ${R(y)}`),
-    pattern(typed(i64, or(x, bit)), binary("bset")),
-    pattern(typed(i64, xor(x, bit)), binary("binv")),
-    pattern(typed(i64, and(x, not(bit))), binary("bclr")),
-    pattern(typed(i64, and(x, rotl(constant(-2), y))), binary("bclr")),
-    pattern(typed(i64, and(lshr(x, y), constant(1))), binary("bext"), { priority: 2 }),
-    ...WIDTHS.flatMap(([type, , left]) => {
-      const asMask = (value: Expression): Expression => type === i64 ? unsigned(value, 64) : value;
+    pattern(typed(word.type, bit), asm`bset ${R.out}, zero, ${R(y)}`),
+    pattern(typed(word.type, or(x, bit)), binary("bset")),
+    pattern(typed(word.type, xor(x, bit)), binary("binv")),
+    pattern(typed(word.type, and(x, not(bit))), binary("bclr")),
+    pattern(typed(word.type, and(x, rotl(constant(-2), y))), binary("bclr")),
+    pattern(typed(word.type, and(lshr(x, y), constant(1))), binary("bext"), { priority: 2 }),
+    ...widths.flatMap(([type, , left]) => {
+      const asMask = (value: Expression): Expression => type === word.type ? unsigned(value, word.bits) : value;
       return [
         pattern(typed(type, and(lshr(left, constant(k)), constant(1))), withConstant("bexti", k), {
           when: within(k, 0, type.bits - 1),
@@ -181,13 +193,13 @@ function singleBits(): Pattern[] {
 }
 
 /** By feature, given all of a function's features. */
-export const EXTENSION_PATTERNS: Readonly<Record<string, (features: Features) => Pattern[]>> = {
+export const EXTENSION_PATTERNS: Readonly<Record<string, (base: Base, features: Features) => Pattern[]>> = {
   m: multiplication,
   a: exchanges,
-  f: (features) => floatPatterns(f32, features),
-  d: (features) => floatPatterns(f64, features),
+  f: (base, features) => floatPatterns(base, f32, features),
+  d: (base, features) => floatPatterns(base, f64, features),
   zfhmin: halfConversions,
-  zfh: (features) => floatPatterns(f16, features),
+  zfh: (base, features) => floatPatterns(base, f16, features),
   zba: addressArithmetic,
   zbb: bitManipulation,
   zbs: singleBits,

@@ -52,9 +52,9 @@ import {
   z,
   zextLoad,
 } from "../../kit/mod.ts";
-import { floatClass, GENERAL } from "../registers.ts";
+import { floatClass } from "../registers.ts";
 import { selects } from "./control.ts";
-import { memory, place, R, upperAddress } from "./integer.ts";
+import { type Base, place, upperAddress } from "./base.ts";
 
 /** `letter` names a float in arithmetic, and `size` in moves. */
 const SPELLINGS = new Map([
@@ -82,9 +82,11 @@ export function floatTypes(features: Features): ValueType[] {
   return [...SPELLINGS].filter(([, { feature }]) => features.has(feature)).map(([type]) => type);
 }
 
-function operationsOn(type: ValueType, F: RegisterView): Pattern[] {
+function operationsOn(base: Base, type: ValueType, F: RegisterView): Pattern[] {
+  const { word, R, memory } = base;
   const { letter, size } = SPELLINGS.get(type)!;
   const value = ofType(type, x);
+  const fitsWord = type.bits <= word.bits;
   const negative = (term: Term): Tree => tree(Op.fneg, [term]);
   const one = (name: string): Emit => asm`${name}.${letter} ${F.out}, ${F(x)}`;
   const fused = (name: string, first: Term, addend: Term): Pattern =>
@@ -99,9 +101,9 @@ function operationsOn(type: ValueType, F: RegisterView): Pattern[] {
     copysign: "fsgnj",
   };
   return [
-    pattern(typed(type, constant(0)), asm`fmv.${size}.x ${F.out}, zero`),
+    pattern(typed(type, constant(0)), asm`${fitsWord ? `fmv.${size}.x` : "fcvt.d.w"} ${F.out}, zero`),
     pattern(typed(type, constant(c)), asm`${upperAddress(piece`t6`, c)}\nfl${size} ${F.out}, %pcrel_lo(1b)(t6)`),
-    pattern(store(typed(type, constant(0)), place), asm`s${size} zero, ${memory}`),
+    ...fitsWord ? [pattern(store(typed(type, constant(0)), place), asm`s${size} zero, ${memory}`)] : [],
     ...accesses(type, type.bits, place, {
       load: asm`fl${size} ${F.out}, ${memory}`,
       store: asm`fs${size} ${F(x)}, ${memory}`,
@@ -115,15 +117,20 @@ function operationsOn(type: ValueType, F: RegisterView): Pattern[] {
     ...([[Condition.foeq, "feq"], [Condition.folt, "flt"], [Condition.fole, "fle"]] as const).map(([condition, name]) =>
       pattern(setcc(condition, value, y), asm`${name}.${letter} ${R.out}, ${F(x)}, ${F(y)}`)
     ),
-    ...selects(type, F, `fmv.${letter}`),
+    ...selects(base, type, F, `fmv.${letter}`),
   ];
 }
 
 /** A conversion saturates, but makes the largest integer of a NaN. These are many, so they share what they can. */
-function integerConversions(type: ValueType, F: RegisterView, features: Features): Pattern[] {
+function integerConversions(
+  { word, widths, R }: Base,
+  type: ValueType,
+  F: RegisterView,
+  features: Features,
+): Pattern[] {
   const { letter } = SPELLINGS.get(type)!;
   const value = ofType(type, x);
-  const specs = [def(GENERAL), use(floatClass(features))];
+  const specs = [def(word.general), use(floatClass(features))];
   const zeroForNaN = `\nfeq.${letter} t6, {1}, {1}\nneg t6, t6\nand {0}, {0}, t6`;
   const kinds = [[Op.fptosi, "", ""], [Op.fptoui, "u", ""], [Op.fptosiSat, "", zeroForNaN], [
     Op.fptouiSat,
@@ -131,7 +138,7 @@ function integerConversions(type: ValueType, F: RegisterView, features: Features
     zeroForNaN,
   ]] as const;
   const sources = [[value, "rtz"] as const, ...ROUNDINGS.map(([op, mode]) => [tree(op, [value]), mode] as const)];
-  return ([[i32, "w"], [i64, "l"]] as const).flatMap(([whole, width]) => [
+  return widths.map(([whole]) => [whole, whole === i64 ? "l" : "w"] as const).flatMap(([whole, width]) => [
     ...sources.flatMap(([source, mode]) =>
       kinds.map(([op, u, rest]) =>
         pattern(
@@ -150,30 +157,33 @@ function integerConversions(type: ValueType, F: RegisterView, features: Features
 }
 
 /** A float that is small enough to have a fraction goes to an integer and back. It keeps its sign, even as zero. */
-function roundings(type: ValueType, F: RegisterView): Pattern[] {
+function roundings({ word }: Base, type: ValueType, F: RegisterView): Pattern[] {
   const { letter, size, fractionBits, bias } = SPELLINGS.get(type)!;
   const leastWhole = asm`li t6, ${bias + fractionBits}\nslli t6, t6, ${fractionBits}\nfmv.${size}.x ${F.out}, t6`;
-  return ROUNDINGS.map(([op, mode]) =>
+  const whole = word.isWide ? "l" : "w";
+  return type.bits > word.bits ? [] : ROUNDINGS.map(([op, mode]) =>
     pattern(
       typed(type, tree(op, [x])),
       asm`fabs.${letter} ${F.early}, ${F(x)}
         flt.${letter} t6, ${F.early}, ${F(leastWhole)}
         beq t6, zero, 1f
-        fcvt.l.${letter} t6, ${F(x)}, ${mode}
-        fcvt.${letter}.l ${F.early}, t6
+        fcvt.${whole}.${letter} t6, ${F(x)}, ${mode}
+        fcvt.${letter}.${whole} ${F.early}, t6
         1:
         fsgnj.${letter} ${F.early}, ${F.early}, ${F(x)}`,
     )
   );
 }
 
-function casts(type: ValueType, F: RegisterView, features: Features): Pattern[] {
+function casts({ word, R }: Base, type: ValueType, F: RegisterView, features: Features): Pattern[] {
   const { letter, size } = SPELLINGS.get(type)!;
   const bits = type === f64 ? i64 : i32;
   const [toBits, fromBits] = type === f16 ? [BITS_OF_HALF, HALF_OF_BITS] : [Op.bitcast, Op.bitcast];
   return [
-    pattern(typed(bits, tree(toBits, [ofType(type, x)])), asm`fmv.x.${size} ${R.out}, ${F(x)}`),
-    pattern(typed(type, tree(fromBits, [ofType(bits, x)])), asm`fmv.${size}.x ${F.out}, ${R(x)}`),
+    ...bits.bits > word.bits ? [] : [
+      pattern(typed(bits, tree(toBits, [ofType(type, x)])), asm`fmv.x.${size} ${R.out}, ${F(x)}`),
+      pattern(typed(type, tree(fromBits, [ofType(bits, x)])), asm`fmv.${size}.x ${F.out}, ${R(x)}`),
+    ],
     ...floatTypes(features).filter((from) => from !== type).map((from) =>
       pattern(
         typed(type, tree(from.bits < type.bits ? Op.fpext : Op.fptrunc, [ofType(from, x)])),
@@ -183,13 +193,13 @@ function casts(type: ValueType, F: RegisterView, features: Features): Pattern[] 
   ];
 }
 
-export function floatPatterns(type: ValueType, features: Features): Pattern[] {
+export function floatPatterns(base: Base, type: ValueType, features: Features): Pattern[] {
   const F = viewOf(floatClass(features));
-  return [operationsOn, integerConversions, roundings, casts].flatMap((family) => family(type, F, features));
+  return [operationsOn, integerConversions, roundings, casts].flatMap((family) => family(base, type, F, features));
 }
 
 /** Zfhmin. */
-export function halfConversions(features: Features): Pattern[] {
+export function halfConversions({ R, memory }: Base, features: Features): Pattern[] {
   const F = viewOf(floatClass(features));
   const widened = (half: Emit): Emit => asm`fcvt.s.h ${F.out}, ${F(half)}`;
   return [
@@ -207,7 +217,9 @@ export function halfConversions(features: Features): Pattern[] {
   ];
 }
 
-export function castHalf(b: DagBuilder, value: Node, type: ValueType): Node {
+/** RV32 casts a `double` through the stack. */
+export function castHalf(b: DagBuilder, value: Node, type: ValueType): Node | undefined {
+  if (type.bits !== 16) return undefined;
   return type === f16
     ? b.node(HALF_OF_BITS, f16, [b.resize(value, i32, Op.anyext)])
     : b.resize(b.node(BITS_OF_HALF, i32, [value]), type);

@@ -1,7 +1,7 @@
 /**
  * The base integer instructions.
  *
- * An `i32` is always sign-extended in its register. So it compares as an `i64` does and widens for free, and it is
+ * On RV64, an `i32` is always sign-extended in its register. So it compares as an `i64` does and widens for free, and it is
  * truncation that costs an instruction, unless the reader looks only at the low half.
  *
  * @module
@@ -24,7 +24,6 @@ import {
   equal,
   type Expression,
   fits,
-  fragment,
   having,
   i32,
   i64,
@@ -43,14 +42,12 @@ import {
   operations,
   or,
   type Output,
-  p,
   type Pattern,
   pattern,
   type Piece,
   piece,
   plus,
   primitive,
-  type RegisterView,
   s,
   sext,
   sextInReg,
@@ -69,94 +66,69 @@ import {
   truncStore,
   typed,
   unsigned,
-  type ValueType,
-  viewOf,
   within,
   x,
   xor,
   y,
   zext,
 } from "../../kit/mod.ts";
-import { GENERAL, OFFSETS } from "../registers.ts";
-
-export const R: RegisterView = viewOf(GENERAL);
-export const place: Term = fragment("address")(p);
-export const memory: Piece = R.at(p, OFFSETS);
-
-/** The type, the suffix of its instructions, and two operands of which only that many bits are read. */
-export type Width = readonly [type: ValueType, suffix: string, left: Term, right: Term];
-export const WIDTHS: readonly Width[] = [[i64, "", x, y], [i32, "w", fragment("low")(x), fragment("low")(y)]];
+import { OFFSETS } from "../registers.ts";
+import { type Base, LOW_HALF, place, upperAddress, type Width } from "./base.ts";
 
 export const FRAGMENTS: Readonly<Record<string, readonly Pattern[]>> = {
   address: addressPatterns(OFFSETS),
   low: [pattern(typed(i32, trunc(x)), x, { recompute: true }), pattern(x, x)],
 };
 
-export const binary = (mnemonic: string): Emit => asm`${mnemonic} ${R.out}, ${R(x)}, ${R(y)}`;
-export const unary = (mnemonic: string, input: Output = x): Emit => asm`${mnemonic} ${R.out}, ${R(input)}`;
-export const withConstant = (mnemonic: string, value: Expression, input: Output = x): Emit =>
-  asm`${mnemonic} ${R.out}, ${R(input)}, ${imm(value)}`;
-
-/** Moves a field to the top, and then down to its place. */
-function field(up: Expression, shift: "srli" | "srai", down: Expression = up): Emit {
-  return withConstant(shift, down, withConstant("slli", up));
-}
-
-/** The instruction after it completes the address with `%pcrel_lo(1b)`. */
-export function upperAddress(register: Piece, input: Output, kind = "pcrel_hi"): Piece {
-  return piece`1:\nauipc ${register}, %${kind}(${sym(input)})`;
-}
-
 const zerosBelow = primitive("trailingZeros", (value) => BigInt(trailingZeros(value, 64)));
 
 /** The shortest ways to make a value of 32 bits, and when each applies. */
-function words(value: Expression): [Piece, Expression][] {
+function words({ word, R }: Base, value: Expression): [Piece, Expression][] {
   const low = signed(value, 12);
   const upper = piece`lui ${R.out}, ${imm(unsigned(shiftRight(minus(value, low), 12), 20))}`;
   return [
     [piece`li ${R.out}, ${imm(value)}`, fits(value, 12)],
     [upper, all(fits(value, 32), equal(low, 0))],
-    [piece`${upper}\naddiw ${R.out}, ${R.out}, ${imm(low)}`, fits(value, 32)],
+    [piece`${upper}\naddi${word.isWide ? "w" : ""} ${R.out}, ${R.out}, ${imm(low)}`, fits(value, 32)],
   ];
 }
 
-function constants(): Pattern[] {
+function constants(base: Base): Pattern[] {
+  const { word, widths, R, loaded } = base;
   const shifted = (shift: string, value: Expression, count: Expression, when: Expression = 1): Pattern[] =>
-    words(value).map(([word, fit]) =>
-      pattern(typed(i64, constant(c)), asm`${word}\n${shift} ${R.out}, ${R.out}, ${imm(count)}`, {
+    words(base, value).map(([made, fit]) =>
+      pattern(typed(i64, constant(c)), asm`${made}\n${shift} ${R.out}, ${R.out}, ${imm(count)}`, {
         when: all(when, fit),
       })
     );
-  return [
-    ...WIDTHS.flatMap(([type]) =>
-      words(c).map(([word, when]) => pattern(typed(type, constant(c)), asm`${word}`, { when }))
-    ),
+  const short = widths.flatMap(([type]) =>
+    words(base, c).map(([made, when]) => pattern(typed(type, constant(c)), asm`${made}`, { when }))
+  );
+  return !word.isWide ? short : [
+    ...short,
     ...shifted("srli", -1, minus(64, log2(plus(c, 1))), isPowerOfTwo(plus(c, 1))).slice(0, 1),
     ...shifted("slli", shiftRight(c, zerosBelow(c)), zerosBelow(c)),
     pattern(typed(i64, constant(c)), loaded(c)),
   ];
 }
 
-/** The word at a symbol or in the pool, or with a `kind`, the symbol's entry of that kind in the GOT. */
-export function loaded(input: Output, kind?: string): Emit {
-  return asm`${upperAddress(R.out, input, kind)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`;
-}
-
-export function gotPatterns(): Pattern[] {
+export function gotPatterns(base: Base): Pattern[] {
+  const { R, withConstant, loaded } = base;
   const fromGot = loaded(bareSymbol, "got_pcrel_hi");
   return [
     pattern(symbolLeaf, fromGot, { when: equal(s, 0) }),
     pattern(symbolLeaf, withConstant("addi", s, fromGot), { when: fits(s, 12) }),
-    pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(s)[2][0]}`)}`),
+    pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(base, s)[2][0]}`)}`),
   ];
 }
 
-function addresses(): Pattern[] {
+function addresses(base: Base): Pattern[] {
+  const { R, loaded } = base;
   const computed = (kind?: string): Emit =>
     asm`${upperAddress(R.out, s, kind)}\naddi ${R.out}, ${R.out}, %pcrel_lo(1b)`;
   return [
     pattern(symbolLeaf, computed(), { when: all(bindsLocally(s), fits(s, 24)) }),
-    ...gotPatterns(),
+    ...gotPatterns(base),
     ...threadLocalPatterns({
       pointer: asm`mv ${R.out}, tp`,
       // The linker may drop the first two and base the third on `tp`, so they must be just these.
@@ -169,7 +141,7 @@ function addresses(): Pattern[] {
   ];
 }
 
-function arithmetic([type, w, left, right]: Width): Pattern[] {
+function arithmetic({ word, binary, unary, withConstant, field }: Base, [type, w, left, right]: Width): Pattern[] {
   const half = shiftRight(c, 1);
   const maskBits = log2(plus(c, 1));
   const isMask = isPowerOfTwo(plus(c, 1));
@@ -200,37 +172,37 @@ function arithmetic([type, w, left, right]: Width): Pattern[] {
     ),
     sized(neg(right), unary(`neg${w}`, y)),
     pattern(typed(type, and(left, constant(c))), withConstant("andi", c), { when: within(c, 0, 2047), priority: 1 }),
-    sized(and(left, constant(c)), field(minus(64, maskBits), "srli"), isMask),
+    sized(and(left, constant(c)), field(minus(word.bits, maskBits), "srli"), isMask),
     sized(
       and(lshr(left, constant(k)), constant(c)),
-      field(minus(64, plus(k, maskBits)), "srli", minus(64, maskBits)),
+      field(minus(word.bits, plus(k, maskBits)), "srli", minus(word.bits, maskBits)),
       all(isMask, less(31, c), less(-1, k), less(plus(k, maskBits), type.bits)),
     ),
     sized(
       and(x, constant(c)),
       withConstant("slli", log2(negated(c)), withConstant("srli", log2(negated(c)))),
-      all(isPowerOfTwo(negated(c)), less(c, -(2 ** 31))),
+      all(isPowerOfTwo(negated(c)), less(c, word.isWide ? -(2 ** 31) : -2048)),
     ),
-    ...[8, 16].map((bits) => sized(sextInReg(bits, left), field(64 - bits, "srai"))),
+    ...[8, 16].map((bits) => sized(sextInReg(bits, left), field(word.bits - bits, "srai"))),
   ];
 }
 
-function resizes(): Pattern[] {
-  const word = ofType(i32, x);
+function resizes({ R, binary, unary, field }: Base): Pattern[] {
+  const half = ofType(i32, x);
   const copy = asm`mv ${R.out}, ${R(x)}${having({ isCopy: true })}`;
-  const low = WIDTHS[1][2];
+  const low = LOW_HALF[2];
   return [
     pattern(typed(i32, trunc(x)), copy, { when: less(32, signBits(x)) }),
     pattern(typed(i32, trunc(ofType(i64, x))), unary("sext.w")),
     pattern(typed(i64, sextInReg(32, x)), unary("sext.w")),
-    pattern(typed(i64, sext(word)), copy),
-    pattern(typed(i64, anyext(word)), copy),
+    pattern(typed(i64, sext(half)), copy),
+    pattern(typed(i64, anyext(half)), copy),
     // Logic keeps its operands' sign extension, so it needs just one, or none if nobody looks.
     ...([[and, "and"], [or, "or"], [xor, "xor"]] as const).flatMap(([join, name]) => [
       pattern(typed(i32, join(trunc(x), trunc(y))), unary("sext.w", binary(name)), {
         when: all(less(signBits(x), 33), less(signBits(y), 33)),
       }),
-      pattern(typed(i64, anyext(join(low, WIDTHS[1][3]))), binary(name)),
+      pattern(typed(i64, anyext(join(low, LOW_HALF[3]))), binary(name)),
     ]),
     pattern(typed(i64, zext(x)), copy, { when: shiftRight(knownZeros(x), 31) }),
     pattern(typed(i64, zext(low)), field(32, "srli")),
@@ -238,7 +210,7 @@ function resizes(): Pattern[] {
   ];
 }
 
-function memoryAccesses([type]: Width): Pattern[] {
+function memoryAccesses({ word, R, memory }: Base, [type]: Width): Pattern[] {
   return ([[8, "b"], [16, "h"], [32, "w"], [64, "d"]] as const).filter(([bits]) => bits <= type.bits).flatMap(
     ([bits, size]) => {
       const storing = (value: Term): Term => bits === type.bits ? store(value, place) : truncStore(bits, value, place);
@@ -250,19 +222,20 @@ function memoryAccesses([type]: Width): Pattern[] {
           store: write,
         }),
         pattern(storing(typed(type, constant(0))), asm`s${size} zero, ${memory}`),
-        ...type === i32 ? [pattern(storing(typed(i32, trunc(x))), write, { recompute: true })] : [],
+        ...type !== word.type ? [pattern(storing(typed(i32, trunc(x))), write, { recompute: true })] : [],
       ];
     },
   );
 }
 
-export function integerPatterns(): Pattern[] {
+export function integerPatterns(base: Base): Pattern[] {
+  const { word, widths } = base;
   return [
-    ...constants(),
-    ...addresses(),
-    ...WIDTHS.flatMap(arithmetic),
-    ...resizes(),
-    ...WIDTHS.flatMap(memoryAccesses),
+    ...constants(base),
+    ...addresses(base),
+    ...widths.flatMap((width) => arithmetic(base, width)),
+    ...word.isWide ? resizes(base) : [],
+    ...widths.flatMap((width) => memoryAccesses(base, width)),
     pattern(tree(Op.fence, []), asm`fence rw, rw`),
   ];
 }

@@ -30,7 +30,7 @@ import {
   type ValueType,
   vector,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import { RV64 } from "../registers.ts";
 import { BLOCK_BITS, isFloat, isMask, isScalable, isVector, MASKS, sizeOf, V0, type VectorUnit } from "./shapes.ts";
 import { type Length, type Needs, traitsOf, type VectorTraits } from "./traits.ts";
 
@@ -63,7 +63,7 @@ export interface Options extends Active {
 }
 
 /** `vscale` is at least 1, and `vlenb` at most 8192. */
-const READ_BYTES = form("csrr {0}, vlenb", [def(GENERAL)]);
+const READ_BYTES = form("csrr {0}, vlenb", [def(RV64.general)]);
 const REGISTER_BYTES_BITS = 14;
 
 const forms = new Map<string, Form>();
@@ -110,7 +110,7 @@ export class VectorBuilder {
   }
 
   classOf(type: ValueType): RegisterClass {
-    return isVector(type) ? this.unit.shapes.get(type)!.registers : isFloat(type) ? this.unit.floats : GENERAL;
+    return isVector(type) ? this.unit.shapes.get(type)!.registers : isFloat(type) ? this.unit.floats : RV64.general;
   }
 
   /** One instruction, whose result has `type`. */

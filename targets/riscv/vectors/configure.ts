@@ -24,7 +24,7 @@ import {
   withBlocks,
   withInstructions,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import { RV64 } from "../registers.ts";
 import { lengthRegisterOf, type Needs, traitsOf } from "./traits.ts";
 
 /** What is known or needed. A length that is `given` is that in `register`. */
@@ -141,7 +141,7 @@ function change(from: State, to: Setting, { position }: Instruction): Instructio
   const { ratio, length, register } = to;
   const bare = (start: string): Instruction => makeAt(position, setter(start, [], to));
   if (satisfies(from, { ratio, length, register })) return bare("vsetvli zero, zero");
-  if (length === "given") return makeAt(position, setter("vsetvli zero, {0}", [use(GENERAL)], to), register!);
+  if (length === "given") return makeAt(position, setter("vsetvli zero, {0}", [use(RV64.general)], to), register!);
   if (length === "all") return bare("vsetvli t6, zero");
   return bare((length as number) > MOST_IMMEDIATE ? `li t6, ${length}\nvsetvli zero, t6` : `vsetivli zero, ${length}`);
 }
@@ -156,7 +156,7 @@ function walk(instructions: readonly Instruction[], entering: State): [Instructi
       const [result, asked] = instruction.operands as Register[];
       const own: Setting = { ratio: needed!.ratio, length: "given", register: result };
       state = completed(lookAhead(own, instructions, at + 1)[0], undefined);
-      const made = setter("vsetvli {0}, {1}", [def(GENERAL), use(GENERAL)], state);
+      const made = setter("vsetvli {0}, {1}", [def(RV64.general), use(RV64.general)], state);
       done.push(makeAt(instruction.position, made, result, asked));
       continue;
     }

@@ -35,7 +35,7 @@ import {
   vector,
   viewOf,
 } from "../../kit/mod.ts";
-import { upperAddress } from "../patterns/integer.ts";
+import { upperAddress } from "../patterns/base.ts";
 import { needsOf, VectorBuilder } from "./builder.ts";
 import { asBytes, lower, LOWERINGS } from "./lower.ts";
 import { logic } from "./masks.ts";

@@ -15,11 +15,11 @@ import {
   type ScaledFrame,
   use,
 } from "../../kit/mod.ts";
-import { DESCEND } from "../frame.ts";
-import { GENERAL, LINK } from "../registers.ts";
+import { descend } from "../frame.ts";
+import { LINK, RV64 } from "../registers.ts";
 
-const ADD_TO_BASE = form("add {0}, {1}, {0}", [def(GENERAL), use(GENERAL)]);
-const TAKE_FROM_BASE = form("sub {0}, {1}, {0}", [def(GENERAL), use(GENERAL)]);
+const ADD_TO_BASE = form("add {0}, {1}, {0}", [def(RV64.general), use(RV64.general)]);
+const TAKE_FROM_BASE = form("sub {0}, {1}, {0}", [def(RV64.general), use(RV64.general)]);
 
 /** Puts `vscale` times a positive number in `ra`, by Horner's rule. `vlenb` is 8 times `vscale`. */
 function scaled(factor: number): string {
@@ -32,7 +32,7 @@ function scaled(factor: number): string {
 }
 
 export const SCALED_FRAME: ScaledFrame = {
-  grow: (bytes) => [make(form(`${scaled(bytes)}\nsub t6, sp, ra`, [])), make(DESCEND)],
+  grow: (bytes) => [make(form(`${scaled(bytes)}\nsub t6, sp, ra`, [])), descend(RV64)],
   reach({ form: own, operands }, base, offset, scaledOffset): Instruction[] {
     const last = own.firstDisplacement;
     const address = offsetFrom(scaledOffset === 0 ? base : LINK, offset + (operands[last] as Displacement).offset);

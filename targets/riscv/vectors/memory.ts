@@ -19,7 +19,7 @@ import {
   use,
   type ValueType,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import { RV64 } from "../registers.ts";
 import { arithmetic } from "./arithmetic.ts";
 import { type Active, declared, needsOf, type Source, type VectorBuilder } from "./builder.ts";
 import { resize } from "./conversions.ts";
@@ -141,10 +141,10 @@ export function transferFields(
   const groups = groupsOf(size, FIRST_FIELD, FIRST_FIELD + count * size);
   const specs = [
     ...groups.map((group) => fields ? use(registers, group) : { ...earlyDef(registers), fixed: group }),
-    use(GENERAL),
+    use(RV64.general),
     ...spacing.map((each) => use(v.classOf(each.type))),
     ...mask ? [use(MASKS, V0)] : [],
-    ...given.map(() => use(GENERAL)),
+    ...given.map(() => use(RV64.general)),
   ];
   const operands = ["{0}", `({${count}})`, ...spacing.map(() => `{${count + 1}}`), ...mask ? ["v0.t"] : []];
   const text = `${mnemonicFor(place, fields !== undefined, count)} ${operands.join(", ")}`;

@@ -19,7 +19,7 @@ import {
   type Transfer,
   use,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import { RV64 } from "../registers.ts";
 import { type Active, declared, VectorBuilder } from "./builder.ts";
 import { foldInto, reductionFor } from "./lanes.ts";
 import { asBytes, lower } from "./lower.ts";
@@ -40,7 +40,10 @@ const MERGING = /^v(f?(add|sub|mul|min|max)|minu|maxu|and|or|xor)\.v[vxf]$/;
 function vectorLength(v: VectorBuilder, { operands: [count], attribute: lanes }: VectorOperation): Node | undefined {
   const ratio = v.unit.shapes.get(scalable(lanes, i1))?.ratio;
   if (ratio === undefined) return undefined;
-  const asking = declared("vsetvli {0}, {1}", [def(GENERAL), use(GENERAL)], { needs: { ratio }, setsLength: true });
+  const asking = declared("vsetvli {0}, {1}", [def(RV64.general), use(RV64.general)], {
+    needs: { ratio },
+    setsLength: true,
+  });
   return v.b.node(Op.assertZext, i64, [compute(v.b, asking, i64, count)], LENGTH_BITS);
 }
 

@@ -31,7 +31,7 @@ import {
   type ValueType,
   vector,
 } from "../../kit/mod.ts";
-import { floatClass, GENERAL, VECTOR_BANK } from "../registers.ts";
+import { floatClass, RV64, VECTOR_BANK } from "../registers.ts";
 
 export type GroupSize = 1 | 2 | 4 | 8;
 export const GROUP_SIZES: readonly GroupSize[] = [1, 2, 4, 8];
@@ -74,8 +74,8 @@ export const VECTOR_MOVES: ReadonlyMap<RegisterClass, Moves> = new Map([...GROUP
       isCopy: true,
       targetTraits: { needs: {} },
     }),
-    load: form(`vl${size}re8.v {0}, {1}`, [def(registers), address(GENERAL)], { offsets }),
-    store: form(`vs${size}r.v {0}, {1}`, [use(registers), address(GENERAL)], { offsets }),
+    load: form(`vl${size}re8.v {0}, {1}`, [def(registers), address(RV64.general)], { offsets }),
+    store: form(`vs${size}r.v {0}, {1}`, [use(registers), address(RV64.general)], { offsets }),
   }];
 }));
 

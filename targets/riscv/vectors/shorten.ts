@@ -23,7 +23,7 @@ import {
   withBlocks,
   withInstructions,
 } from "../../kit/mod.ts";
-import { GENERAL } from "../registers.ts";
+import { RV64 } from "../registers.ts";
 import { lengthRegisterOf, traitsOf } from "./traits.ts";
 
 const shortened = new WeakMap<Form, Form>();
@@ -32,7 +32,7 @@ function withGivenLength(whole: Form): Form {
   if (!shortened.has(whole)) {
     const own = traitsOf(whole)!;
     const targetTraits = { ...own, needs: { ...own.needs, length: "given" } };
-    shortened.set(whole, form(whole.template, [...whole.operands, use(GENERAL)], { targetTraits }));
+    shortened.set(whole, form(whole.template, [...whole.operands, use(RV64.general)], { targetTraits }));
   }
   return shortened.get(whole)!;
 }

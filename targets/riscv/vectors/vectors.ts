@@ -6,7 +6,7 @@
 
 import { type Features, type Lowering, type NativeTarget, passingByAddress, type Target } from "../../kit/mod.ts";
 import { abi } from "../abi.ts";
-import { vectorRegisterNamed } from "../registers.ts";
+import { RV64, vectorRegisterNamed } from "../registers.ts";
 import { VectorBuilder } from "./builder.ts";
 import { configureVectors } from "./configure.ts";
 import { vectorCostsOf } from "./costs.ts";
@@ -48,7 +48,7 @@ export function withVectors(scalar: NativeTarget, features: Features): NativeTar
           ? castNarrow(new VectorBuilder(b, unit), value, type)
           : legality.castFloat!(b, value, type),
     },
-    abi: { ...abi(features, (convention) => passingVectors(convention, unit, features)), isVariant },
+    abi: { ...abi(RV64, features, (convention) => passingVectors(convention, unit, features)), isVariant },
     vectorCosts: () => vectorCostsOf(unit),
     withScalables: addingScalables(unit),
     machine: {

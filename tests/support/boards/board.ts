@@ -99,3 +99,13 @@ export async function runOn(board: Board, objects: string[], folder: string) {
   }
   return board.run(all, folder);
 }
+
+/** What an emulator writes to its standard output. It must exit with 0. */
+export async function emittedBy([program, ...args]: string[]) {
+  const { success, code, signal, stdout, stderr } = await new Deno.Command(program, {
+    args,
+    signal: AbortSignal.timeout(60_000),
+  }).output();
+  assert(success, `${program} ended with ${signal ?? code}\n${new TextDecoder().decode(stderr)}`);
+  return stdout;
+}

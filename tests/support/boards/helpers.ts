@@ -73,7 +73,38 @@ function floatHelpers(mode, type) {
   };
 }
 
+/** libatomic's, for one thread. The orderings that follow their other arguments go unread. */
+function atomicHelpers(bytes) {
+  const type = ir.integer(8 * bytes);
+  const update = (work) => ({
+    type: ir.signature(type, [ir.ptr, type]),
+    build({ f }, address, value) {
+      const old = f.load(type, address);
+      f.store(work(f, old, value), address);
+      return old;
+    },
+  });
+  const helpers = {
+    load: { type: ir.signature(type, [ir.ptr]), build: ({ f }, address) => f.load(type, address) },
+    store: update((_, __, value) => value),
+    exchange: update((_, __, value) => value),
+    fetch_nand: update((f, old, value) => f.xor(f.and(old, value), -1)),
+    ...Object.fromEntries(["add", "sub", "and", "or", "xor"].map((op) => [`fetch_${op}`, update((f, a, b) => f[op](a, b))])),
+    compare_exchange: {
+      type: ir.signature(ir.i32, [ir.ptr, ir.ptr, type]),
+      build({ f }, address, expected, value) {
+        const old = f.load(type, address), isEqual = f.icmp("eq", old, f.load(type, expected));
+        f.store(f.select(isEqual, value, old), address);
+        f.store(old, expected);
+        return f.cast("zext", isEqual, ir.i32);
+      },
+    },
+  };
+  return Object.fromEntries(Object.entries(helpers).map(([name, helper]) => [`__atomic_${name}_${bytes}`, helper]));
+}
+
 const HELPERS = {
+  ...Object.assign({}, ...[1, 2, 4, 8].map(atomicHelpers)),
   ...Object.fromEntries([...definitions()].filter(([name]) => !name.startsWith("mem"))),
   ...Object.assign(
     {},

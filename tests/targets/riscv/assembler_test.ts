@@ -46,6 +46,8 @@ function samples() {
   return [...each, ...expandAll(unnamed), ...registers.map((name) => `csrr a0, ${name}`)].map(withParentheses);
 }
 
+const ONLY_RV32 = /^(aes32|sha512.*[hlr]$|(un)?zip|rd\w+h$)/;
+
 /** Patterns have `<` and `>` for parentheses. */
 function withParentheses(line) {
   return line.replaceAll("<", "(").replaceAll(">", ")");
@@ -67,7 +69,7 @@ for (const extensions of [[...EXTENSIONS, "c"], EXTENSIONS]) {
       // For a 16-bit instruction by name, we may take another with the same effect.
       const isOther = /^c\.(.*, not (?![\da-f]+$)|addi \w+, 0:|addi16sp sp, -16:)/;
       assert.deepEqual(differences.filter((line) => !isOther.test(line)).slice(0, 40), []);
-      assert.deepEqual([...MNEMONICS].filter((name) => isMeant(name) && !agreed.has(name) && !BRANCHES.test(name)), []);
+      assert.deepEqual([...MNEMONICS].filter((name) => isMeant(name) && !ONLY_RV32.test(name) && !agreed.has(name) && !BRANCHES.test(name)), []);
       assert(count > 4000, `only ${count} samples were taken`);
     },
   );

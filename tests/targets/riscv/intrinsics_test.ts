@@ -1,4 +1,4 @@
-import { ROWS } from "../../../targets/riscv/intrinsics.ts";
+import { RV64_ROWS as ROWS } from "../../../targets/riscv/intrinsics.ts";
 import { assertRowsMatchLlc, runningOn } from "../../support/intrinsic_rows.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 

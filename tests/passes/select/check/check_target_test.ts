@@ -19,6 +19,8 @@ const SUBTARGETS = [
   ["wasm32", { cpu: "mvp" }],
   ["wasm32", { features: ["+simd128"] }],
   ["wasm32", { features: ["+atomics", "+exception-handling"] }],
+  ["riscv32", { features: ["+m", "+a", "+d", "+b", "+zfh"] }],
+  ["riscv32", { cpu: "sifive-e34" }],
   ["riscv64", { features: ["+rva22u64"] }],
   ["riscv64", { features: ["+zba", "+zbb"] }],
   ["riscv64", { features: ["+m", "+d", "+b", "+zfh"] }],
