@@ -54,6 +54,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
     help: "pic (the default), static, dynamic-no-pic, or ARM's ropi, rwpi and ropi-rwpi",
   },
   "code-model": { value: "MODEL", help: "tiny, small, kernel, medium or large (default: the module's, then small)" },
+  "bpf-stack-size": { value: "BYTES", help: "On BPF, the most that a frame may have; 512 by default" },
   "large-data-threshold": { value: "BYTES", help: "On x86-64, a larger variable may lie beyond 2 GiB" },
   "filetype": {
     value: "TYPE",
@@ -281,6 +282,7 @@ export function readFlags(args: readonly string[]): Invocation {
       fpContract: choice("fp-contract", "fast", "on", "off"),
       relocationModel: choice("relocation-model", "pic", "static", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"),
       codeModel: codeModel === "medlow" ? "small" : codeModel === "medany" ? "medium" : codeModel,
+      bpfStackSize: count("bpf-stack-size"),
       largeDataThreshold: count("large-data-threshold"),
       stackAlignment: count("stack-alignment") || undefined,
       framePointer: choice("frame-pointer", "all", "non-leaf", "non-leaf-no-reserve", "reserved", "none"),

@@ -42,6 +42,9 @@ import * as armThumb from "./arm/thumb/thumb.ts";
 import * as armAbi from "./arm/abi.ts";
 import * as armConventions from "./arm/conventions.ts";
 import * as arm from "./arm/target.ts";
+import * as bpfBtf from "./bpf/btf/btf.ts";
+import * as bpfEncoder from "./bpf/encoding/encoding.ts";
+import * as bpf from "./bpf/target.ts";
 import { PLAIN_DIALECT } from "./kit/dialect.ts";
 import * as mipsDialect from "./mips/encoding/dialect.ts";
 import * as mipsEncoder from "./mips/encoding/encoding.ts";
@@ -212,6 +215,10 @@ sparc64.ENCODER.supply(sparc64Encoder);
 sparc64.STATE.supply(sparc64State);
 MACHINE_PARTS.msp430.supply(msp430);
 MACHINE_PARTS.nvptx64.supply(nvptx64);
+
+MACHINE_PARTS.bpf.supply(bpf);
+bpf.BTF.supply(bpfBtf);
+bpf.ENCODER.supply(bpfEncoder);
 
 MACHINE_PARTS.wasm32.supply(wasm32);
 wasmParts.EXCEPTIONS.supply(wasmExceptions);

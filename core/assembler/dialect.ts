@@ -65,6 +65,13 @@ export interface Dialect {
   /** Is told of each named label, on a machine that names its instruction sets. Gives the tag of the set that it is in. */
   label?(): { readonly tag: number; readonly isFunction: boolean };
   /**
+   * For a machine whose instructions look like assignments or labels, as `r1:0 = x` does: a sticky pattern for the start
+   * of those.
+   */
+  readonly instructionStart?: RegExp;
+  /** Is called at the end of the piece, so that it can give up on what is left open. */
+  finish?(): void;
+  /**
    * Reads the operands and writes the instruction. Gives false if the machine has no such mnemonic. That is in lower
    * case, and empty if the statement does not start with a word.
    */

@@ -9,8 +9,9 @@ import type { Form } from "./form.ts";
 import type { Machine } from "./machine.ts";
 import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "./register.ts";
 
-/** The mnemonic of each of a form's lines, and its labels. */
+/** The mnemonic of each of a form's lines, and its labels. One that is written as an assignment has only its text. */
 export function mnemonics({ template }: Form): string {
+  if (template.summary.includes("= ") && !/^\w+ .*,/.test(template.summary)) return template.summary;
   const words = template.lines.map(({ kind, mnemonic }) => kind === "label" ? `${mnemonic}:` : mnemonic);
   return words.join("; ") || "(nothing)";
 }

@@ -102,6 +102,8 @@ export interface Encoding {
   /** The set that functions are in, on a machine whose encoder calls `openCode`. */
   readonly instructionSet?: InstructionSet;
   readonly cie: CieFields;
+  /** Nothing unwinds at run time, so only debuggers get a description of frames. */
+  readonly lacksUnwindTables?: boolean;
   /** The machine's numbers in ELF, if its objects can be saved in that format. */
   readonly elf?: ElfMachine;
   /** The same for COFF. */

@@ -128,6 +128,8 @@ export interface FrameLowering {
   readonly resetUnwinding?: (frame: Frame) => readonly Instruction[] | undefined;
   /** The bytes below the stack pointer where a leaf may keep its locals, unless one of its forms `usesStack`. */
   readonly redZoneBytes?: number;
+  /** Set if the machine gives each call a frame below a pointer that never moves: how many bytes that has. */
+  readonly givenBytes?: (lowering: Lowering) => number;
   /** Set if the frame pointer is the cheaper base: how far from either pointer an offset is still short. */
   readonly shortReach?: number;
   /**

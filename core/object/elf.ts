@@ -17,6 +17,8 @@ export interface ElfMachine {
   readonly flags?: (module: Module) => number;
   /** With `rela`, a relocation holds its addend. With `rel`, the field does, as its `FixupInfo` says. */
   readonly addends: "rel" | "rela";
+  /** A relocation names no local symbol, but its section, with the symbol's offset in the addend. */
+  readonly namesLocalsBySection?: boolean;
   /** The relocation type for each kind of fixup that has one, `DataFixup`s included. */
   readonly relocations: ReadonlyMap<FixupKind, number>;
   /** Adds the sections and symbols that the machine's files have of their own. */

@@ -5,10 +5,14 @@
  * @module
  */
 
+import type { BodyDebugInfo } from "../ir/debug/info.ts";
 import type { DataLayout } from "../ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../ir/module.ts";
+import type { Instruction } from "../machine/code.ts";
 import type { Directives } from "../machine/directives.ts";
+import type { Position } from "../support/refusal.ts";
 import type { CompileOptions } from "../target/options.ts";
+import type { Unit } from "../target/target.ts";
 import type { ObjectFile, ObjectFileFormat } from "./file.ts";
 import type { ImageFormat, ImageRequest } from "./image.ts";
 import type { Section } from "./section.ts";
@@ -29,6 +33,30 @@ export type FormatFamily = "elf" | "machO" | "coff";
 export interface Prefix {
   readonly bytes: number;
   readonly write: () => void;
+}
+
+/** A function with debug information, whose code is about to be written. */
+export interface Written {
+  readonly out: Writer;
+  readonly name: string;
+  /** The label at its start. */
+  readonly start: string;
+  /** Labels that are free for use. */
+  readonly labelFor: (index: number) => string;
+  readonly debug: BodyDebugInfo;
+}
+
+/** Is told of each instruction before it is written, with its position in the IR. Its notes are plain data. */
+export interface NoteTaker<Notes> {
+  readonly before: (instruction: Instruction, position: Position) => void;
+  readonly notes: Notes;
+}
+
+/** Debug information in a form of a format's own, besides DWARF. */
+export interface OwnDebugInfo<Notes = unknown> {
+  noteTaker(written: Written): NoteTaker<Notes>;
+  /** Goes after all functions, and is given their notes. */
+  write(out: Writer, functions: readonly Notes[], unit: Unit): void;
 }
 
 /** How a module is laid out in sections and symbols. */
@@ -99,6 +127,8 @@ export interface ObjectFormat {
 
   /** DWARF's `debug_info` section for "info", and so on. */
   readonly debugSection: (name: string) => Section;
+  /** It may be loaded on demand. */
+  readonly ownDebugInfo?: () => OwnDebugInfo;
   /** The system's linker leaves debug sections in their object files, so an offset into one counts from the module's part. */
   readonly keepsDebugApart: boolean;
   /** Set if debug sections have addresses, so that an offset into one must be asked for as such. */

@@ -22,6 +22,8 @@ export interface InRegister {
   readonly narrowed?: (registers: RegisterClass) => RegisterClass;
   /** The pairs that will do for a value of two words. The first of each takes the word at the lower address. */
   readonly pairs?: readonly RegisterPair[];
+  /** Is handed on to `spell`, where the constraint decides how the register is written. */
+  readonly modifier?: string;
   /** For an output that is a condition: the template that sets operand `index` to it, after the template. */
   readonly setBy?: (index: number) => string;
 }
@@ -67,6 +69,8 @@ export type PlacedOperand =
     readonly bits: number;
     /** `NO_REGISTER` if the allocator chooses. */
     readonly fixed: Register;
+    /** That of its constraint. */
+    readonly modifier?: string;
     /** The form's operand for the second register of a pair. */
     readonly second?: number;
   }

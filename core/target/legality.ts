@@ -184,6 +184,12 @@ export interface Legality {
   readonly longDouble: ValueType;
   /** A misaligned access traps or is slow, so none is made out of aligned ones. */
   readonly needsAlignment?: boolean;
+  /** No load is narrowed, and no accesses are merged: what is allowed may depend on an access's size. */
+  readonly keepsAccessWidths?: boolean;
+  /** A select is a branch anyway, so no work is moved out of a branch to make one. */
+  readonly lacksSelects?: boolean;
+  /** There is no indirect jump, so each `switch` is a search. */
+  readonly lacksJumpTables?: boolean;
   /** Nothing else runs in the same memory, so atomic operations are ordinary ones. */
   readonly hasOneThread?: boolean;
   /** An access adds its offset without wrapping round, so sums within an object are flagged `nuw`. */

@@ -53,6 +53,8 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly codeModel?: CodeModel;
   /** On x86-64, under the medium and large models, a variable of more bytes lies in a large section. */
   readonly largeDataThreshold?: number;
+  /** On BPF, the most bytes in a frame, for a system that gives more than Linux's 512. */
+  readonly bpfStackSize?: number;
   /** What the stack is aligned to at each call, in bytes; by default as the module says, and failing that the ABI. */
   readonly stackAlignment?: number;
   /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */

@@ -7,6 +7,7 @@ import { AVX512_TOOLS, IS_NATIVE } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
+import { bpf } from "../targets/bpf/board.ts";
 import { MSP430 } from "../targets/msp430/simulator.ts";
 import { rv32, rv32For } from "../targets/riscv/board.ts";
 import {
@@ -290,6 +291,21 @@ export const MACHINES: Record<string, Machine> = {
     batchSize: 50,
     tools: [],
     run: runPtx,
+  },
+  bpf: {
+    triple: "bpfel",
+    // Few random programs fit in Linux's 512 bytes of stack.
+    processors: [{ cpu: "v3" }, { cpu: "v4", triple: "bpfeb" }, { cpu: "v1", uses: { atomics: false } }, {
+      cpu: "v2",
+      features: features("alu32 allows-misaligned-mem-access"),
+      uses: { atomics: false },
+    }].map((processor) => ({ ...processor, bpfStackSize: 0x8000 })),
+    fileTypes: ["obj", "asm"],
+    uses: { alignment: true, atomics: true, globals: true, arrayLoops: true, assemblyJumps: true, isConfined: true, floats: [] },
+    share: 2,
+    batchSize: 20,
+    tools: bpf().tools,
+    run: boardRunner(bpf),
   },
   msp430: {
     triple: "msp430",

@@ -83,7 +83,7 @@ function difference(line: string, expected: string) {
 /** Instructions and alignments: the lines of assembly that make bytes of code. */
 function codeOf(source: string, options: Trial["options"]) {
   const assembly = unwrap(compile(source, { ...options, fileType: "asm" }));
-  return assembly.match(/^\t([a-z@]|\.p2align).*/gm) ?? [];
+  return assembly.replace(/\.section\s+\.BTF[^]*/, "").match(/^\t([a-z@*]|\.p2align).*/gm) ?? [];
 }
 
 /** How debug information changes the code, which it must not. */

@@ -34,6 +34,8 @@ export interface ProgramFeatures {
   readonly addressSpaces?: readonly number[];
   /** `asm goto` whose text is empty, so that it always falls through. */
   readonly assemblyJumps?: boolean;
+  /** No `indirectbr`, and no local variable that is aligned to more than 8 bytes. */
+  readonly isConfined?: boolean;
   /** Counted loops over arrays in the buffer, and unrolled ones, which may be vectorized. */
   readonly arrayLoops?: boolean;
   /** Global variables. */

@@ -79,7 +79,7 @@ function spellInAnySpace(w: ProgramWriter, address: Address): string {
 }
 
 function loadVariable(w: ProgramWriter, from: Variable): Value {
-  return w.let(from.type, `load ${spell(from.type)}, ptr ${addressOf(w, from)}, align ${BASE_ALIGN}`);
+  return w.let(from.type, `load ${spell(from.type)}, ptr ${addressOf(w, from)}, align ${variableAlign(w)}`);
 }
 
 export function load(w: ProgramWriter, type: ValueType): Value {
@@ -111,14 +111,18 @@ export function observeVariables(w: ProgramWriter): void {
   for (const each of w.variables) w.part(() => observe(w, loadVariable(w, each)));
 }
 
+function variableAlign({ features }: ProgramWriter): number {
+  return features.isConfined ? 8 : BASE_ALIGN;
+}
+
 /** Only in the entry block, and not within a part. */
 export function declareVariable(w: ProgramWriter): void {
   const { dice, features, draft } = w;
   const type = dice.oneIn(3) ? integer(dice.pick([64, 128, 256])) : draft.type();
   const isThreadLocal = features.threadLocals && dice.oneIn(4);
   if (!isThreadLocal && !(features.globals && dice.oneIn(4))) {
-    const name = w.letOpaque(`alloca ${spell(type)}, align ${dice.oneIn(10) ? 64 : BASE_ALIGN}`);
-    w.write(`store ${operand(w, type)}, ptr ${name}, align ${BASE_ALIGN}`);
+    const name = w.letOpaque(`alloca ${spell(type)}, align ${dice.oneIn(10) && !features.isConfined ? 64 : variableAlign(w)}`);
+    w.write(`store ${operand(w, type)}, ptr ${name}, align ${variableAlign(w)}`);
     w.variables.push({ type, name, kind: "plain" });
     return;
   }
@@ -135,7 +139,7 @@ export function store(w: ProgramWriter): void {
   const writable = w.variables.filter(({ kind }) => kind !== "constant");
   if (writable.length > 0 && !w.dice.oneIn(3)) {
     const target = w.dice.pick(writable);
-    return w.write(`store ${expression(w, target.type)}, ptr ${addressOf(w, target)}, align ${BASE_ALIGN}`);
+    return w.write(`store ${expression(w, target.type)}, ptr ${addressOf(w, target)}, align ${variableAlign(w)}`);
   }
   const stored = storable(w, operand(w, w.draft.type()));
   w.write(`store ${stored}, ${spellInAnySpace(w, randomAddress(w, storeBytes(stored.type), true))}`);

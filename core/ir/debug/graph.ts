@@ -121,16 +121,18 @@ export function hasKnownVersion(flags: Module["flags"]): boolean {
 export function moduleDebugInfo(
   listed: readonly LazyNode[],
   files: readonly LazyNode[],
-  attachments: (global: Global) => readonly LazyNode[],
+  attachments: (global: Global, kind: string) => readonly LazyNode[],
   nodeAt: ModuleDebugInfo["nodeAt"],
 ): ModuleDebugInfo | undefined {
   for (const unit of listed) expectKind(unit, "DICompileUnit", 'a member of "llvm.dbg.cu"', unit.position);
   const units = [...new Set(listed)].filter(({ fields }) => fields.emissionKind !== undefined);
   const attachedTo = (global: Global): DebugNode[] => {
     const kind = global.kind === "function" ? "DISubprogram" : "DIGlobalVariableExpression";
-    return attachments(global).map((node) =>
+    return attachments(global, "dbg").map((node) =>
       expectKind(node, kind, `the "!dbg" of "@${global.name}"`, global.position)
     );
   };
-  return units.length === 0 ? undefined : { units, files, attachedTo, nodeAt };
+  const accessedTypeOf = (global: Global): DebugNode | undefined =>
+    global.kind === "variable" ? attachments(global, "llvm.preserve.access.index")[0] : undefined;
+  return units.length === 0 ? undefined : { units, files, attachedTo, accessedTypeOf, nodeAt };
 }

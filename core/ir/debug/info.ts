@@ -56,6 +56,8 @@ export interface ModuleDebugInfo {
   readonly files: readonly DebugNode[];
   /** A variable's `DIGlobalVariableExpression`s, or a function's `DISubprogram`. */
   readonly attachedTo: (global: Global) => readonly DebugNode[];
+  /** The type in a variable's `!llvm.preserve.access.index`. */
+  readonly accessedTypeOf?: (global: Global) => DebugNode | undefined;
   /** The node with an `id` that some thread has met in this module. */
   readonly nodeAt: (id: number) => DebugNode;
 }

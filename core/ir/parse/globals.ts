@@ -143,7 +143,7 @@ function readAttachment(reader: Reader, common: Common): void {
   if (kind === "dbg") {
     const mentions = reader.debugAttachments;
     (mentions.get(common.index) ?? mentions.set(common.index, []).get(common.index)!).push(reader.start);
-  }
+  } else if (kind === "llvm.preserve.access.index") reader.accessedTypes.set(common.index, [reader.start]);
   const node = skipMetadata(reader);
   const resume = reader.start;
   const attachment = objectAttachment(kind, node, (tuple) => readTuple(reader, tuple));

@@ -42,6 +42,8 @@ export class Reader extends Scanner {
   tagAt: TagReader | undefined = undefined;
   /** Where each global's `!dbg` attachments are written, by its index. */
   readonly debugAttachments: Map<number, Position[]> = new Map();
+  /** The same for `!llvm.preserve.access.index`. */
+  readonly accessedTypes: Map<number, Position[]> = new Map();
   /** Set for a module with debug information. Given a function's index and position, it starts notes on its body. */
   notesFor: ((index: number, position: Position) => BodyNotes | undefined) | undefined = undefined;
   /** The debug information of the body that is being read, if it has any. */

@@ -17,6 +17,7 @@ export interface Executor {
   /** The statement that is being read. */
   origin: Origin;
   readonly comment: string;
+  readonly instructionStart?: RegExp;
   constant(cursor: Cursor): bigint;
   isDefined(name: string): boolean;
   label(name: string, isNumeric: boolean): void;
@@ -60,7 +61,7 @@ export class Expander {
   /** Assembles text whose conditionals and bodies all end within it. */
   run(text: string, positionOf: (line: number) => Position): Outcome {
     const { executor } = this;
-    const upcoming = splitStatements(text, executor.comment).reverse();
+    const upcoming = splitStatements(text, executor.comment, executor.instructionStart).reverse();
     const conditionals: Conditional[] = [];
     for (let statement; (statement = upcoming.pop());) {
       const current = statement;

@@ -113,6 +113,10 @@ export class ModuleAssembler implements Assembler, Executor {
     return this.dialect.comment;
   }
 
+  get instructionStart(): RegExp | undefined {
+    return this.dialect.instructionStart;
+  }
+
   /** Whether the current buffer starts its section. */
   get hasSectionOffsets(): boolean {
     return this.writer === this.header;
@@ -124,6 +128,7 @@ export class ModuleAssembler implements Assembler, Executor {
       refuse("Cannot assemble for this target: use -filetype=asm and an assembler", positionOf(0));
     this.dialect = dialectFor(this);
     this.#expander.run(text, positionOf);
+    blaming(this.origin, () => this.dialect.finish?.());
   }
 
   assemble(text: string): void {
@@ -131,7 +136,9 @@ export class ModuleAssembler implements Assembler, Executor {
   }
 
   execute(cursor: Cursor): void {
-    const assigned = cursor.sees(ASSIGNMENT) ? cursor.name() : undefined;
+    const { instructionStart } = this.dialect;
+    const isAssignment = cursor.sees(ASSIGNMENT) && !(instructionStart && cursor.sees(instructionStart));
+    const assigned = isAssignment ? cursor.name() : undefined;
     const word = assigned ?? cursor.word() ?? "";
     const name = word.toLowerCase();
     if (assigned !== undefined) {

@@ -4,6 +4,8 @@
  * @module
  */
 
+import { Cursor } from "../../../core/assembler/cursor.ts";
+
 /** An instruction, a directive, an assignment, or a label with its colon. */
 export interface Statement {
   readonly text: string;
@@ -16,8 +18,8 @@ export interface Statement {
 const PIECE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'(?:\\.|[^\\\n])'|\/\*[^]*?(?:\*\/|$)|%%|[\w .,()\t-]+|[^]/y;
 const LABEL = /\s*([\w.$\x80-\uffff]+|"[^"\\]*(?:\\.[^"\\]*)*")\s*:/y;
 
-/** `comment` is the machine's own start of a comment. */
-export function splitStatements(source: string, comment: string): Statement[] {
+/** `comment` is the machine's own start of a comment. What starts as `instructionStart` says is no label. */
+export function splitStatements(source: string, comment: string, instructionStart?: RegExp): Statement[] {
   // On Apple's arm64 a semicolon starts a comment.
   const separator = comment === ";" ? "%%" : ";";
   const statements: Statement[] = [];
@@ -28,6 +30,7 @@ export function splitStatements(source: string, comment: string): Statement[] {
   function close(): void {
     let start = 0;
     for (let label; (LABEL.lastIndex = start, label = LABEL.exec(text)); start = LABEL.lastIndex) {
+      if (instructionStart && new Cursor(text.slice(start)).sees(instructionStart)) break;
       statements.push({ text: `${label[1]}:`, line, isLabel: true });
     }
     const rest = text.slice(start).trim();

@@ -39,6 +39,8 @@ export function openDebugSections(out: Writer, unit: Unit): void {
   const { units } = unit.module.debug!;
   const setting = settingOf(unit);
   if (setting.describedUnits.size === 0) return;
+  // The join cannot wait for a part.
+  setting.format.ownDebugInfo?.();
   const { format, files, version } = setting;
   // Without a file 0 to name the directory, an assembler may take relative paths from wherever it runs.
   const needsWholePaths = version < 5 && !out.measure;
@@ -169,4 +171,5 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     out.section(setting.format.debugSection(name));
     out.define(setting.label(`${name}_end`));
   }
+  setting.format.ownDebugInfo?.().write(out, shares.map(({ notes }) => notes), unit);
 }

@@ -7,7 +7,8 @@
 
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
-import type { Code } from "../../../core/machine/code.ts";
+import type { Code, Instruction } from "../../../core/machine/code.ts";
+import type { NoteTaker } from "../../../core/object/format.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import type { Point } from "../../debug/places.ts";
@@ -49,6 +50,8 @@ export interface FunctionShare {
   readonly fragment: Fragment;
   /** Set if the function's writer was not given them. */
   readonly rows: KeptRows | undefined;
+  /** For the format's own debug information. */
+  readonly notes: unknown;
 }
 
 /** Is told of each instruction as that is written. */
@@ -59,6 +62,8 @@ export class FunctionDescriber {
   readonly #section: string | undefined;
   readonly #keeper: RowKeeper | undefined;
   readonly #vanished: ReturnType<typeof vanishedLines> | undefined;
+  readonly #taker: NoteTaker<unknown> | undefined;
+  readonly #instructions: readonly Instruction[];
   readonly #tree: ScopeTree;
   readonly #context: UnitContext;
   readonly #entries: FragmentWriter;
@@ -90,6 +95,10 @@ export class FunctionDescriber {
     this.#section = section?.group || section?.unique ? undefined : section?.name;
     this.#keeper = setting.hasOwnLineTables ? new RowKeeper(out, names) : undefined;
     this.#rows = new RowWriter(this.#keeper ?? out, debug, setting);
+    const labelFor = (index: number): string => names.label("DN", index);
+    const { name } = lowering.function;
+    this.#taker = setting.format.ownDebugInfo?.().noteTaker({ out, name, start: names.start, labelFor, debug });
+    this.#instructions = this.#taker ? code.blocks.flatMap(({ instructions }) => instructions) : [];
   }
 
   #wantLabels({ ranges, variables, labels }: Scope): void {
@@ -110,6 +119,7 @@ export class FunctionDescriber {
   }
 
   before(point: Point): void {
+    this.#taker?.before(this.#instructions[point], this.#positions[point]);
     const vanished = this.#vanished?.get(point);
     if (vanished) this.#rows.passThrough(vanished);
     if (this.#labels.nextCode[point] !== point) return;
@@ -143,6 +153,7 @@ export class FunctionDescriber {
       section: this.#section,
       fragment: this.#entries.packed(),
       rows: this.#keeper?.finish(),
+      notes: this.#taker?.notes,
     };
   }
 

@@ -176,12 +176,13 @@ class Gatherer {
   }
 
   #relocation(offset: number, kind: FixupKind, text: string, addend: bigint | number): Relocation {
-    const { section: draft, offset: value, standsFor, type, isAtEnd } = this.#name(text);
+    const { section: draft, offset: value, standsFor, type, isAtEnd, binding } = this.#name(text);
     if (standsFor) return this.#relocation(offset, kind, standsFor, addend);
     const via = viaOf(kind, this.#encoding.fixups);
     const isPlain = (via === "address" || via === "call") && type !== "indirectFunction" &&
       !this.#encoding.fixups.get(kind)?.needsSymbol;
-    if (!this.#isPrivate(text) || !isPlain || movesLabels(draft!.section)) {
+    const isBySection = this.#encoding.elf?.namesLocalsBySection && draft && !binding;
+    if (!isPlain || !isBySection && (!this.#isPrivate(text) || movesLabels(draft!.section))) {
       return { offset, kind, symbol: this.#symbolFor(text, via === "thread"), addend };
     }
     const fromSection = typeof addend === "number" ? addend + value! : addend + BigInt(value!);

@@ -99,7 +99,7 @@ function stepFor(line: Line, target: ObjectTarget): Step | undefined {
   const { kind, opcode, mnemonic, operands } = line;
   const hole = opcode.find((segment) => typeof segment !== "string");
   if (hole?.holds === "symbol") return (all, out) => out.label(labelOf(all[hole.index] as Displacement, out));
-  if (hole) return conditionalStep(line, hole, target);
+  if (hole?.holds === "condition") return conditionalStep(line, hole, target);
   if (kind === "label") return /^\d+$/.test(mnemonic) ? (_, out) => out.place(mnemonic) : undefined;
   if (mnemonic === ".byte" && operands.every((tokens) => tokens.length === 1 && numberIn(tokens))) {
     const bytes = operands.map((operand) => Number(numberIn(operand)));

@@ -313,11 +313,13 @@ export class ObjectWriter implements Writer, LineBuffer {
     const start = this.#find(label).at;
     const end = last?.at ?? code.size;
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
-    target.file.unwindTables.writeFunction(
-      this,
-      { label, section: code.section, size: end - start, handling, isOpaque, changes },
-      target,
-    );
+    if (!target.encoding.lacksUnwindTables) {
+      target.file.unwindTables.writeFunction(
+        this,
+        { label, section: code.section, size: end - start, handling, isOpaque, changes },
+        target,
+      );
+    }
     this.#afterTables = this.#buffer;
     if (forDebuggers) {
       const changes = forDebuggers.map(({ point, ops }) => ({ offset: point.at - start, ops }));

@@ -44,7 +44,7 @@ export function buildSwitch(b: DagBuilder, lowering: Lowering, source: Switch): 
 
 /** Three branches settle four cases, and are predicted sooner than an indirect jump. */
 function fewestForTable({ function: owner, target }: Lowering): number {
-  if (owner.signature.attributes.get("no-jump-tables") === "true") return Infinity;
+  if (owner.signature.attributes.get("no-jump-tables") === "true" || target.legality.lacksJumpTables) return Infinity;
   return target.predictsBranches ? 5 : 4;
 }
 

@@ -223,7 +223,9 @@ class Assigner {
     if (places.length < count) {
       if (type.kind === "scalable") refuse(`Cannot pass ${type.name}: no register is left for it`, NO_POSITION);
       if (rule.exhausts) this.#exhaust(rule);
-      const stored = this.#isPacked && type !== this.lowering.pointer ? packedType(type, value) : rule.typeOnStack?.(situation) ?? type;
+      const stored = this.#isPacked && type !== this.lowering.pointer
+        ? packedType(type, value)
+        : rule.typeOnStack?.(situation) ?? type;
       const bytes = rule.bytesOnStack ?? nextPowerOfTwo(storeBytes(stored));
       const align = rule.alignOnStack?.(situation) ?? Math.min(stackAlign, nextPowerOfTwo(bytes * count));
       const slot = this.#isPacked ? 1 : stackSlotBytes;

@@ -120,8 +120,20 @@ export function planFrame(code: Code, lowering: NativeLowering, usage: Usage = s
     ? alignUp(saveBytes + top, stackAlign)
     : saveBytes;
   const isLeaf = !hasCalls && !isDynamic && !realign && outgoingBytes === 0;
+  const given = machine.frame.givenBytes?.(lowering);
+  if (given !== undefined && (depth > given || realign)) {
+    const what = realign ? `aligned to ${realign} bytes` : `of ${depth} bytes`;
+    refuse(
+      `Cannot lay out a stack frame ${what}: the machine gives ${given}, aligned to ${lowering.target.abi.stackAlign}`,
+      lowering.function.position,
+    );
+  }
   /** How much of the frame lies below the stack pointer. */
-  const sunk = isFrameless ? depth : isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
+  const sunk = isFrameless || given !== undefined
+    ? depth
+    : isLeaf && fitsRedZone(code, depth - saveBytes, lowering)
+    ? depth - saveBytes
+    : 0;
   const limit = 2 ** (Math.min(lowering.pointer.bits, 32) - 1);
   if (depth + realign + incomingBytes >= limit) {
     refuse(

@@ -45,6 +45,7 @@ class Rebuild extends Walk {
 }
 
 export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
+  if (lowering.target.legality.lacksSelects) return dag;
   for (let round = 0; round < MOST_ROUNDS && optimizes(lowering); round++) {
     let blocks: Block[] | undefined;
     let idCount = dag.idCount;

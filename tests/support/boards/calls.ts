@@ -1,7 +1,15 @@
 /** Calls between our code and llc's with random signatures, on a board that has half a megabyte of memory. */
 
 import { assert, join } from "../../deps.ts";
-import { calleeFor, callerFor, DECLARATIONS, describe, LOG_BYTES, type Palette, type Signature } from "../signatures.ts";
+import {
+  calleeFor,
+  callerFor,
+  DECLARATIONS,
+  describe,
+  LOG_BYTES,
+  type Palette,
+  type Signature,
+} from "../signatures.ts";
 import { inFolder } from "../toolchain.ts";
 import { type Board, compileFor, irOf, objectFromLlc, objectOf, runOn } from "./board.ts";
 

@@ -89,7 +89,9 @@ function atomicHelpers(bytes) {
     store: update((_, __, value) => value),
     exchange: update((_, __, value) => value),
     fetch_nand: update((f, old, value) => f.xor(f.and(old, value), -1)),
-    ...Object.fromEntries(["add", "sub", "and", "or", "xor"].map((op) => [`fetch_${op}`, update((f, a, b) => f[op](a, b))])),
+    ...Object.fromEntries(
+      ["add", "sub", "and", "or", "xor"].map((op) => [`fetch_${op}`, update((f, a, b) => f[op](a, b))]),
+    ),
     compare_exchange: {
       type: ir.signature(ir.i32, [ir.ptr, ir.ptr, type]),
       build({ f }, address, expected, value) {

@@ -38,6 +38,16 @@ export function checkReports(board: Board, name: string, settings: CompileOption
   });
 }
 
+/** Checks the board itself, on llc's code. */
+export function checkLlcAlone(board: Board, name: string) {
+  return inFolder(async (folder) => {
+    const input = join(folder, "whole.ll");
+    await Deno.writeTextFile(input, await irOf(board, sourceOf(name), "-O2"));
+    const object = await objectFromLlc(board, input, join(folder, "theirs.o"));
+    assert.deepEqual(await reportsOf(board, [object], folder), await reportsOfHost(board, name, folder), name);
+  });
+}
+
 async function codeBytes(objects: string[]) {
   const sections = (await execute(["llvm-size-22", "-A", ...objects])).matchAll(/^\.text\S* +(\d+)/gm);
   return sections.reduce((sum, [, bytes]) => sum + Number(bytes), 0);

@@ -69,7 +69,12 @@ for (const extensions of [[...EXTENSIONS, "c"], EXTENSIONS]) {
       // For a 16-bit instruction by name, we may take another with the same effect.
       const isOther = /^c\.(.*, not (?![\da-f]+$)|addi \w+, 0:|addi16sp sp, -16:)/;
       assert.deepEqual(differences.filter((line) => !isOther.test(line)).slice(0, 40), []);
-      assert.deepEqual([...MNEMONICS].filter((name) => isMeant(name) && !ONLY_RV32.test(name) && !agreed.has(name) && !BRANCHES.test(name)), []);
+      assert.deepEqual(
+        [...MNEMONICS].filter((name) =>
+          isMeant(name) && !ONLY_RV32.test(name) && !agreed.has(name) && !BRANCHES.test(name)
+        ),
+        [],
+      );
       assert(count > 4000, `only ${count} samples were taken`);
     },
   );

@@ -9,7 +9,7 @@ export default {
   mcFlags: ["-mattr=+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+zfh,+v,+zbc,+zkn,+zks"],
   leastForms: 200,
   modules: [[rareInstructions([]), { features: undefined }]],
-  includes: (_, { operands }) => operands.every((spec) => spec.class !== RV32.general) ,
+  includes: (_, { operands }) => operands.every((spec) => spec.class !== RV32.general),
   conditions: [0, 1, 4, 5, 6, 7],
   symbol: ({ text }) => ({ symbol: runtimeSymbol(/tls|tprel/i.test(text) ? "own" : "away") }),
   // This only marks what a linker may relax, which we never ask for.

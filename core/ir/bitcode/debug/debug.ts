@@ -48,15 +48,15 @@ export function readDebugInfo(
   /** Finding one takes a pass over the body. */
   const subprograms = new Map<BitBlock, readonly LazyNode[]>();
 
-  function attachedIn(pairs: readonly number[], nodes: BlockNodes): LazyNode[] {
-    return pairs.flatMap((node, i) => i % 2 === 1 && kindAt(tables, pairs[i - 1]) === "dbg" ? [nodes.node(node)] : []);
+  function attachedIn(pairs: readonly number[], nodes: BlockNodes, kind = "dbg"): LazyNode[] {
+    return pairs.flatMap((node, i) => i % 2 === 1 && kindAt(tables, pairs[i - 1]) === kind ? [nodes.node(node)] : []);
   }
 
-  function attached({ index }: Global): readonly LazyNode[] {
+  function attached({ index }: Global, kind: string): readonly LazyNode[] {
     const entity = outline.globals[index];
     const { body, valueId } = entity;
     return placing(entity, () => {
-      if (!body) return attachedIn(metadata.ofGlobals.get(valueId) ?? [], shared);
+      if (!body) return attachedIn(metadata.ofGlobals.get(valueId) ?? [], shared, kind);
       if (!subprograms.has(body)) {
         subprograms.set(body, attachedIn(ownAttachments(outline.stream, body), own.get(body)!));
       }

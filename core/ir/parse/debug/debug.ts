@@ -29,11 +29,17 @@ export function readDebugInfo(
     reader.seek(mention);
     return nodes.node(nodes.takeId());
   };
-  const attached = (index: number): LazyNode[] => reader.debugAttachments.get(index)?.map(mentionedAt) ?? [];
+  const attached = (index: number, kind = "dbg"): LazyNode[] =>
+    (kind === "dbg" ? reader.debugAttachments : reader.accessedTypes).get(index)?.map(mentionedAt) ?? [];
   const units = (mentionedAt(list).fields.members ?? []).map((unit) =>
     unit instanceof LazyNode ? unit : malformed('"llvm.dbg.cu" must list nodes', list)
   );
-  const info = moduleDebugInfo(units, nodes.files(), ({ index }) => attached(index), (id) => nodes.node(id));
+  const info = moduleDebugInfo(
+    units,
+    nodes.files(),
+    ({ index }, kind) => attached(index, kind),
+    (id) => nodes.node(id),
+  );
   if (info === undefined) return undefined;
   const listed = new Set(info.units);
   reader.notesFor = (index, position) => {

@@ -108,7 +108,7 @@ export class Binding {
     } else if (place.kind === "register") {
       const fixed = collected.pin(place);
       const index = collected.define(place.carrier, fixed, isEarly, place.narrowed);
-      this.placed[number] = { kind: "register", index, bank: place.bank, bits, fixed };
+      this.placed[number] = { kind: "register", index, bank: place.bank, bits, fixed, modifier: place.modifier };
       if (place.setBy) this.conditions.push(place.setBy(index));
     }
   }
@@ -137,7 +137,7 @@ export class Binding {
       case "register": {
         const fixed = collected.pin(place);
         const index = collected.read(this.#carry(this.#input(operand), place.carrier), fixed, place.narrowed);
-        return { kind: "register", index, bank: place.bank, bits, fixed };
+        return { kind: "register", index, bank: place.bank, bits, fixed, modifier: place.modifier };
       }
       case "pair": {
         const pair = collected.pinPair(place.pairs);

@@ -95,7 +95,8 @@ function loadWhole(
   const spare = held.bits - bits;
   const op = spare === 0 ? Op.load : Op.zextLoad;
   const attribute = spare === 0 ? 0 : bits;
-  if (!allowsAlignment(context.lowering.target.legality, bytes, access.align)) return undefined;
+  const { legality } = context.lowering.target;
+  if (legality.keepsAccessWidths || !allowsAlignment(legality, bytes, access.align)) return undefined;
   if (!context.allowsAccess(lowest, { op, type: held, attribute })) return undefined;
   if (isSwapped && !(context.allows(Op.bswap, held, held) && context.allows(Op.lshr, held, held))) return undefined;
   const loaded = b.node(op, held, [address], attribute, access);

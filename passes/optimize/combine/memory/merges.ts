@@ -35,6 +35,7 @@ export type Fates = Map<number, Merge | "dead">;
 export function widestMerge(run: readonly Node[], first: number, dag: Dag, lowering: Lowering): Merge | undefined {
   const widest = widestMove(lowering);
   const { legality } = lowering.target;
+  if (legality.keepsAccessWidths) return undefined;
   let best: Merge | undefined;
   let bytes = bytesInMemory(run[first]);
   for (let last = first + 1; last < run.length; last++) {

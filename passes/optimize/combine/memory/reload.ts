@@ -48,6 +48,7 @@ function loadAgain(
     offset !== 0 && !(context.allows(Op.add, address.type, address.type) && context.allows(Op.constant, address.type))
   ) return undefined;
   const { legality } = context.lowering.target;
+  if (legality.keepsAccessWidths && bits !== bitsInMemory(load)) return undefined;
   // A load that is misaligned already has yet to be split by legalization, which would split this part too.
   const wasAligned = allowsAlignment(legality, bitsInMemory(load) / 8, whole.align);
   if (wasAligned && !allowsAlignment(legality, bits / 8, part.align)) return undefined;
