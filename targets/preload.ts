@@ -50,6 +50,7 @@ import * as mipsDialect from "./mips/encoding/dialect.ts";
 import * as mipsEncoder from "./mips/encoding/encoding.ts";
 import * as mipsState from "./mips/state.ts";
 import * as mips from "./mips/target.ts";
+import * as msp430Encoder from "./msp430/encoding.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
 import { MACHINE_PARTS } from "./registry.ts";
@@ -214,6 +215,7 @@ MACHINE_PARTS.sparc64.supply(sparc64);
 sparc64.ENCODER.supply(sparc64Encoder);
 sparc64.STATE.supply(sparc64State);
 MACHINE_PARTS.msp430.supply(msp430);
+msp430.ENCODER.supply(msp430Encoder);
 MACHINE_PARTS.nvptx64.supply(nvptx64);
 
 MACHINE_PARTS.bpf.supply(bpf);

@@ -29,7 +29,7 @@ import { legalityFor } from "./legality.ts";
 import { branchingFor, controlPatterns } from "./patterns/control.ts";
 import { addressFragment, integerPatterns } from "./patterns/integer.ts";
 import { OFFSETS, REGISTERS } from "./registers.ts";
-import { relocatedPatterns } from "./relocatable.ts";
+import { relocatableOf, relocatedPatterns } from "./relocatable.ts";
 import { SYNTAX } from "./syntax.ts";
 
 export const BTF = onDemand(() => import("./btf/btf.ts"), "rare");
@@ -40,6 +40,8 @@ const FORMAT: ObjectFormat = {
   ...ELF,
   honours: ELF.honours!.filter((name) => name !== "prefix" && name !== "func_sanitize"),
   libraryName: undefined,
+  openModule: (out, module) =>
+    ELF.openModule(out, { ...module, globals: module.globals.filter((global) => !relocatableOf(global)) }),
   closeModule: writeNamedMetadata,
   ownDebugInfo: () => BTF.get().BTF_INFO,
 };

@@ -7,7 +7,7 @@
 import { plainAssembly, type Target } from "../kit/mod.ts";
 import { GENERAL } from "./registers.ts";
 
-function registerNamed(name: string): number | undefined {
+export function registerNamed(name: string): number | undefined {
   const number = /^r(\d|1[0-5])$/.test(name) ? Number(name.slice(1)) : ["pc", "sp", "sr", "cg"].indexOf(name);
   return number < 0 ? undefined : number;
 }

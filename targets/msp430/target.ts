@@ -5,7 +5,7 @@
  * @module
  */
 
-import { ASSEMBLY, block, ELF, flipping, form, type Machine, type Target } from "../kit/mod.ts";
+import { ASSEMBLY, block, ELF, flipping, form, type Machine, OBJECT, onDemand, type Target } from "../kit/mod.ts";
 import { abi } from "./abi.ts";
 import { FRAME, stackStepOf } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -15,6 +15,8 @@ import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { REACH, SYNTAX } from "./syntax.ts";
+
+export const ENCODER = onDemand(() => import("./encoding.ts"), "rare");
 
 const MACHINE: Machine = {
   registers: REGISTERS,
@@ -28,6 +30,7 @@ const MACHINE: Machine = {
   stackStepOf,
   peephole,
   syntax: SYNTAX,
+  encoding: () => ENCODER.get().ENCODING,
 };
 
 function build(): Target {
@@ -40,7 +43,7 @@ function build(): Target {
     abi: abi(),
     selection: patterns,
     inlineAssembly: inlineAssembly(),
-    backEnds: { asm: ASSEMBLY },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: MACHINE,
     format: ELF,
   };

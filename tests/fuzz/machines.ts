@@ -310,7 +310,7 @@ export const MACHINES: Record<string, Machine> = {
   msp430: {
     triple: "msp430",
     processors: [{}],
-    fileTypes: ["asm"],
+    fileTypes: ["obj", "asm"],
     uses: { ...ANYWHERE, floats: [] },
     share: 2,
     // A batch must fit in 64 KiB.

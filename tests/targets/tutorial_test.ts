@@ -33,7 +33,7 @@ toolTest(
       const { default: mine } = await import(await writeTarget(folder)), { helpers } = stockTarget("msp430").abi;
       const target = { ...mine, abi: { ...mine.abi, helpers } };
       for (const name of ["arithmetic", "structs", "variadic", "switches"]) {
-        await checkReports(MSP430, name, [{ target }]);
+        await checkReports(MSP430, name, [{ target, fileType: name === "structs" ? "asm" : "obj" }]);
       }
     }),
 );

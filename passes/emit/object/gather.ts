@@ -301,7 +301,7 @@ function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chu
   const before = new ObjectWriter(target, "before");
   const after = new ObjectWriter(target, "after");
   for (const personality of new Set(chunks.flatMap(({ personalities }) => personalities))) {
-    target.file.unwindTables.writeShared(before, personality, target);
+    if (!target.encoding.lacksUnwindTables) target.file.unwindTables.writeShared(before, personality, target);
   }
   const paths = chunks.flatMap(({ sourceFiles }) => sourceFiles);
   if (paths.length > 0) {

@@ -19,6 +19,7 @@ import {
   type Expression,
   fits,
   flipping,
+  type Form,
   form,
   i32,
   i64,
@@ -101,13 +102,18 @@ export function controlPatterns(version: Version): Pattern[] {
   ];
 }
 
+const mirrors = new WeakMap<Form, Form>();
+
 /** v1 has only "greater" and "greater or equal", so the opposite of one is the other, the other way round. */
 function invertWithoutLess(taken: Instruction): Instruction {
-  const { form, operands, position } = flipping(1)(taken);
-  const at = form.operands.findIndex(({ kind }) => kind === "condition");
-  const code = operands[at] as Jump;
-  if (code <= Jump.ne) return { form, operands, position };
-  return { form, operands: operands.toSpliced(at - 1, 3, operands[at + 1], code ^ 2, operands[at - 1]), position };
+  const { form: usual, operands, position } = flipping(1)(taken);
+  const code = operands[1] as Jump;
+  if (code <= Jump.ne) return { form: usual, operands, position };
+  if (!mirrors.has(usual)) {
+    const mirror = form("if {2} {1} {0} goto {3}", usual.operands, { control: "branch", reach: REACH });
+    mirrors.set(usual, mirror).set(mirror, usual);
+  }
+  return { form: mirrors.get(usual)!, operands: operands.with(1, code ^ 2), position };
 }
 
 export function branchingFor({ hasLessThan, hasV4 }: Version): Branching {
