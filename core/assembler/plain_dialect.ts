@@ -16,7 +16,7 @@ import { parseLine, type Segment } from "../machine/line.ts";
 import { privateSymbol } from "../object/symbol.ts";
 import { type Cursor, mistake } from "./cursor.ts";
 import type { Assembler, Dialect } from "./dialect.ts";
-import { type Expression, GNU_GRAMMAR, type Grammar, modifierIn } from "./expression.ts";
+import { type Expression, modifierIn } from "./expression.ts";
 
 /** What sets one such dialect apart from another. */
 export interface PlainDialect extends Omit<Dialect, "instruction"> {
@@ -46,21 +46,14 @@ export function plainDialectFor(out: Assembler, { isReserved, encoderFor, ...res
     return word !== undefined && !isReserved(word.toLowerCase());
   }
 
-  /** An expression ends before a sign that leads to a reserved word, as in `[4 + %o0]`. */
-  function grammarFor(text: string): Grammar {
-    const operator = new RegExp(GNU_GRAMMAR.operator);
-    operator.exec = (_): RegExpExecArray | null => {
-      const found = RegExp.prototype.exec.call(operator, text);
-      return found && isOperandAt(text, operator.lastIndex) && isOperandAt(text, found.index + Number(found[0] !== "%"))
-        ? found
-        : null;
-    };
-    return { ...GNU_GRAMMAR, operator };
+  /** An expression ends before a reserved word, and before the sign that leads to one, as in `[4 + %o0]`. */
+  function extentOf(text: string, start: number): number {
+    const words = text.slice(start).matchAll(/"[^"]*"|'[^']*'|[-+*(\s]*(?<![\w.$@])([%$]?[\w.]+)/g);
+    return start + (words.find(([, word]) => word && isReserved(word.toLowerCase()))?.index ?? Infinity);
   }
 
   function instruction(mnemonic: string, cursor: Cursor): boolean {
     const { text } = cursor;
-    const grammar = grammarFor(text);
     const symbols: Displacement[] = [];
     // A suffix such as `,a` or `+` is part of the opcode.
     const suffix = mnemonic === "" ? "" : /^(,\w+)*[-+]?(?=\s|$)/.exec(text.slice(cursor.at))?.[0] ?? "";
@@ -70,7 +63,9 @@ export function plainDialectFor(out: Assembler, { isReserved, encoderFor, ...res
     let followsWord = false;
 
     function expression(): Segment[] {
-      const value = out.expression(cursor, grammar);
+      const part = out.cursorOver(text.slice(cursor.at, extentOf(text, cursor.at)));
+      const value = out.expression(part);
+      cursor.at += part.at;
       const modifier = modifierIn(value).toLowerCase();
       const known = modifier === "" ? out.constantOf(value) : undefined;
       if (known !== undefined) return [` ${known}`];

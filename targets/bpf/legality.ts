@@ -60,7 +60,7 @@ export function legalityFor(version: Version, selection: PatternSet): Legality {
       actions(lacking("an alloca whose size or count is not fixed"), [Op.dynamicAlloca, Op.stackSave], [i64]),
       actions(lacking("a change of the stack pointer"), [Op.stackRestore], [none]),
       actions(lacking("the address of a frame or of a return"), [Op.frameAddress, Op.returnAddress], [i64]),
-      actions(lacking("an indirect jump"), [Op.indirectJump], [none]),
+      actions(lacking("an indirect jump"), [Op.indirectJump, Op.jumpTable], [none]),
     ],
     runtimeIntegerBits: 64,
     lacksRuntime: { mathAdvice: () => "the machine has no floats" },

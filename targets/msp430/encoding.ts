@@ -105,7 +105,9 @@ function addressReader(index: number, isSource: boolean): Reader<Place> {
     const extra = valueOf(place, out);
     if (register === NO_REGISTER) return { register: STATUS, mode: Mode.indexed, extra };
     if (place.mode === "post") return { register, mode: Mode.stepping };
-    return isSource && !place.symbol && place.offset === 0 ? { register, mode: Mode.indirect } : { register, mode: Mode.indexed, extra };
+    return isSource && !place.symbol && place.offset === 0
+      ? { register, mode: Mode.indirect }
+      : { register, mode: Mode.indexed, extra };
   };
 }
 

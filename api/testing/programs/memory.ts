@@ -121,7 +121,9 @@ export function declareVariable(w: ProgramWriter): void {
   const type = dice.oneIn(3) ? integer(dice.pick([64, 128, 256])) : draft.type();
   const isThreadLocal = features.threadLocals && dice.oneIn(4);
   if (!isThreadLocal && !(features.globals && dice.oneIn(4))) {
-    const name = w.letOpaque(`alloca ${spell(type)}, align ${dice.oneIn(10) && !features.isConfined ? 64 : variableAlign(w)}`);
+    const name = w.letOpaque(
+      `alloca ${spell(type)}, align ${dice.oneIn(10) && !features.isConfined ? 64 : variableAlign(w)}`,
+    );
     w.write(`store ${operand(w, type)}, ptr ${name}, align ${variableAlign(w)}`);
     w.variables.push({ type, name, kind: "plain" });
     return;

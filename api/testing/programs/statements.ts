@@ -48,7 +48,16 @@ function choices({ features, depth }: ProgramWriter): Statement[] {
   }
   if (features.atomics) allowed.push(atomicAccess);
   if (depth >= DEEPEST_STATEMENT) return allowed;
-  allowed.push(branch, branch, (w) => w.dice.oneIn(8) && !features.isConfined ? interpret(w) : switchOn(w), loop, loop, loop, tangle, pressure);
+  allowed.push(
+    branch,
+    branch,
+    (w) => w.dice.oneIn(8) && !features.isConfined ? interpret(w) : switchOn(w),
+    loop,
+    loop,
+    loop,
+    tangle,
+    pressure,
+  );
   if (features.arrayLoops) allowed.push(arrayLoop, arrayLoop, unrolledRun);
   if (features.exceptions) allowed.push(guarded, guarded);
   if (features.assemblyJumps) allowed.push(jumpFromAssembly);

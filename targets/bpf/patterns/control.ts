@@ -86,7 +86,9 @@ export function controlPatterns(version: Version): Pattern[] {
   const tests: Test[] = [...compared, [x, piece`${isTrue} ${cond(Jump.ne)} 0`]];
   return [
     ...compared.map(([term, comparison, when]) =>
-      pattern(term, asm`${written(boolean, boolean.early)} = 1\nif ${comparison} goto +1\n${boolean.early} = 0`, { when })
+      pattern(term, asm`${written(boolean, boolean.early)} = 1\nif ${comparison} goto +1\n${boolean.early} = 0`, {
+        when,
+      })
     ),
     ...tests.flatMap(([term, comparison, when = 1]) => [
       pattern(branch(term), asm`if ${comparison} goto ${destination(REACH)}`, { when, recompute: true }),

@@ -137,7 +137,9 @@ function resizes({ hasHalves, hasV4 }: Version): Pattern[] {
     pattern(typed(i64, anyext(half)), copy),
     pattern(typed(i64, zext(half)), clear),
     pattern(lowHalf, clear),
-    ...(hasV4 ? [8, 16] : []).map((bits) => pattern(typed(i64, sextInReg(bits, anyext(half))), asm`${R.out} = (s${bits})${R(x)}`)),
+    ...(hasV4 ? [8, 16] : []).map((bits) =>
+      pattern(typed(i64, sextInReg(bits, anyext(half))), asm`${R.out} = (s${bits})${R(x)}`)
+    ),
     pattern(typed(i64, sext(half)), hasV4 ? asm`${R.out} = (s32)${R(x)}` : byShifts("s>>")),
   ];
 }

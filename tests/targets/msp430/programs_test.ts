@@ -19,7 +19,8 @@ toolTest("the MSP430's assembly gives llvm-mc's bytes and relocations", MC_TOOLS
     nop
     bis #(1 << 4) | 8, r2
     mov.b #0x5a, &0x120 + 1
-    1: mov @r12+, table + 2(r13)
+    1: mov @r12+, r14
+    mov r14, table + 2(r13)
     cmp #start, -2(sp)
     jnz 1b
     jmp outside

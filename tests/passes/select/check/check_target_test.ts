@@ -13,6 +13,8 @@ const SUBTARGETS = [
   ["arm", { cpu: "cortex-a53" }],
   ["mipsel", { features: ["+nooddspreg"] }],
   ["mipsel", { features: ["+soft-float"] }],
+  ...["v1", "v4"].map((cpu) => ["bpfel", { cpu }]),
+  ["bpfel", { cpu: "v2", features: ["+alu32"] }],
   ["s390x", { cpu: "z10" }],
   ["s390x", { cpu: "z13" }],
   ["s390x", { cpu: "z15" }],
