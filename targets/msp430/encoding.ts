@@ -149,7 +149,7 @@ function jumpEncoder(condition: number, target: Tokens): LineEncoder {
   return (all, out) => {
     const [offset, label] = value(all, out);
     out.fixup(Fixup.jump, label ?? misfit(), offset);
-    out.number(2, 0x2000 | condition << 10);
+    out.number(2, 0x23ff | condition << 10);
   };
 }
 
@@ -168,7 +168,7 @@ function encoderFor(line: Line): LineEncoder | undefined {
   if (![undefined, ON_ONE, ON_TWO][operands.length]?.includes(name) || size !== "w" && size !== "b") return undefined;
   const [source, destination] = operands.map((tokens) => placeReader(tokens, written !== "br" && written !== "call"));
   const base = Number(size === "b") << 6 |
-    (destination ? ON_TWO.indexOf(name) + 4 << 12 : 0x1000 | ON_ONE.indexOf(name) << 7);
+    (operands.length === 2 ? ON_TWO.indexOf(name) + 4 << 12 : 0x1000 | ON_ONE.indexOf(name) << 7);
   return (all, out) => {
     const from = source(all, out);
     const to = destination?.(all, out);
@@ -185,7 +185,7 @@ const JUMP: FixupInfo = {
   isRelative: true,
   apply(view, at, target, place): boolean {
     const words = (target - place) / 2 - 1;
-    view.setUint16(at, view.getUint16(at, true) | words & 0x3ff, true);
+    view.setUint16(at, view.getUint16(at, true) & ~0x3ff | words & 0x3ff, true);
     return Number.isInteger(words) && isSigned(words, 10);
   },
 };

@@ -124,7 +124,7 @@ const TRAMPOLINE: Abi["trampoline"] = {
     void callNamed(b, lowering, "__riscv_flush_icache", [start, end, b.constant(i64, 0)], []),
 };
 
-function convention(word: Word, floats: string, features: Features): Convention {
+export function convention(word: Word, floats: string, features: Features): Convention {
   const passedAsFloats = FLOAT_TYPES.filter(({ bits }) => bits <= FLOAT_BITS[floats]);
   const halves = [...features.has("zfhmin") ? [f16] : [], ...features.has("zfbfmin") ? [bf16] : []];
   const calleeSaved = named(floats === "" ? /^s\d/ : /^f?s\d/);

@@ -31,7 +31,7 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
 ];
 
 /** Assemblers need not know these. They change how `bfloat`s are passed, or what other extensions' instructions take. */
-export const WITHOUT_INSTRUCTIONS = /^(zfbfmin|zvf|zvl|unaligned)/;
+export const WITHOUT_INSTRUCTIONS = /^(zfbfmin|zvf|zvl|unaligned|interrupt)/;
 
 /** The least sizes of a vector register, from 64 bits up. */
 const VECTOR_SIZES = Array.from({ length: 11 }, (_, i) => `zvl${64 << i}b`);
@@ -133,6 +133,7 @@ export function processors(triple: Triple): Omit<Extensions, "extend"> {
     implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_VECTORS]),
     ofCpu: (cpu) => known.get(cpu) ?? [],
     byDefault,
+    attributes: ["interrupt"],
     used: ["c", "zfbfmin", ...FOR_VECTORS, ...Object.keys(EXTENSION_PATTERNS), ...FOR_INTRINSICS],
   };
 }

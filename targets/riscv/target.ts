@@ -38,6 +38,7 @@ import { syntaxFor } from "./syntax.ts";
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
+export const INTERRUPTS = onDemand(() => import("./interrupts.ts"), "rare");
 export const VECTORS = onDemand(() => import("./vectors/vectors.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
@@ -81,7 +82,7 @@ function withoutVectors(word: Word, features: Features): NativeTarget {
     refusedFeatures: refusedFeatures(word),
     ...partsFor(word, new Set([...features].filter((name) => !WITHOUT_INSTRUCTIONS.test(name)))),
     abi: abi(word, features),
-    honours: ["patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
+    honours: ["interrupt", "patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(word),
@@ -96,6 +97,7 @@ function withoutVectors(word: Word, features: Features): NativeTarget {
 function build(word: Word, features: Features): NativeTarget {
   const scalar = withoutVectors(word, features);
   const hasVectors = word.isWide && features.has("zve32x") && features.has("zvl64b");
+  if (features.has("interrupt")) return { ...scalar, abi: INTERRUPTS.get().withHandlers(scalar.abi, word, features) };
   return hasVectors ? VECTORS.get().withVectors(scalar, features) : scalar;
 }
 

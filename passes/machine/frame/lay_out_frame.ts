@@ -62,7 +62,9 @@ export function layOutFrame(
   const epilogue = scaled ? [...scaled.epilogue, ...ends.epilogue(frame)] : ends.epilogue(frame);
   const optimizing = optimizes(lowering);
   const isForSize = favorsSize(lowering);
-  const mayWrap = optimizing && !isForSize && !scaled?.epilogue.length;
+  // Any instruction may write a scratch register without saying so.
+  const savesScratch = frame.saved.includes(frame.registers.prologueScratch!);
+  const mayWrap = optimizing && !isForSize && !savesScratch && !scaled?.epilogue.length;
   const absent = prologue.length > 0 && mayWrap ? ends.resetUnwinding?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;

@@ -1,9 +1,10 @@
 import { compile } from "../../../mod.ts";
-import { assert } from "../../deps.ts";
+import { assert, join } from "../../deps.ts";
+import { compileFor, objectOf, runOn } from "../../support/boards/board.ts";
 import { crossCallOn } from "../../support/boards/calls.ts";
 import { checkAllWithLlc, checkReports, PROGRAM_TOOLS } from "../../support/boards/programs.ts";
 import { type Palette, randomSignature, trickySignatures } from "../../support/signatures.ts";
-import { toolTest } from "../../support/toolchain.ts";
+import { inFolder, toolTest } from "../../support/toolchain.ts";
 import { rv32 } from "./board.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
@@ -50,3 +51,42 @@ Deno.test("RV32 refuses what only RV64 has", () => {
   assert.match(refusal("", { targetAbi: "lp64" }), /lp64/);
   assert.match(refusal('call void asm "ld a0, 0(sp)", ""()', { fileType: "obj" }), /RV32 has no "ld"/);
 });
+
+toolTest("an interrupt handler gives back every register", TOOLS, () =>
+  inFolder(async (folder) => {
+    const integers = Array.from({ length: 27 }, (_, i) => i + 5), floats = Array.from({ length: 32 }, (_, i) => i);
+    const fill = (from) =>
+      [
+        ...floats.map((i) => `li t0, ${from + i}; fcvt.d.w f${i}, t0`),
+        ...integers.map((i) => `li x${i}, ${from + i}`),
+      ].join("; ");
+    const all = [...integers.map((i) => `~{x${i}}`), ...floats.map((i) => `~{f${i}}`), "~{x1}"].join();
+    const check = [
+      ...integers.map((i) => `addi x${i}, x${i}, -${i}; or t0, t0, x${i}`),
+      ...floats.map((i) => `fcvt.w.d t1, f${i}; addi t1, t1, -${i}; or t0, t0, t1`),
+    ].join("; ");
+    const ir = `
+      define void @busy() noinline { call void asm sideeffect "${fill(100)}", "${all}"()  ret void }
+      define void @handler() "interrupt"="machine" {
+        %large = alloca [5000 x i8]
+        store volatile i8 1, ptr %large
+        tail call void @busy()
+        ret void
+      }
+      @level = global float 1.0
+      define void @brief() "interrupt"="machine" {
+        store volatile float 2.5, ptr @level
+        ret void
+      }
+      define void @main() {
+        call void asm sideeffect "${fill(0)}; jal handler; jal brief; ${check}; snez a0, t0; call emit", "${all}"()
+        ret void
+      }`;
+    for (const optLevel of [0, 2] as const) {
+      const assembly = compileFor(FULL, ir, { optLevel }) as string;
+      assert.equal(assembly.match(/\bmret\b/g).length, 2);
+      // A user's program cannot return from a trap.
+      const object = await objectOf(FULL, assembly.replaceAll("mret", "ret"), join(folder, "ours"));
+      assert.deepEqual([...await runOn(FULL, [object], folder)], [0]);
+    }
+  }));
