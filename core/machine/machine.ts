@@ -88,6 +88,8 @@ export interface RegisterWindow {
   readonly own: readonly Register[];
   /** The allocated registers that are the same in all windows. */
   readonly global: readonly Register[];
+  /** Spills the windows of all callers to their frames. */
+  readonly flush: Form;
   /** One of the `own` registers, which is withheld from the allocator. It holds the address of the GOT for the forms that read it. */
   readonly globalBase: { readonly register: Register; readonly isReadBy: (form: Form) => boolean };
 }

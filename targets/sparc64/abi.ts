@@ -35,7 +35,7 @@ import {
   type ValueType,
 } from "../kit/mod.ts";
 import { returning, tailCalling } from "./exits.ts";
-import { HOME_BYTES, WINDOW_BYTES } from "./frame.ts";
+import { FLUSH_WINDOWS, HOME_BYTES, WINDOW_BYTES } from "./frame.ts";
 import { QUAD_HELPERS } from "./quad.ts";
 import { DOUBLES, GENERAL, GLOBALS, group, inWindow, SINGLES, STACK_BIAS } from "./registers.ts";
 
@@ -119,8 +119,6 @@ const CONVENTION: Convention = {
   ],
   findVararg: (_b, list, _part, _count, onStack) => onStack(list),
 };
-
-const FLUSH_WINDOWS = form("flushw", []);
 
 /** A frame's address is its caller's stack pointer, where the caller's window is spilled, with i6 and i7 last. */
 function lookUpStack(b: DagBuilder, op: Op, depth: number): Node {

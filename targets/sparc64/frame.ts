@@ -35,6 +35,9 @@ import { addOffset, fitsImmediate, ownTraits, SLLX, SRLX, SUB, withImmediate } f
 export const WINDOW_BYTES = 128;
 export const HOME_BYTES = 48;
 
+/** It leaves out the window that is open, so the function must have one of its own. */
+export const FLUSH_WINDOWS: Form = form("flushw", [], { needsFramePointer: true });
+
 const SAVE = form("save %sp, {0}, %sp", [immediate]);
 const AND = withImmediate("and");
 const READ_TOP = `ldx [%sp+${STACK_BIAS}], %g0`;
@@ -70,6 +73,7 @@ export function windowedFrame(): StandardFrame {
       own: [...group("o", "0123457"), ...group("l", "01234567")],
       global: GLOBALS,
       globalBase: { register: GLOBAL_BASE, isReadBy: (each: Form) => ownTraits(each)?.readsGlobalBase === true },
+      flush: FLUSH_WINDOWS,
       link: [LINK, inWindow(LINK)],
       closing: closingWindow,
       setGlobalBase,

@@ -40,5 +40,6 @@ export const SYNTAX: Syntax = plainSyntax({
 /** GNU as wants to be told that a program uses the two registers that the ABI leaves to it. */
 export const FORMAT: NativeTarget["format"] = {
   ...ELF,
+  threadOperand: { bytes: 8, origin: "thread" },
   preamble: "\t.register\t%g2,#scratch\n\t.register\t%g3,#scratch\n",
 };

@@ -63,8 +63,9 @@ export function stateIntrinsics(): IntrinsicTable {
     }],
     // A conservative collector then finds in the frame whatever its callers kept in registers.
     "eh.unwind.init": ["void", ({ b, lowering }, call) => {
-      const { registers } = lowering.target.machine ?? unsupported(call);
-      return b.node(Op.assembly, none, [], 0, { form: form("", [], { clobbers: registerSet(registers.calleeSaved) }) });
+      const { registers, frame: { window } } = lowering.target.machine ?? unsupported(call);
+      const spilling = window?.flush ?? form("", [], { clobbers: registerSet(registers.calleeSaved) });
+      return b.node(Op.assembly, none, [], 0, { form: spilling });
     }],
     "stackprotector": ["void ptr ptr", (values, call) => {
       const [guard, slot] = argumentsOf(values, call);
