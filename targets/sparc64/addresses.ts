@@ -66,18 +66,19 @@ function fromGot(kind: OperandSpec): SetAddress {
   ];
 }
 
+/** Adds a symbol's offset afterwards, unless the linker `takes` it. */
+function withOffset(set: SetAddress, takes: (offset: number) => boolean): SetAddress {
+  return (target, label, frame) => {
+    const { offset } = label as Displacement;
+    if (takes(offset)) return set(target, label, frame);
+    const bare = displacement({ ...label as Displacement, offset: 0 });
+    return [...set(target, bare, frame), ...addOffset(target, target, offset)];
+  };
+}
+
 /** For position-independent code. */
 export function throughGot(): Reach {
-  const entry = fromGot(symbol);
-  return {
-    readsGlobalBase: true,
-    symbol(target, label, frame): Instruction[] {
-      const { offset } = label as Displacement;
-      const start = entry(target, displacement({ ...label as Displacement, offset: 0 }), frame);
-      return offset === 0 ? start : [...start, ...addOffset(target, target, offset)];
-    },
-    table: fromGot(table),
-  };
+  return { readsGlobalBase: true, symbol: withOffset(fromGot(symbol), (offset) => offset === 0), table: fromGot(table) };
 }
 
 function in44Bits(kind: OperandSpec): SetAddress {
@@ -91,9 +92,9 @@ function in44Bits(kind: OperandSpec): SetAddress {
   ];
 }
 
-/** For a program that lies in the lowest 16 TiB. */
+/** For a program that lies in the lowest 16 TiB. A negative offset might lead out of those. */
 export function absolute44(): Reach {
-  return { readsGlobalBase: false, symbol: in44Bits(symbol), table: in44Bits(table) };
+  return { readsGlobalBase: false, symbol: withOffset(in44Bits(symbol), (offset) => offset >= 0), table: in44Bits(table) };
 }
 
 function in64Bits(kind: OperandSpec): SetAddress {
