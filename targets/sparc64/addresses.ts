@@ -78,7 +78,11 @@ function withOffset(set: SetAddress, takes: (offset: number) => boolean): SetAdd
 
 /** For position-independent code. */
 export function throughGot(): Reach {
-  return { readsGlobalBase: true, symbol: withOffset(fromGot(symbol), (offset) => offset === 0), table: fromGot(table) };
+  return {
+    readsGlobalBase: true,
+    symbol: withOffset(fromGot(symbol), (offset) => offset === 0),
+    table: fromGot(table),
+  };
 }
 
 function in44Bits(kind: OperandSpec): SetAddress {
@@ -94,7 +98,11 @@ function in44Bits(kind: OperandSpec): SetAddress {
 
 /** For a program that lies in the lowest 16 TiB. A negative offset might lead out of those. */
 export function absolute44(): Reach {
-  return { readsGlobalBase: false, symbol: withOffset(in44Bits(symbol), (offset) => offset >= 0), table: in44Bits(table) };
+  return {
+    readsGlobalBase: false,
+    symbol: withOffset(in44Bits(symbol), (offset) => offset >= 0),
+    table: in44Bits(table),
+  };
 }
 
 function in64Bits(kind: OperandSpec): SetAddress {

@@ -104,6 +104,12 @@ define fp128 @afterQuad(i64, i64, i64, i64, i64, fp128 %quad, ...) {
   ret fp128 %product
 }
 
+; llc says that a NaN is ordered and unequal.
+define zeroext i1 @differs(fp128 %a, fp128 %b) {
+  %answer = fcmp one fp128 %a, %b
+  ret i1 %answer
+}
+
 define double @passesFloats(double %x) {
   %sum = tail call double (i32, ...) @sumTheirs(i32 signext 1, float inreg 2.0, float inreg 0.25, double %x, fp128 0xL00000000000000004002000000000000)
   ret double %sum
@@ -142,7 +148,7 @@ struct In { float a; int b, c, d; };
 struct Out { int a; float b; int c, d; };
 struct Pair { float a, b; };
 long fewValues(long *), manyValues(long *), deep(long, long), twice(void *, long), frames(long), reaches(long), hasProcess(void);
-_Bool findsCaller(void);
+_Bool findsCaller(void), differs(long double, long double);
 struct Out halves(struct In);
 long double afterQuad(long, long, long, long, long, long double, ...);
 double passesFloats(double);
@@ -161,11 +167,11 @@ int main(void) {
   struct Out out = halves((struct In){1.5f, -2, 3, -4});
   printf("%ld %ld %ld %ld %ld %d\\n", fewValues(&seven), manyValues(&seven), deep(20, 1), twice(buffer, 42), frames(100), findsCaller());
   printf("%d %g %d %d %Lg %g\\n", out.a, out.b, out.c, out.d, afterQuad(0, 0, 0, 0, 0, 0.5L, 2L, 3.0L), passesFloats(16));
-  printf("%ld %ld %ld\\n", reaches(2), reaches(6), hasProcess());
+  printf("%ld %ld %ld %d %d\\n", reaches(2), reaches(6), hasProcess(), differs(1, 2), differs(1, __builtin_nanl("")));
 }`;
 
 const deep = (n, kept) => n === 0n ? 0n : deep(n - 1n, n) * 3n ^ kept;
-const EXPECTED = `142 198 ${deep(20n, 1n)} 42 7 1\n-4 1.5 -2 3 7.5 27.25\n500 20 100\n`;
+const EXPECTED = `142 198 ${deep(20n, 1n)} 42 7 1\n-4 1.5 -2 3 7.5 27.25\n500 20 100 1 0\n`;
 
 testOn("sparc64")("windows, biased frames and slots by position agree with gcc's code", async (machine) => {
   for (
