@@ -70,6 +70,7 @@ function machineFor({ file }: Floats, features: Features, frame: StandardFrame):
 const FORMAT: NativeTarget["format"] = {
   ...ELF,
   libraryName: undefined,
+  threadOperand: { bytes: 4, origin: "thread" },
   openModule(out, module, options = {}): void {
     const features = new Set(usedFeatures(base!.extensions!, { module, options }));
     if (features.has("noabicalls") && !features.has("absolute")) {

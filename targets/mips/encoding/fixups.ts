@@ -91,6 +91,7 @@ export const RELOCATIONS: ReadonlyMap<FixupKind, number> = new Map<FixupKind, nu
   [DataFixup.none, 0], // R_MIPS_NONE
   [DataFixup.absolute32, 2], // R_MIPS_32
   [DataFixup.relative32, 248], // R_MIPS_PC32
+  [DataFixup.threadRelative32, 39], // R_MIPS_TLS_DTPREL32
   [Fixup.jump, 4], // R_MIPS_26
   [Fixup.high, 5], // R_MIPS_HI16
   [Fixup.low, 6], // R_MIPS_LO16

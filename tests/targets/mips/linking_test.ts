@@ -13,7 +13,8 @@ const MODULE = String.raw`
   @shown = hidden global [40000 x i32] zeroinitializer
   @own = internal thread_local global i32 5
   @theirs = external thread_local global i32
-  @early = thread_local(initialexec) global i32 7
+  ; lld gives a wrong offset for such a variable if a library exports it.
+  @early = internal thread_local(initialexec) global i32 7
   @_ZTIi = external constant ptr
   declare void @raise_if(i32)
   declare i32 @__gxx_personality_v0(...)
