@@ -37,6 +37,8 @@ export type SectionKind =
   | "unwindIndex"
   /** What the code needs of the processor, and which variant of the ABI it follows. */
   | "buildAttributes"
+  /** The same, on a machine that has no type of section for that. */
+  | "gnuAttributes"
   /** The same, as flags in a record that the loader reads too. */
   | "abiFlags"
   /** Which registers the code uses, and what its global pointer is relative to. */

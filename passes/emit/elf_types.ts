@@ -35,6 +35,7 @@ export const ELF_TYPES: Readonly<Record<SectionKind, ElfType>> = {
   abiFlags: { number: 0x7000002a },
   unwindIndex: { number: 0x70000001 },
   buildAttributes: { number: 0x70000003 },
+  gnuAttributes: { number: 0x6ffffff5 },
 };
 
 /** What decides a section's flags. Its group and link only have to be there or not. */

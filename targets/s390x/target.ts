@@ -8,7 +8,7 @@ import { block, form } from "../../core/machine/form.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
-import { ASSEMBLY } from "../../passes/native.ts";
+import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { holdingOnly, isScalarInteger } from "../kit/soft_float.ts";
 import { flipping } from "../kit/syntax.ts";
@@ -26,6 +26,7 @@ import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
 
+export const ENCODER = onDemand(() => import("./encoding/encoding.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
 export const VECTOR_FACILITY = onDemand(() => import("./vectors/facility.ts"), "rare");
@@ -60,7 +61,7 @@ function build(features: Features): NativeTarget {
     // All of them need float registers.
     intrinsicRows: (name) => name.startsWith("llvm.s390.") && !isSoft ? INTRINSIC_TABLE.get().rows() : undefined,
     state: () => STATE.get().stateWith(vectors?.strictComparisons(level!)),
-    backEnds: { asm: ASSEMBLY },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: {
       registers: REGISTERS,
       frame: frame.lowering,
@@ -73,6 +74,7 @@ function build(features: Features): NativeTarget {
       peephole: shorten,
       syntax: SYNTAX,
       dwarfNumber,
+      encoding: () => ENCODER.get().ENCODING,
     },
     format: FORMAT,
   };

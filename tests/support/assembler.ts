@@ -38,6 +38,7 @@ export async function contentsOf(path) {
     Binding.Name === "Local" && Type.Name !== "TLS" ? `${Section.Name}+${Value + addend}` : `${Name.Name}+${addend}`;
   const relocationsOf = (index) =>
     Relocations.filter(({ SectionIndex }) => sections[SectionIndex].Info === index).flatMap(({ Relocs }) => Relocs)
+      .sort((a, b) => a.Relocation.Offset - b.Relocation.Offset)
       .map(({ Relocation: { Offset, Type, Symbol: { Value }, Addend = 0 } }) => {
         // A call to a local symbol needs no stub, so either type will do.
         const type = symbols[Value].Binding.Name === "Local" ? Type.Name.replace("PLT32", "PC32") : Type.Name;

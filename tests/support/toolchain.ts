@@ -85,10 +85,6 @@ const LINUX_NAMES: Record<string, [triple: string, toolchain: string, emulator: 
   ppc64le: ["powerpc64le-linux-gnu", "powerpc64le-linux-gnu", "ppc64le"],
 };
 
-const ASSEMBLY_ONLY = [
-  "s390x",
-];
-
 export function machineFor(name: string) {
   const [triple, toolchain, emulator] = LINUX_NAMES[name] ?? [`${name}-linux-gnu`, `${name}-linux-gnu`, name];
   const cc = `${toolchain}-gcc`;
@@ -98,7 +94,7 @@ export function machineFor(name: string) {
     triple,
     toolchain,
     littleEndian: !["s390x", "sparc64"].includes(name),
-    fileTypes: ASSEMBLY_ONLY.includes(name) ? ["asm"] : ["asm", "obj"],
+    fileTypes: ["asm", "obj"],
     compile(ir, options) {
       const result = compile(ir, { triple, verify: true, ...options });
       if (result._tag === "Left") assert.fail(formatError(result.left));

@@ -8,7 +8,7 @@
 import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { UnwindOp } from "../../../core/object/unwind.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
-import { aboutColumn, Cfa } from "../object/dwarf_cfi.ts";
+import { aboutColumn, Cfa, initialCfaOffset } from "../object/dwarf_cfi.ts";
 import type { Point } from "../object/fragments.ts";
 import type { ObjectWriter } from "../object/object_writer.ts";
 import { type OwnFrame, type Pointer, POINTER_BYTES, writeEntries } from "./frame_entries.ts";
@@ -65,8 +65,7 @@ export class Frames {
   }
 
   #reset(isSimple: boolean): void {
-    const { encoding, machine } = this.assembler.target;
-    this.cfaOffset = isSimple ? 0 : encoding.cie.pushedBytes + (machine.frame.stackBias ?? 0);
+    this.cfaOffset = isSimple ? 0 : initialCfaOffset(this.assembler.target);
     this.#remembered = [];
   }
 

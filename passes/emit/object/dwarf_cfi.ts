@@ -116,11 +116,16 @@ export function writeEntry(out: Writer, headBytes: number, writeHead: () => void
   out.zeros(length - headBytes - rest.length);
 }
 
+/** How far the CFA is above the stack pointer at a function's first instruction. */
+export function initialCfaOffset({ machine: { frame }, encoding }: ObjectTarget): number {
+  return encoding.cie.pushedBytes + (frame.stackBias ?? 0) + (frame.cfaBias ?? 0);
+}
+
 /** The rules at a function's first instruction. */
 export function initialRules(target: ObjectTarget): readonly number[] {
-  const { registers, frame: { stackBias = 0 } } = target.machine;
+  const { registers } = target.machine;
   const { returnColumn, pushedBytes } = target.encoding.cie;
-  const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes + stackBias }, target);
+  const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: initialCfaOffset(target) }, target);
   return pushedBytes === 0 ? cfa : [...cfa, ...savedAt(returnColumn, -pushedBytes, target)];
 }
 

@@ -128,6 +128,8 @@ export class SectionBuffer {
     const missing = alignUp(this.size, align) - this.size;
     if (this.#fragments.length > 0 || missing > 0 && this.#isCode()) {
       this.addFragment({ kind: "padding", align, set: this.instructionSet });
+      // Padding that follows instructions is instructions too.
+      if (this.runs?.at(-1)?.end.at === this.size) this.closeRun();
     } else this.trailingZeros += missing;
   }
 

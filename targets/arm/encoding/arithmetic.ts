@@ -116,13 +116,15 @@ function shifts(either: Either): Row[] {
   const [target, source] = either([core(12), core(0)], [general(8), general(0)]);
   const move = either(0xe1a00000, 0xea4f0000);
   const shiftBits = either(armShift, thumbShift);
+  const amount = (shift: Shift): Field =>
+    field("i", ({ value }) => provided(value > 0 || either(true, shift === Shift.lsl), shiftBits(shift, value)));
   const byRegister = field(
     "y",
     (y) => provided(isGeneral(y) && isGeneral({ ...y, register: y.index }), y.shift << 21 | y.register << 16 | y.index),
   );
   return withFlags([
     ...[Shift.lsl, Shift.lsr, Shift.asr, Shift.ror].flatMap((shift) => [
-      ...rows({ [Shift[shift]]: move }, [target, source, field("i", ({ value }) => shiftBits(shift, value))]),
+      ...rows({ [Shift[shift]]: move }, [target, source, amount(shift)]),
       ...rows(
         { [Shift[shift]]: either(0xe1a00010 + (shift << 5), 0xfa00f000 + (shift << 21)) },
         either([notCounter(12), notCounter(0), notCounter(8)], [target, general(16), general(0)]),

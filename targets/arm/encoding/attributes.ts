@@ -8,9 +8,7 @@
 import type { Module } from "../../../core/ir/module.ts";
 import type { ObjectSection } from "../../../core/object/file.ts";
 import { type Section, SectionAttribute } from "../../../core/object/section.ts";
-import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
-import { unsignedLeb } from "../../../core/support/leb128.ts";
-import { bytesOf } from "../../../passes/emit/text.ts";
+import { attributeBytes } from "../../kit/attributes.ts";
 import { architectureOf, extensionsOf, unitOf } from "../directives.ts";
 import type { Subtarget } from "../subtarget.ts";
 
@@ -78,26 +76,12 @@ function attributesOf(subtarget: Subtarget, { flags }: Module): [Tag, number][] 
   ];
 }
 
-const FORMAT_VERSION = 0x41;
-const VENDOR = "aeabi\0";
-const WHOLE_FILE = 1;
-
 /** `given` is what assembly put in `GIVEN_ATTRIBUTES`. An attribute that is left out is zero. */
 export function attributesSection(subtarget: Subtarget, module: Module, given: Uint8Array | undefined): ObjectSection {
   const values = new Map(attributesOf(subtarget, module).filter(([, value]) => value !== 0));
   const words = new Uint32Array(given?.slice().buffer ?? new ArrayBuffer(0));
   for (let i = 0; i < words.length; i += 2) values.set(words[i], words[i + 1]);
-  const pairs = [...values].sort(([a], [b]) => a - b).flat().flatMap((number) => unsignedLeb(number));
-
-  // Each of the two lengths counts itself, and the second its tag too.
-  const out = new ByteBuffer(true);
-  out.byte(FORMAT_VERSION);
-  out.number(4, 4 + VENDOR.length + 5 + pairs.length);
-  out.bytes(bytesOf(VENDOR));
-  out.byte(WHOLE_FILE);
-  out.number(4, 5 + pairs.length);
-  out.bytes(pairs);
-  const bytes = out.copy();
+  const bytes = attributeBytes("aeabi", values, true);
   const nowhere = { group: undefined, linkedTo: undefined, relocations: [] };
   return { ...GIVEN_ATTRIBUTES, ...nowhere, name: ".ARM.attributes", align: 1, size: bytes.length, bytes };
 }

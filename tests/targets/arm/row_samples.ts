@@ -76,7 +76,6 @@ function operandPools() {
 const OUR_OWN = new RegExp(
   [
     / pc, .*#(-|0x\w{8})/, // It changes the opcode to suit an immediate only for other registers.
-    /(ls|as|ro)r.*#0$/,
     /^udf #(\d{3}|0x)/,
     /strht.*\[\w+\]$/,
     /ldr.*\[pc\]$/,
