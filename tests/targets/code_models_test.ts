@@ -166,8 +166,13 @@ toolTest(
       Deno.writeTextFileSync(main, c);
       // The static base is the start of the segment that holds the variables.
       Deno.writeTextFileSync(script, "base = ADDR(.data);");
-      for (const [relocationModel, printed] of [["ropi", "450"], ["rwpi", "23"], ["ropi-rwpi", "53"]]) {
-        const ours = await arm.machine.write(join(folder, "ours"), ir, { relocationModel });
+      const ways = [["ropi", "450", "asm"], ["rwpi", "23", "obj"], ["ropi-rwpi", "53", "asm"], [
+        "ropi-rwpi",
+        "53",
+        "obj",
+      ]];
+      for (const [relocationModel, printed, fileType] of ways) {
+        const ours = await arm.machine.write(join(folder, "ours"), ir, { relocationModel, fileType });
         await execute([
           "clang-22",
           "--target=arm-linux-gnueabihf",

@@ -39,6 +39,7 @@ function play(call: Call, writer: ObjectWriter, assembler: ModuleAssembler): voi
   if (call[0] === "label" || call[0] === "define") {
     const [, label] = call;
     blaming(assembler.origin, () => assembler.place(label, writer));
+    symbols.entry(label).tag = assembler.target.encoding.instructionSet?.tag;
   } else if (call[0] === "scope" && (call[2] === "global" || call[2] === "weak")) {
     const entry = symbols.entry(call[1]);
     if (entry.binding !== "weak") entry.binding = call[2];

@@ -25,7 +25,7 @@ export interface SymbolEntry {
   visibility?: "hidden" | "protected";
   isVariant?: boolean;
   type?: SymbolType;
-  /** That of the instruction set where assembly defined it. */
+  /** That of the instruction set where it is defined. */
   tag?: number;
   isCommon?: boolean;
   /** It is a variable that only stands for its value, and is no symbol of its own. */
@@ -165,7 +165,7 @@ export class SymbolTable implements Knowledge {
     return this.entries.get(label)?.place?.point;
   }
 
-  /** The tag of a function that assembly defined, on a machine that has tags. */
+  /** The tag of a function that has been placed, on a machine that has tags. */
   tagOf(label: string): number | undefined {
     const entry = this.entries.get(label);
     return entry?.type === "function" ? entry.tag : undefined;
