@@ -96,7 +96,7 @@ function finalCode(
       const { reserved } = allocation;
       const code = locator?.afterAllocation(before, allocation) ?? allocation.code;
       const whole = assembly?.sinkPastJumps(assembly.borrowReserved(code, reserved, lowering)) ?? code;
-      const framed = afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame, locator), scheduled);
+      const framed = afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame, locator), scheduled, lowering);
       return locator?.afterFrame(framed) ?? framed;
     }, locator ? { ...CODE, open: (code) => ({ kind: "code", code: locator.withPositions(code) }) } : CODE),
     phase("place", (code) => {

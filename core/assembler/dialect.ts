@@ -60,6 +60,8 @@ export interface Dialect {
   readonly integers: Readonly<Record<string, number>>;
   /** `.align` takes a number of bytes, and not an exponent. */
   readonly alignsInBytes: boolean;
+  /** Reads an operand of a kind that GNU's usual notation lacks, for a dialect without a `grammar`. */
+  readonly primary?: Grammar["primary"];
   /** Its notation for expressions, if that is not GNU's usual one. */
   readonly grammar?: Grammar;
   /** Is told of each named label, on a machine that names its instruction sets. Gives the tag of the set that it is in. */

@@ -41,6 +41,8 @@ export class DataLayout {
   readonly littleEndian: boolean;
   /** The address space of the stack. */
   readonly allocaSpace: number;
+  /** The address space of a function or a callee that names none. */
+  readonly programSpace: number;
   /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
   readonly #aligns = new Map<string, number>();
   /** The preferred ones, likewise. That of structs is named `a`. */
@@ -54,6 +56,7 @@ export class DataLayout {
     const specifications = `${DEFAULTS}-${text}`.split("-");
     this.littleEndian = !specifications.includes("E");
     this.allocaSpace = Number(/(?:^|-)A(\d{1,7})/.exec(text)?.[1] ?? 0);
+    this.programSpace = Number(/(?:^|-)P(\d{1,7})/.exec(text)?.[1] ?? 0);
     this.#prefer("a", Number(specifications.findLast((each) => each[0] === "a")!.split(":").at(-1)));
     for (const specification of specifications.filter((each) => /^[pifv]/.test(each))) {
       const [name, ...fields] = specification.split(":");

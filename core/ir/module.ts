@@ -109,6 +109,7 @@ export type CodeModel = "tiny" | "small" | "kernel" | "medium" | "large";
 /** In the order of their numbers. */
 export const CODE_MODELS: readonly CodeModel[] = ["tiny", "small", "kernel", "medium", "large"];
 
+/** A variable that a module defines or declares. */
 export interface GlobalVariable extends GlobalCommon {
   readonly kind: "variable";
   readonly valueType: Type;

@@ -50,7 +50,7 @@ export const REQUESTS = {
     byTarget:
       `backchain, branch-target-enforcement, fentry-call, guarded-control-stack, interrupt, mnop-mcount, mrecord-mcount,
       packed-stack, patchable-function, patchable-function-entry, patchable-function-prefix, sign-return-address,
-      use-soft-float, zero-call-used-regs`,
+      signal, use-soft-float, zero-call-used-regs`,
     informative: `allockind, allocsize, alwaysinline, argmemonly, builtin, convergent, coro_elide_safe,
       coro_only_destroy_when_complete, disable_sanitizer_instrumentation, hot, inaccessiblemem_or_argmemonly,
       inaccessiblememonly, inlinehint, jumptable, memory, mustprogress, nocallback, nocreateundeforpoison,

@@ -6,7 +6,7 @@
 
 import type { Section } from "../object/section.ts";
 import type { ExceptionHandling, UnwindOp } from "../object/unwind.ts";
-import type { Scope, SymbolType } from "../object/writer.ts";
+import type { Address, Scope, SymbolType } from "../object/writer.ts";
 import type { Register } from "./register.ts";
 
 /**
@@ -28,6 +28,8 @@ export interface Directives {
   readonly value: (bytes: number, expression: string) => string;
   /** The distance from here to an address, for an assembler that subtracts only within a section. */
   readonly distanceTo?: (bytes: number, expression: string) => string;
+  /** An address by which code is called, where that is not the address of its bytes. */
+  readonly codeAddress?: (bytes: number, address: Address) => string;
   /** So many zero bytes. */
   readonly zeros: (count: number) => string;
   /** An expression in unsigned LEB128. Only exception tables and debug information have them. */

@@ -12,6 +12,7 @@ import type { Assembler, Dialect } from "../assembler/dialect.ts";
 import type { CoffMachine } from "../object/coff.ts";
 import type { ElfMachine } from "../object/elf.ts";
 import type { FixupKind, MachineFixups } from "../object/fixup.ts";
+import type { Address } from "../object/writer.ts";
 import type { Displacement, Operand } from "./code.ts";
 import type { Line } from "./line.ts";
 import type { Names } from "./machine.ts";
@@ -97,6 +98,8 @@ export interface Encoding {
   readonly encoderFor: (line: Line) => LineEncoder | undefined;
   /** What each of the machine's own kinds of fixup means. */
   readonly fixups: MachineFixups;
+  /** Writes an address by which code is called, where that is not the address of its bytes. */
+  readonly codeAddress?: (bytes: number, address: Address, out: CodeBuffer) => void;
   /** So many bytes of instructions that do nothing. `set` is that of the code before them, if any was named. */
   readonly padding: (bytes: number, set?: InstructionSet) => readonly number[];
   /** The set that functions are in, on a machine whose encoder calls `openCode`. */

@@ -9,6 +9,7 @@ import type { UnwindOp } from "../object/unwind.ts";
 import { NO_REGISTER, type Register, type RegisterClass, type RegisterSet } from "./register.ts";
 import { Template, type TemplateSource } from "./template.ts";
 
+/** An operand that is a register of some class. */
 export interface RegisterOperand {
   /** An `earlyDef` is written while the uses are still being read. */
   readonly kind: "use" | "def" | "earlyDef";
@@ -285,6 +286,7 @@ export function address(registers: RegisterClass): readonly OperandSpec[] {
 
 /** A number in the instruction itself. */
 export const immediate: ValueOperand = { kind: "immediate" };
+/** An operand that holds one of the machine's own condition codes. */
 export const condition: ValueOperand = { kind: "condition" };
 /** A symbol, or a constant in the pool. */
 export const symbol: ValueOperand = { kind: "symbol" };

@@ -260,7 +260,9 @@ export interface Machine {
    */
   readonly beforeAllocation?: (code: Code, lowering: NativeLowering) => Code;
   /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
-  readonly afterFrame?: (code: Code, scheduled: Code) => Code;
+  readonly afterFrame?: (code: Code, scheduled: Code, lowering: Lowering) => Code;
+  /** `afterFrame` takes instructions apart beyond following, so a debugger finds only unoptimized code's variables. */
+  readonly hidesValues?: boolean;
   /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */
   readonly afterPlacing?: (code: Code, lowering: Lowering) => Code;
   /** Runs last of all, on a machine whose forms have a `delaySlot`. `delaySlotFiller` makes it. */

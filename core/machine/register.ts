@@ -147,6 +147,12 @@ export function registerAt(family: Family, unit: Unit): Register {
   return family * 32 + (unit & 32 - widthOfFamily(family));
 }
 
+/** The family's register whose first unit is another register's, or `NO_REGISTER`. */
+export function startingWith(family: Family, other: Register): Register {
+  const register = registerAt(family, firstUnitOf(other));
+  return firstUnitOf(register) === firstUnitOf(other) ? register : NO_REGISTER;
+}
+
 /** The first unit of a bank. Its others follow. */
 export function firstUnitOfBank(bank: number): Unit {
   return bank * 32;

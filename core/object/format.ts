@@ -131,6 +131,8 @@ export interface ObjectFormat {
   readonly ownDebugInfo?: () => OwnDebugInfo;
   /** The system's linker leaves debug sections in their object files, so an offset into one counts from the module's part. */
   readonly keepsDebugApart: boolean;
+  /** The size of an address in debug information, where the linker's addresses outgrow a pointer. */
+  readonly debugAddressBytes?: number;
   /** Set if debug sections have addresses, so that an offset into one must be asked for as such. */
   readonly debugOrigin?: "section";
   /**

@@ -34,6 +34,8 @@ export interface Address {
   readonly isGotEntry?: boolean;
   /** If there is a `minus` too, that is the origin's label, for an assembler that can only subtract. */
   readonly origin?: Origin;
+  /** The program calls it or jumps to it, which on some machines takes another number than a load would. */
+  readonly isCode?: boolean;
 }
 
 /**

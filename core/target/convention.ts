@@ -62,6 +62,13 @@ export interface Positional {
   readonly type: ValueType;
 }
 
+/** The parts of one member, and their registers. Without those, they lie packed on the stack. */
+export interface PlacedMember {
+  readonly type: ValueType;
+  readonly count: number;
+  readonly registers?: readonly Register[];
+}
+
 /** Which registers some types take. */
 export interface ConventionRule {
   /** The types of the parts that the rule is for. */
@@ -110,6 +117,15 @@ export interface ConventionRule {
   readonly exhausts?: boolean;
   /** A member of several parts starts at an even register, and the one that it skips stays empty. */
   readonly alignsPairs?: boolean;
+  /**
+   * Places all of a value's members at once, for a convention that cuts them by where they land. A list with such a rule
+   * has no other. `earlier` is what the values before this one have taken.
+   */
+  readonly placesWhole?: (
+    members: readonly ValueType[],
+    earlier: Omit<NamedUse, "position">,
+    isVariadic: boolean,
+  ) => PlacedMember[];
   /** What a part is on the stack, if only its first lanes go there. */
   readonly typeOnStack?: (situation: Situation) => ValueType;
   /** How many bytes a part takes on the stack. By default it is its size, rounded up to a power of two. */

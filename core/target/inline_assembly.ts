@@ -96,6 +96,8 @@ export interface AssemblyRules {
   readonly word?: ValueType;
   /** A float in a wider register has all ones above it. */
   readonly boxesFloats?: boolean;
+  /** The registers that can point to an operand in memory, given the class of pointers, if not all can. */
+  readonly addresses?: (registers: RegisterClass) => RegisterClass;
   /** The modifiers under which memory that is a symbol's is written as that symbol, and not through a register. */
   readonly symbolModifiers?: readonly string[];
   readonly stack?: () => RegisterStack;

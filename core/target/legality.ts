@@ -171,6 +171,15 @@ export interface Legality {
   readonly atomicBits?: number;
   /** Set if every atomic access calls the runtime library, which may take a lock that plain accesses would pass by. */
   readonly lacksAtomics?: boolean;
+  /**
+   * For one core on which only an interrupt can come between two accesses: runs an atomic operation's ordinary accesses
+   * with interrupts masked. It is not asked to for a load or a store of one byte.
+   */
+  readonly uninterrupted?: (b: DagBuilder, accesses: () => readonly Node[], lowering: Lowering) => readonly Node[];
+  /** The widest integer in which to copy and fill memory, where wider legal ones only take more registers. */
+  readonly movedInteger?: ValueType;
+  /** Whether a division of this legal type by a constant costs less than the product that would stand for it. */
+  readonly prefersDivision?: (type: ValueType, lowering: Lowering) => boolean;
   /** The widest integer that the runtime library divides and converts. */
   readonly runtimeIntegerBits: number;
   /**

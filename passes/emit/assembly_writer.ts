@@ -136,7 +136,8 @@ export class AssemblyWriter implements Writer {
       return this.text(distanceTo(bytes, this.#expression({ plus: value.plus, offset })));
     }
     const expression = this.#expression(value);
-    if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus));
+    if (value.isCode && this.#spell.codeAddress) this.text(this.#spell.codeAddress(bytes, value));
+    else if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus));
     else this.text(origin ? this.#spell.offsetFrom!(origin, expression) : this.#spell.value(bytes, expression));
   }
 

@@ -5,6 +5,7 @@
  */
 
 import { storeBytes } from "../../core/dag/value_type.ts";
+import { namesCode } from "../../core/ir/block_label.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { GlobalVariable } from "../../core/ir/module.ts";
 import type { VectorType } from "../../core/ir/type.ts";
@@ -27,6 +28,7 @@ export function spelled({ offset, plus, minus }: Relocatable, symbolName: Spelli
   return { plus: symbolName(plus!), offset, minus: minus && symbolName(minus) };
 }
 
+/** Whether every byte of the constant is zero, or may be. */
 export function isAllZero(constant: Constant): boolean {
   switch (constant.kind) {
     case "scalar":
@@ -117,7 +119,8 @@ export function writeConstant(
     const address = spelled(value, symbolName);
     if (start !== undefined && address.minus === start) return { ...address, pastMinus: offset };
     const isInImage = imageBase !== undefined && address.minus === imageBase && bytes === 4;
-    return isInImage ? { plus: address.plus, offset: address.offset, origin: "image" } : address;
+    if (isInImage) return { plus: address.plus, offset: address.offset, origin: "image" };
+    return namesCode(value.plus!) ? { ...address, isCode: true } : address;
   }
 
   function skipTo(offset: number, bytes: number): Writer {

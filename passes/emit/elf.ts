@@ -7,6 +7,7 @@
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
 import type { ObjectFormat, Prefix } from "../../core/object/format.ts";
+import type { Section } from "../../core/object/section.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { SymbolType, Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
@@ -64,8 +65,20 @@ function openFunction(
   out.define(definedName(owner));
 }
 
-function variableWriter(out: Writer, module: Module, options: CompileOptions): (variable: GlobalVariable) => void {
-  const sectionOf = variableSections(module, options);
+/** Gives the section of a variable that a machine keeps apart, unless the variable names its own. */
+type Placing = (variable: GlobalVariable) => Section | undefined;
+
+function variableWriter(
+  out: Writer,
+  module: Module,
+  options: CompileOptions,
+  placing?: Placing,
+): (variable: GlobalVariable) => void {
+  const usual = variableSections(module, options);
+  const sectionOf = (variable: GlobalVariable): Section => {
+    const own = variable.section ? undefined : placing?.(variable);
+    return own ? sections.ownSection(own, variable, options.dataSections) : usual(variable);
+  };
   const { layout } = module;
   return (variable) => {
     const name = definedName(variable);
@@ -173,4 +186,9 @@ export function elfWithProtections(property: number, flags: readonly string[]): 
       closeModule(out, module);
     },
   };
+}
+
+/** ELF for a machine that has sections of its own for some variables, as for those in program memory. */
+export function elfPlacing(placing: Placing): ObjectFormat {
+  return { ...ELF, variableWriter: (out, module, options) => variableWriter(out, module, options, placing) };
 }

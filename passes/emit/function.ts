@@ -247,7 +247,7 @@ function writeTables(
     out.label(label);
     edges.forEach((edge, i) => {
       const plus = names.block(blocks[block].edges[edge].target);
-      out.address(addressBytes ?? 4, { plus, minus, pastMinus: addressBytes ? undefined : 4 * i });
+      out.address(addressBytes ?? 4, { plus, minus, pastMinus: addressBytes ? undefined : 4 * i, isCode: true });
     });
   });
 }

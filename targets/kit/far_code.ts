@@ -78,5 +78,5 @@ export function poolingAddresses(machine: Machine): Machine {
   const { afterFrame = identity } = machine;
   const pool = (code: Code): Code =>
     withBlocks(code, code.blocks.map((block) => withInstructions(block, block.instructions.map(withPooled))));
-  return { ...machine, afterFrame: (code, scheduled) => afterFrame(pool(code), scheduled) };
+  return { ...machine, afterFrame: (code, ...rest) => afterFrame(pool(code), ...rest) };
 }

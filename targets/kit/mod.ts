@@ -203,6 +203,7 @@ export {
 export {
   address,
   block,
+  condition,
   def,
   earlyDef,
   type Form,
@@ -211,6 +212,7 @@ export {
   type MemoryAccess,
   type OffsetRange,
   type OperandSpec,
+  type RegisterOperand,
   symbol,
   table,
   tied,
@@ -219,6 +221,7 @@ export {
 } from "../../core/machine/form.ts";
 export {
   bankOf,
+  firstUnitOf,
   hasRegister,
   indexOf,
   NO_REGISTER,
@@ -226,6 +229,8 @@ export {
   type Register,
   type RegisterClass,
   registerSet,
+  type UnitMask,
+  unitsOf,
   widthOf,
 } from "../../core/machine/register.ts";
 export {
@@ -250,7 +255,7 @@ export { displaced } from "../../passes/select/tile.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
-export type { Convention, ConventionRule, Positional, Situation } from "../../core/target/convention.ts";
+export type { Convention, ConventionRule, PlacedMember, Positional, Situation } from "../../core/target/convention.ts";
 export { runtimeSymbol } from "../../core/object/symbol.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -276,11 +281,23 @@ export { passingByAddress } from "./scalable.ts";
 
 // Assembly.
 export type { Directives } from "../../core/machine/directives.ts";
-export { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
+export {
+  type Allowed,
+  type AssemblyRules,
+  constantIf,
+  IN_MEMORY,
+  type PlacedOperand,
+} from "../../core/target/inline_assembly.ts";
 export { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 export { flipping, type PlainAssembly, plainAssembly, plainSyntax, symbolText } from "./syntax.ts";
 
 // Objects.
+export { isAllZero } from "../../passes/emit/data.ts";
+export { type Section, SectionAttribute } from "../../core/object/section.ts";
+export { ownSection } from "../../passes/emit/elf_sections.ts";
+export type { ObjectFormat } from "../../core/object/format.ts";
+export type { Address } from "../../core/object/writer.ts";
+export { namesCode } from "../../core/ir/block_label.ts";
 export {
   type CodeBuffer,
   type Encoding,
@@ -301,7 +318,6 @@ export {
 } from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
 export type { ObjectFile, ObjectSection, Relocation } from "../../core/object/file.ts";
-export { SectionAttribute } from "../../core/object/section.ts";
 export { hasLocalLinkage } from "../../core/object/symbol.ts";
 export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
@@ -320,6 +336,7 @@ export type { PlainDialect } from "../../core/assembler/plain_dialect.ts";
 export { plainDialect } from "./dialect.ts";
 
 // Processors and systems.
+export type { SeparateSpace } from "../../core/target/address_space.ts";
 export {
   builtFromFeatures,
   byName,
@@ -334,7 +351,7 @@ export { floatAccesses, readingState } from "./state.ts";
 export { type SystemDifferences, withAbi } from "./systems.ts";
 
 // The record itself.
-export type { Module } from "../../core/ir/module.ts";
+export type { GlobalVariable, Module } from "../../core/ir/module.ts";
 export type {
   Branching,
   Frame,
@@ -349,8 +366,18 @@ export type {
 export { type Addressing, type AddressModels, codeModelOf } from "../../core/target/code_model.ts";
 export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
-export type { Abi, Helper, Lowering, NativeTarget, Passed, Target } from "../../core/target/target.ts";
-export { ELF } from "../../passes/emit/elf.ts";
+export {
+  type Abi,
+  favorsSize,
+  type Helper,
+  isNaked,
+  type Lowering,
+  type NativeTarget,
+  optimizes,
+  type Passed,
+  type Target,
+} from "../../core/target/target.ts";
+export { ELF, elfPlacing } from "../../passes/emit/elf.ts";
 export { flatFormat } from "../../passes/emit/flat.ts";
 export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 

@@ -29,7 +29,7 @@ export function readCall(
   const flags = readFastMathFlags(reader);
   const convention = readConvention(reader);
   const result = readParameterAttributes(reader);
-  const pointer = pointerType(readAddressSpace(reader));
+  const pointer = pointerType(readAddressSpace(reader, reader.layout.programSpace));
   const written = readType(reader);
   const undeclared = acceptUndeclaredIntrinsic(reader, pointer);
   const callee = undeclared ??

@@ -19,7 +19,7 @@ import { LIMITS, within } from "../limits.ts";
 import { annotationsIn, type MetadataField, moduleFlagsIn, stringListsIn } from "../metadata.ts";
 import type { Module } from "../module.ts";
 import type { Reading } from "../source.ts";
-import type { StructType, Type } from "../type.ts";
+import { pointerType, type StructType, type Type } from "../type.ts";
 import { measureHeight } from "../verify/types.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
@@ -50,6 +50,7 @@ export function parseModule(
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
   reader.layout = new DataLayout(amendLayout(datalayout?.text ?? defaultLayout), datalayout?.position ?? NO_POSITION);
   reader.keepsExtents = typeTags !== undefined;
+  if (reader.layout.programSpace !== 0) moveToProgramSpace(outline.globals, reader.layout);
   readNamedTypes(reader, outline.types);
   const written = outline.globals.map((entity, index) => {
     const global = readGlobal(reader, entity, index);
@@ -107,4 +108,11 @@ function readNamedTypes(reader: Reader, entities: readonly Entity[]): void {
   }
   const heights = new Map<Type, number>();
   for (const { name, start } of entities) measureHeight(name.namedType!, 0, heights, start);
+}
+
+/** The data layout may follow the functions that it places. */
+function moveToProgramSpace(globals: readonly Entity[], { programSpace }: DataLayout): void {
+  for (const { name, isInProgramSpace } of globals) {
+    if (isInProgramSpace) name.address!.type = pointerType(programSpace);
+  }
 }

@@ -23,6 +23,8 @@ export interface Entity {
   readonly name: Name;
   readonly start: Position;
   readonly end: Position;
+  /** It is a function that names no address space. */
+  readonly isInProgramSpace?: boolean;
 }
 
 export interface Setting {
@@ -216,7 +218,7 @@ function skipFunction(reader: Reader, skipBody: () => void): Entity {
   const hasBody = reader.word === "define";
   for (reader.next(); !reader.is(Token.global) && !isAtEntity(reader);) skipOne(reader);
   const written = reader.takeName(Token.global, "the function's name");
-  let space = 0;
+  let space: number | undefined;
   while (!isAtEntity(reader) && !(hasBody && reader.is(Token.openBrace))) {
     if (reader.word === "addrspace") space = readAddressSpace(reader);
     else if (reader.word === "prefix" || reader.word === "prologue") skipData(reader);
@@ -226,7 +228,7 @@ function skipFunction(reader: Reader, skipBody: () => void): Entity {
   const end = reader.start;
   if (hasBody && !reader.is(Token.openBrace)) reader.expected("the function's body");
   if (hasBody) skipBody();
-  return { name: declare(reader, written, space, start), start, end };
+  return { name: declare(reader, written, space ?? 0, start), start, end, isInProgramSpace: space === undefined };
 }
 
 /**

@@ -46,8 +46,8 @@ export function readValueType(reader: Reader): Type {
 }
 
 /** Reads `addrspace(N)`, if it is there. */
-export function readAddressSpace(reader: Reader): number {
-  if (!reader.acceptWord("addrspace")) return 0;
+export function readAddressSpace(reader: Reader, otherwise = 0): number {
+  if (!reader.acceptWord("addrspace")) return otherwise;
   reader.expect(Token.openParen);
   const start = reader.start;
   const space = within(LIMITS.addressSpace, reader.takeCount(), start);

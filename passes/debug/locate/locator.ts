@@ -53,7 +53,8 @@ export class Locator implements FrameWatcher {
     private readonly wanted: readonly Register[],
     private readonly lowering: NativeLowering,
   ) {
-    this.#followsValues = wanted.length > 0 || lowering.options.verify === true;
+    this.#followsValues = (wanted.length > 0 || lowering.options.verify === true) &&
+      !lowering.target.machine.hidesValues;
     this.#marks = this.#followsValues || optimizes(lowering) ? new Marks() : undefined;
   }
 
@@ -150,14 +151,17 @@ export class Locator implements FrameWatcher {
     const { debug, lowering: { target: { machine } } } = this;
     const plan = this.#plan;
     const { slots } = this.#scheduled;
-    const slotPlace: Whereabouts["slotPlace"] = (slot) => placeOfSlot(slot, slots[slot].size, false, plan, machine);
+    const slotPlace: Whereabouts["slotPlace"] = (slot) =>
+      machine.hidesValues && optimizes(this.lowering)
+        ? undefined
+        : placeOfSlot(slot, slots[slot].size, false, plan, machine);
     if (this.#marks === undefined) {
       this.whereabouts = { debug, merged: new Map(), slotPlace, placesOf: () => NO_ITEMS };
       return marked;
     }
     const { order, rank } = controlFlowOf(marked.blocks);
-    if (this.lowering.options.verify) this.#check(marked, order);
-    const placesOf = this.wanted.length > 0 ? this.#placesIn(marked, order) : () => NO_ITEMS;
+    if (this.#followsValues && this.lowering.options.verify) this.#check(marked, order);
+    const placesOf = this.#followsValues && this.wanted.length > 0 ? this.#placesIn(marked, order) : () => NO_ITEMS;
     const { code, ...positions } = this.#marks.unmark(marked, rank, debug);
     this.whereabouts = { ...positions, slotPlace, placesOf };
     return code;

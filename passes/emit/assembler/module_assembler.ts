@@ -201,7 +201,12 @@ export class ModuleAssembler implements Assembler, Executor {
     return new Cursor(text);
   }
 
-  expression(cursor: Cursor, grammar: Grammar = this.dialect.grammar ?? GNU_GRAMMAR): Expression {
+  #grammar(): Grammar {
+    const { grammar, primary } = this.dialect;
+    return grammar ?? (primary ? { ...GNU_GRAMMAR, primary } : GNU_GRAMMAR);
+  }
+
+  expression(cursor: Cursor, grammar: Grammar = this.#grammar()): Expression {
     const { symbols } = this;
     return readExpression(cursor, grammar, (name, isNumeric) => {
       if (isNumeric) return symbols.numbered(name);

@@ -31,21 +31,28 @@ export class Setting {
 
   constructor(readonly module: Module, readonly format: ObjectFormat) {
     this.version = dwarfVersionOf(module);
-    this.addressBytes = storeBytes(module.layout.pointer());
+    const pointerBytes = storeBytes(module.layout.pointer());
+    this.addressBytes = format.debugAddressBytes ?? pointerBytes;
     this.littleEndian = module.layout.littleEndian;
     this.files = new FileTable(module);
     this.rangeSection = this.version === 5 ? "rnglists" : "ranges";
     this.locationSection = this.version === 5 ? "loclists" : "loc";
     const units = module.debug!.units.filter((unit) => emissionOf(unit) !== EmissionKind.NoDebug);
     // An assembler makes only one table, and gives it addresses of four bytes at least.
-    this.hasOwnLineTables = units.filter(hasEntries).length > (this.addressBytes < 4 ? 0 : 1);
+    this.hasOwnLineTables = units.filter(hasEntries).length > (pointerBytes < 4 ? 0 : 1);
     this.describedUnits = new Set(this.hasOwnLineTables ? units.filter(hasEntries) : units);
   }
 
   contextOf(unit: DebugNode): UnitContext {
     if (!this.#contexts.has(unit)) {
-      const { module, format: { symbolName, threadOperand } } = this;
-      this.#contexts.set(unit, { module, unit, symbolOf: symbolName, threadOperandBytes: threadOperand?.bytes });
+      const { module, format: { symbolName, threadOperand, debugAddressBytes } } = this;
+      this.#contexts.set(unit, {
+        module,
+        unit,
+        symbolOf: symbolName,
+        threadOperandBytes: threadOperand?.bytes,
+        sizesPointers: debugAddressBytes !== undefined,
+      });
     }
     return this.#contexts.get(unit)!;
   }

@@ -161,7 +161,9 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#buffer.trailingZeros += count;
   }
 
-  address(bytes: number, { plus, minus, offset = 0n, isGotEntry, origin }: Address): void {
+  address(bytes: number, value: Address): void {
+    const { plus, minus, offset = 0n, isGotEntry, origin, isCode } = value;
+    if (isCode && this.#encoding.codeAddress) return this.#encoding.codeAddress(bytes, value, this);
     const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? fixupFrom(origin, bytes) : absoluteFixup(bytes);
     this.#buffer.fixups.push({
       point: this.#buffer.here(),

@@ -78,6 +78,17 @@ interface Cell {
 
 export function buildAtomic(values: Values, instruction: MemoryInstruction): readonly Node[] {
   const { b, lowering } = values;
+  const { uninterrupted } = lowering.target.legality;
+  const { opcode, type, operands } = instruction;
+  const moved = opcode === "load" ? type : opcode === "store" ? operands[0].type : undefined;
+  const accesses = (): readonly Node[] => buildAccesses(values, instruction);
+  return !uninterrupted || moved && lowering.layout.sizeOf(moved) === 1
+    ? accesses()
+    : uninterrupted(b, accesses, lowering);
+}
+
+function buildAccesses(values: Values, instruction: MemoryInstruction): readonly Node[] {
+  const { b, lowering } = values;
   const { layout, pointer } = lowering;
   const { opcode, operands, operation } = instruction;
   const place = operands[opcode === "store" ? 1 : 0];
@@ -85,15 +96,18 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
   const access = accessThrough(values, place, instruction.access);
   const separate = separateSpaceOf(values, access.addressSpace);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
-  const { atomics, hasOneThread, lacksAtomics, atomicBits = pointer.bits } = lowering.target.legality;
+  const { atomics, hasOneThread, uninterrupted, lacksAtomics, atomicBits = pointer.bits } = lowering.target.legality;
+  const isAlone = hasOneThread || uninterrupted !== undefined;
   const word = integer(totalBits(type));
   const isSingle = word.bits <= atomicBits && access.align >= storeBytes(word);
-  const isNative = isSingle && !hasOneThread && !lacksAtomics && !separate;
+  const isNative = isSingle && !isAlone && !lacksAtomics && !separate;
   const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
+  // A handler may change the memory at any time.
+  const volatile = access.volatile || uninterrupted !== undefined;
   const cell = separate
     ? separateCell(values, separate, address, word, access, isSingle)
-    : hasOneThread
-    ? plainCell(b, address, word, internAccess({ ...access, ordering: "none" }))
+    : isAlone
+    ? plainCell(b, address, word, internAccess({ ...access, ordering: "none", volatile }))
     : isNative
     ? nativeCell(b, address, word, access)
     : isSingle || isDouble && !atomics && word.bits <= 64
@@ -125,7 +139,7 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
   }
   const guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
   const updated = (old: Node): Node => b.reinterpret(UPDATES[operation!](b, b.reinterpret(old, type), value), word);
-  if (hasOneThread) {
+  if (isAlone) {
     cell.store(updated(guess));
     return [b.reinterpret(guess, type)];
   }

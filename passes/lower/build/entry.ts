@@ -74,14 +74,15 @@ function mayAddressVariable({ align, byval, keywords }: ParameterAttributes): bo
 
 /** A debugger needs such an address after its last use. It is kept without debug information too, for the same code. */
 function keepAddresses(values: Values, { parameters }: Body): void {
-  const { b, lowering: { function: { signature }, pointer } } = values;
+  const { b, lowering: { function: { signature }, pointer, layout } } = values;
   for (let i = 0; i < parameters.length; i++) {
     if (!mayAddressVariable(signature.parameters[i]) || parameters[i].type.kind !== "pointer") continue;
     const address = values.entry.parameters[i][0];
     if (address.type !== pointer) continue;
     const size = storeBytes(pointer);
-    const home = b.newSlot(pointer, { kind: "local", size, align: size, offset: 0 });
-    b.store(address, home, plainAccess(size));
+    const align = layout.alignOfValue(pointer);
+    const home = b.newSlot(pointer, { kind: "local", size, align, offset: 0 });
+    b.store(address, home, plainAccess(align));
     (values.homes ??= new Map()).set(parameters[i].index, home.attribute);
   }
 }

@@ -22,7 +22,7 @@ import {
 } from "../../../core/machine/register.ts";
 import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import type { Convention, ConventionRule, Situation } from "../../../core/target/convention.ts";
+import type { Convention, ConventionRule, PlacedMember, Situation } from "../../../core/target/convention.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { breakDown, inWords } from "./breakdown.ts";
@@ -125,6 +125,12 @@ class Assigner {
     const { members, type, attributes } = value;
     this.#isVararg = isVararg;
     if (attributes.byval) return [this.#placeCopy(value)];
+    const placed = this.rules[0]?.placesWhole?.(
+      members,
+      { registers: [...this.taken], stackBytes: this.stackBytes },
+      this.isVariadic,
+    );
+    if (placed) return placed.map((member) => this.#routeOf(member));
     this.#index = 0;
     const whole: Whole = {
       isVariadic: this.isVariadic,
@@ -135,6 +141,12 @@ class Assigner {
       askedAlign: attributes.stackAlign,
     };
     return members.map((member) => this.#placeMember(member, this.#cut(member), whole, value));
+  }
+
+  #routeOf({ type, count, registers }: PlacedMember): Route {
+    const places = registers?.map((register) => this.#inRegister(type, register)) ??
+      this.#onStack(type, count, storeBytes(type), 1, 1);
+    return { way: "parts", cut: { type, count }, places };
   }
 
   #cut(member: ValueType): Cut {

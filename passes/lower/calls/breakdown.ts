@@ -22,7 +22,7 @@ import { asInteger, i1, integer, totalBits, type ValueType, vector } from "../..
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { type Cut, cutOf, floatHalves, fromFloatHalves, join, joinVector, split, splitVector } from "./parts.ts";
+import { type Cut, cutOf, floatHalves, fromFloatHalves, join, joinVector, splitInteger, splitVector } from "./parts.ts";
 
 /** No register holds more than so many bits. */
 const WIDEST_REGISTER = 512;
@@ -124,7 +124,7 @@ export function toParts(
   if (type.kind === "float") return [intoRegister(b, value, type, convention, lowering)];
   const fill = extension === Op.anyext ? usualExtension(whole) : extension;
   const bits = b.resize(b.reinterpret(value, asInteger(whole)), integer(type.bits * count), fill);
-  return count === 1 ? [bits] : split(b, bits, fill, lowering);
+  return count === 1 ? [bits] : splitInteger(b, bits, type, lowering);
 }
 
 /** A narrow float keeps its bits in a wider one's register, unless it is a vector's only lane. */

@@ -47,8 +47,8 @@ function accessFor(type: ValueType, offset: number, { layout, pointer }: Lowerin
 
 export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: Lowering, type?: Type): Node {
   const { size, align } = layOut(members, lowering, type);
-  const { pointer } = lowering;
-  return b.newSlot(pointer, { kind: "local", size, align: Math.max(align, storeBytes(pointer)), offset: 0 });
+  const { pointer, layout } = lowering;
+  return b.newSlot(pointer, { kind: "local", size, align: Math.max(align, layout.alignOfValue(pointer)), offset: 0 });
 }
 
 export function storeMembers(
@@ -87,7 +87,7 @@ export function copyBytes(
   copyAlign: number,
   lowering: Lowering,
 ): void {
-  const word = storeBytes(widestInteger(lowering.target.legality));
+  const word = storeBytes(lowering.target.legality.movedInteger ?? widestInteger(lowering.target.legality));
   if (bytes > word * INLINE_COPY_WORDS) {
     return void callRuntime(b, lowering, "memcpy", [copy, source, b.constant(lowering.pointer, bytes)], []);
   }

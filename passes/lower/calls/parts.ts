@@ -65,9 +65,13 @@ export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lower
   }
   const fill = whole === i1 && extension === Op.anyext ? Op.zext : extension;
   const bits = b.resize(b.reinterpret(value, asInteger(whole)), integer(type.bits * count), fill);
-  if (count === 1) return [b.reinterpret(bits, type)];
+  return count === 1 ? [b.reinterpret(bits, type)] : splitInteger(b, bits, type, lowering);
+}
+
+/** The narrower integers that make up one, in memory order. */
+export function splitInteger(b: DagBuilder, bits: Node, type: ValueType, lowering: Lowering): Node[] {
   const parts = Array.from(
-    { length: count },
+    { length: bits.type.bits / type.bits },
     (_, i) => b.resize(i ? b.binary(Op.lshr, bits, i * type.bits) : bits, type),
   );
   return lowering.layout.littleEndian ? parts : parts.reverse();

@@ -122,6 +122,7 @@ function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context:
       quotientOf(b.resize(dividend, wide, isSigned ? Op.sext : Op.zext), divisor, isSigned, context);
     return quotient && b.resize(quotient, type);
   }
+  if (context.lowering.target.legality.prefersDivision?.(type, context.lowering)) return undefined;
   if (!doubleWidth(type, context) && !context.allows(isSigned ? Op.mulhs : Op.mulhu, type, type)) return undefined;
   return isSigned ? divideSigned(dividend, divisor, context) : divideUnsigned(dividend, divisor, context);
 }

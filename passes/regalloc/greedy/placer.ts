@@ -14,6 +14,7 @@ import {
   placeInBank,
   type Register,
   type RegisterMask,
+  startingWith,
   UNITS_PER_BANK,
   withoutLowest,
 } from "../../../core/machine/register.ts";
@@ -83,8 +84,9 @@ export class Placer {
     let best = NO_REGISTER;
     for (let i = 0; i < positions.length; i++) {
       const { fixed, partner, site } = positions[i];
-      const hint = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
-      if (hint === NO_REGISTER || familyOf(hint) !== bundle.family || !maskHas(choices, hint)) continue;
+      let hint = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
+      if (hint !== NO_REGISTER && familyOf(hint) !== bundle.family) hint = startingWith(bundle.family, hint);
+      if (hint === NO_REGISTER || !maskHas(choices, hint)) continue;
       const place = placeInBank(hint);
       votes[place] = maskHas(voted, hint) ? votes[place] + site.frequency : site.frequency;
       voted |= maskOf(hint);

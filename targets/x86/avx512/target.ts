@@ -35,7 +35,7 @@ export function withAvx512(usual: NativeTarget, has: Has): NativeTarget {
     machine: {
       ...machine,
       registers: { ...machine.registers, movesFor: movesFor(has) },
-      afterFrame: (code, scheduled) => shortenEncodings(machine.afterFrame!(code, scheduled)),
+      afterFrame: (...given) => shortenEncodings(machine.afterFrame!(...given)),
     },
   };
 }

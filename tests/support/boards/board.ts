@@ -18,6 +18,8 @@ export interface Board {
   helpers?: Record<string, string>;
   /** Its link brings the helpers, and `memcpy` and its relatives. */
   hasLibraries?: boolean;
+  /** Those of its libraries' helpers that give wrong results, and are made here all the same. */
+  faultyHelpers?: string[];
   /** clang does it otherwise. */
   assemble?(source: string, object: string): Promise<unknown>;
   /** Links the objects with code that defines `void emit(i8 zeroext)` and calls `main`, and gives what was emitted. */
@@ -89,13 +91,13 @@ export async function runOn(board: Board, objects: string[], folder: string) {
   const renamed = Object.entries(stockTarget(board.options.triple!, board.options).abi.helpers ?? {});
   const usualNames = { ...Object.fromEntries(renamed.map(([usual, own]) => [own, usual])), ...board.helpers };
   // A set's iteration goes on to what is added meanwhile.
-  const wanted = new Set(board.hasLibraries ? [] : await undefinedIn(all));
+  const wanted = new Set(board.hasLibraries ? board.faultyHelpers : await undefinedIn(all));
   for (const name of wanted) {
     const makeIr = helperFor(usualNames[name] ?? name, name);
     if (makeIr === undefined) continue;
     const { object, needs } = await place(board, name, folder, makeIr);
     all.push(object);
-    needs.forEach((need) => wanted.add(need));
+    if (!board.hasLibraries) needs.forEach((need) => wanted.add(need));
   }
   return board.run(all, folder);
 }

@@ -16,4 +16,6 @@ export interface UnitContext {
   readonly symbolOf: (global: Global) => string | undefined;
   /** The size of a thread-local's `SymbolOperand`, if the format has one. */
   readonly threadOperandBytes?: 4 | 8;
+  /** A pointer is not as wide as an address, which a debugger would take it to be. */
+  readonly sizesPointers?: boolean;
 }

@@ -65,7 +65,7 @@ export function describeDerivedType(node: DebugNode, out: EntryWriter, context: 
   writeType(fields.baseType, out);
   writeName(fields, out);
   if (tag === DW_TAG.typedef && out.version >= 5) writeAlignment(fields, out);
-  if (bitsOf(fields.size) !== 0n && !isPointerTag(tag)) writeByteSize(fields, out);
+  if (bitsOf(fields.size) !== 0n && (!isPointerTag(tag) || context.sizesPointers)) writeByteSize(fields, out);
   if (tag === DW_TAG.ptr_to_member_type && isNode(extraData)) out.reference(DW_AT.containing_type, extraData);
   writeAccess(flags, out);
   if (!(flags & DIFlag.FwdDecl)) writeSourceLine(fields, out);

@@ -132,7 +132,9 @@ export class Binding {
         const { space } = operand;
         const symbol = this.asSymbols.has(number) && space === undefined ? asSymbol(address) : undefined;
         this.#addresses[number] = address;
-        return symbol ? this.#name(symbol) : { kind: "memory", index: collected.read(address, NO_REGISTER), space };
+        if (symbol) return this.#name(symbol);
+        const { addresses } = this.values.lowering.target.inlineAssembly!;
+        return { kind: "memory", index: collected.read(address, NO_REGISTER, addresses), space };
       }
       case "register": {
         const fixed = collected.pin(place);

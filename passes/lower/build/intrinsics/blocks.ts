@@ -134,7 +134,8 @@ function placeOf(values: Values, call: Call, index: number): Place {
 export function widestMove(lowering: Lowering): ValueType {
   const bytes = vector(16, i8);
   const allowsVectors = !lowering.function.signature.attributes.has("noimplicitfloat");
-  return allowsVectors && lowering.target.legality.classes.has(bytes) ? bytes : widestInteger(lowering.target.legality);
+  const { legality } = lowering.target;
+  return allowsVectors && legality.classes.has(bytes) ? bytes : legality.movedInteger ?? widestInteger(legality);
 }
 
 /** The access that is less aligned. */
