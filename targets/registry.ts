@@ -60,6 +60,7 @@ export const MACHINE_PARTS = {
   mipsel: new Part(() => import("./mips/target.ts")),
   bpf: new Part(() => import("./bpf/target.ts")),
   msp430: new Part(() => import("./msp430/target.ts")),
+  avr: new Part(() => import("./avr/target.ts")),
   nvptx64: new Part(() => import("./nvptx/target.ts")),
   wasm32: new Part(() => import("./wasm/target.ts")),
 } as const;
@@ -123,6 +124,7 @@ const REGISTRY: readonly Registration[] = [
   { architectures: ["bpfel", "bpf"], offer: () => ({ machine: MACHINE_PARTS.bpf.get().bpf }) },
   { architectures: ["bpfeb"], offer: () => ({ machine: MACHINE_PARTS.bpf.get().bpf }) },
   { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
+  { architectures: ["avr"], offer: () => ({ machine: MACHINE_PARTS.avr.get().avr }) },
   { architectures: ["nvptx64"], offer: () => ({ machine: nvptx64.get().nvptx64 }) },
   { architectures: ["wasm32"], offer: () => ({ machine: wasm32.get().wasm32 }) },
 ];

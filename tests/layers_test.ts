@@ -38,7 +38,16 @@ Deno.test("each layer imports only those below it", () => {
 });
 
 Deno.test("RISC-V, objects included, and the MSP430 are written with the kit alone", () => {
-  for (const folder of ["targets/ppc64", "targets/riscv", "targets/mips", "targets/msp430", "targets/sparc64"]) {
+  for (
+    const folder of [
+      "targets/avr",
+      "targets/ppc64",
+      "targets/riscv",
+      "targets/mips",
+      "targets/msp430",
+      "targets/sparc64",
+    ]
+  ) {
     assert.deepEqual(importsOf(folder), ["targets/kit/mod.ts"]);
   }
 });

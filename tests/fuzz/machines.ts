@@ -7,6 +7,7 @@ import { AVX512_TOOLS, IS_NATIVE } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
+import { AVR, boardFor as avrBoard } from "../targets/avr/board.ts";
 import { bpf } from "../targets/bpf/board.ts";
 import { MSP430 } from "../targets/msp430/simulator.ts";
 import { rv32, rv32For } from "../targets/riscv/board.ts";
@@ -291,6 +292,23 @@ export const MACHINES: Record<string, Machine> = {
     batchSize: 50,
     tools: [],
     run: runPtx,
+  },
+  avr: {
+    triple: "avr",
+    // avr-libc lacks some of the math functions.
+    processors: [
+      { cpu: "atmega1284p", uses: { floats: ["float"], library: false } },
+      { cpu: "avr31" },
+      { cpu: "atmega2560" },
+    ],
+    fileTypes: ["obj", "asm"],
+    uses: { ...ANYWHERE, floats: [], atomics: true },
+    share: 2,
+    // A batch's inputs and its stack must fit in 8 KiB.
+    batchSize: 5,
+    tools: AVR.tools,
+    // avr-libc does not always round a subnormal quotient to the nearest.
+    run: boardRunner(({ cpu }) => ({ ...avrBoard(cpu!), faultyHelpers: ["__divsf3"] })),
   },
   bpf: {
     triple: "bpfel",
