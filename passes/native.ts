@@ -105,7 +105,8 @@ function finalCode(
         lowering,
       );
       const final = fillDelaySlots(placed, lowering);
-      return locator?.afterPlacing(final) ?? final;
+      const packed = lowering.target.machine.packetize?.(final, lowering) ?? final;
+      return locator?.afterPlacing(locator.afterPacking(final, packed)) ?? packed;
     }, CODE),
   );
 }

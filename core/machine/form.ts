@@ -151,6 +151,11 @@ export interface Traits {
   readonly unwind?: UnwindOp["kind"];
   /** It is written as these, which share its operands, because the unwinder must hear of what happens between them. */
   readonly writtenAs?: readonly WrittenStep[];
+  /**
+   * The instructions after it, as many as its operand says and not counting unwind operations, issue together. It is
+   * `writtenAs` two forms, which go before and after them.
+   */
+  readonly opensPacket?: boolean;
   /** In assembly, its directive precedes the first instruction of each function that needs it. */
   readonly extension?: Extension;
   /** Traits that only its own target's passes know of. */
@@ -245,6 +250,7 @@ export function form(
     reach: traits.reach,
     offsets: traits.offsets,
     writtenAs: traits.writtenAs,
+    opensPacket: traits.opensPacket,
     delaySlot: traits.delaySlot,
     extension: traits.extension,
     targetTraits: traits.targetTraits,

@@ -269,6 +269,8 @@ export interface Machine {
   readonly fillDelaySlots?: (code: Code, lowering: NativeLowering) => Code;
   /** On ELF: whether final code starts with two instructions that only callers in other images need. */
   readonly hasTwoEntries?: (code: Code) => boolean;
+  /** Runs last of all, on a machine that issues instructions in packets. It may reorder them. `packetizer` makes it. */
+  readonly packetize?: (code: Code, lowering: Lowering) => Code;
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. It is negative if there is none. */
   readonly dwarfNumber?: (register: Register) => number;

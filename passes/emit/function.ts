@@ -14,7 +14,7 @@ import {
   throwingCallOf,
   unwindEdgeOf,
 } from "../../core/machine/code.ts";
-import type { WrittenStep } from "../../core/machine/form.ts";
+import type { Form, WrittenStep } from "../../core/machine/form.ts";
 import { isUnwindOp, unwindOpOf } from "../../core/machine/unwind.ts";
 import type { Prefix } from "../../core/object/format.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
@@ -134,8 +134,10 @@ class BodyWriter {
         continue;
       }
       describer?.before(this.start + at);
-      if (form.writtenAs !== undefined) this.writeInSteps(instruction, form.writtenAs);
-      else if (hasDelaySlots) at = this.writeWithTransfer(instructions, at, to);
+      if (form.writtenAs !== undefined) {
+        if (form.opensPacket) at = this.writePacket(instructions, at);
+        else this.writeInSteps(instruction, form.writtenAs);
+      } else if (hasDelaySlots) at = this.writeWithTransfer(instructions, at, to);
       else out.instruction(instruction, names);
       describer?.after(this.start + at);
       const { control } = instructions[at].form;
@@ -164,6 +166,30 @@ class BodyWriter {
     out.instruction(instructions[slot], names);
     if (transfer > slot + 1) this.writeUnwindOps(instructions, slot + 1, transfer);
     return transfer;
+  }
+
+  /**
+   * Writes the packet that is opened at `opener`, and gives the index of its last member. Nothing can lie within a packet,
+   * so it has its first member's line, and all that is said of the others follows it.
+   */
+  private writePacket(instructions: readonly Instruction[], opener: number): number {
+    const { out, names, describer } = this;
+    const { form, operands, position } = instructions[opener];
+    const [open, close] = form.writtenAs as readonly Form[];
+    describer?.before(this.start + opener + 1);
+    out.instruction({ form: open, operands, position }, names);
+    let last = opener;
+    for (let left = Number(operands[0]); left > 0; left--) {
+      do last++; while (isUnwindOp(instructions[last]));
+      out.instruction(instructions[last], names);
+    }
+    out.instruction({ form: close, operands, position }, names);
+    for (let at = opener + 2; at <= last; at++) {
+      describer?.after(this.start + at - 1);
+      if (isUnwindOp(instructions[at])) at = this.writeUnwindOps(instructions, at, last);
+      describer?.before(this.start + at);
+    }
+    return last;
   }
 
   /** Writes the unwind operations that follow one another from `from` on, and gives the index after them. */

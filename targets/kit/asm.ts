@@ -114,6 +114,11 @@ export const jumpTable: Piece = mention(TABLE, undefined, "", { control: "indire
 /** Ends an instruction that has a delay slot. It prints the `nop` that is there unless `delaySlotFiller` finds better. */
 export const delayed: Piece = { parts: ["\nnop"], traits: { delaySlot: "empty" } };
 
+/** The same label, under one of the syntax's modifiers. */
+export function tableUnder(modifier: string): Piece {
+  return mention(TABLE, undefined, modifier, { control: "indirect" });
+}
+
 /** Prints nothing, and gives the instruction the operands that the text mentions. */
 export function implicit({ parts, traits }: Piece): Piece {
   const mentions = parts.filter((part) => typeof part !== "string");

@@ -102,6 +102,7 @@ export {
   type Tree,
   tree,
   typed,
+  type Variable,
   variables,
 } from "../../core/pattern/term.ts";
 export {
@@ -225,6 +226,7 @@ export {
   hasRegister,
   indexOf,
   NO_REGISTER,
+  overlaps,
   physical,
   type Register,
   type RegisterClass,
@@ -247,15 +249,20 @@ export {
   piece,
   type RegisterView,
   sym,
+  tableUnder,
   viewOf,
 } from "./asm.ts";
 export { delaySlotFiller } from "../../passes/machine/delay/fill.ts";
 export type { DelayRules } from "../../passes/machine/delay/hazards.ts";
 export { displaced } from "../../passes/select/tile.ts";
+export { packetizer } from "../../passes/machine/packets/packetize.ts";
+export { assignSlots, type Issue, type PacketRules } from "../../passes/machine/packets/rules.ts";
+export { isUnwindOp, unwindInstruction } from "../../core/machine/unwind.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
 export type { Convention, ConventionRule, PlacedMember, Positional, Situation } from "../../core/target/convention.ts";
+export type { Convention, ConventionRule, NamedUse, Positional, Situation } from "../../core/target/convention.ts";
 export { runtimeSymbol } from "../../core/object/symbol.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -313,6 +320,7 @@ export {
   type Line,
   numberIn,
   parseOperands,
+  type Segment,
   type Tokens,
   wordOf,
 } from "../../core/machine/line.ts";
@@ -330,6 +338,7 @@ export {
 } from "../../core/object/fixup.ts";
 
 // The built-in assembler.
+export { modifierIn } from "../../core/assembler/expression.ts";
 export type { Cursor } from "../../core/assembler/cursor.ts";
 export type { Assembler, Dialect } from "../../core/assembler/dialect.ts";
 export type { PlainDialect } from "../../core/assembler/plain_dialect.ts";
@@ -358,6 +367,7 @@ export type {
   FrameLowering,
   Machine,
   Moves,
+  Names,
   RegisterFile,
   RegisterWindow,
   ScaledFrame,

@@ -6,6 +6,7 @@
  *
  *     marks       let the instructions be known again, whatever passes do to them
  *     fused       gives marks to instructions that a peephole has made of two
+ *     reordered   keeps the starts of blocks where instructions have moved into packets
  *     values      are the virtual registers that are asked for, less their copies
  *     cells       are the registers and spill slots that can hold those
  *     effects     are what the final instructions do to the cells
@@ -33,6 +34,7 @@ import { placeOfSlot } from "./frame_places.ts";
 import { withFusedOrigins } from "./fused.ts";
 import { Holdings, type Stays } from "./holdings.ts";
 import { type Mark, markOf, Marks, movedTo, NO_MARK } from "./marks.ts";
+import { withArrivalsFirst } from "./reordered.ts";
 import { NO_VALUE, Values } from "./values.ts";
 
 /** Watches one function from its allocation on. Its methods are called in the order in which they stand. */
@@ -144,6 +146,13 @@ export class Locator implements FrameWatcher {
   /** The code as a tracer is to see it. */
   withPositions(marked: Code): Code {
     return this.#marks?.unmark(marked, controlFlowOf(marked.blocks).rank, this.debug).code ?? marked;
+  }
+
+  /** Gives the code to go on with, once a packetizer has had it. */
+  afterPacking(old: Code, packed: Code): Code {
+    return packed === old || this.#arrivals.size === 0
+      ? packed
+      : withArrivalsFirst(old, packed, this.#marks!, this.#arrivals);
   }
 
   /** Gives the code with its real positions, and sets `whereabouts`. */
