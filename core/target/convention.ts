@@ -227,6 +227,8 @@ export interface Convention {
   readonly boxesFloats?: boolean;
   /** The alignment of a `byval` that gives none, if that is not its type's. */
   readonly alignOfCopy?: (type: Type, layout: DataLayout) => number;
+  /** Set if a `byval`'s copy takes no whole slots, but only its own alignment, and its size or `leastBytes`. */
+  readonly packsCopies?: { readonly leastBytes: number };
   /** A `byval` is passed as the address of a copy in the caller's frame. */
   readonly passesCopiesByAddress?: boolean;
   /** How conventions other than `ccc` differ from it, by their names in IR. `fastcc` and `coldcc` need no entry. */

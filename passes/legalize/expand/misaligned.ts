@@ -9,6 +9,7 @@ import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { widthOfClass } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../../core/target/legality.ts";
 import { legalIntegers, listedType } from "../actions.ts";
@@ -36,12 +37,16 @@ const inPieces: CustomLowering = (node, b, { layout, target }) => {
     const offset = isHigh === layout.littleEndian ? half / 8 : 0;
     return [b.offset(operands.at(-1)!, offset), accessAt(access, offset)];
   };
+  // The halves of what a pair of registers holds are cheaper in single ones.
+  const isPair = widthOfClass(target.legality.classes.get(whole)!) > 1;
+  const piece = isPair ? legalIntegers(target.legality).find(({ bits }) => bits >= half)! : whole;
   if (isStore) {
-    storeBits(b, operands[0], half, ...place(false));
-    return storeBits(b, b.binary(Op.lshr, operands[0], half), half, ...place(true));
+    storeBits(b, b.resize(operands[0], piece), half, ...place(false));
+    return storeBits(b, b.resize(b.binary(Op.lshr, operands[0], half), piece), half, ...place(true));
   }
-  const low = loadBits(b, Op.zextLoad, whole, half, ...place(false));
-  const high = loadBits(b, op === Op.sextLoad ? op : Op.zextLoad, whole, half, ...place(true));
+  const [extending, extension] = op === Op.sextLoad ? [op, Op.sext] : [Op.zextLoad, Op.zext];
+  const low = b.resize(loadBits(b, Op.zextLoad, piece, half, ...place(false)), whole);
+  const high = b.resize(loadBits(b, extending, piece, half, ...place(true)), whole, extension);
   return b.binary(Op.or, low, b.binary(Op.shl, high, half));
 };
 

@@ -342,7 +342,11 @@ class Assigner {
         takesCopyAddresses && registers.some((each) => this.#isFree(each))
       );
     if (isByAddress) return { way: "address", cut, places: this.#placeAddress() };
-    const slot = this.convention.stackSlotBytes;
+    const { packsCopies, stackSlotBytes: slot } = this.convention;
+    if (packsCopies) {
+      const bytes = Math.max(packsCopies.leastBytes, layout.sizeOf(attributes.byval!));
+      return { way: "copy", cut, places: this.#onStack(pointer, 1, bytes, copyAlign(attributes, this.convention, layout), 1) };
+    }
     const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
     const align = Math.max(slot, copyAlign(attributes, this.convention, layout));
     const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
