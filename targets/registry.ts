@@ -61,6 +61,7 @@ export const MACHINE_PARTS = {
   bpf: new Part(() => import("./bpf/target.ts")),
   msp430: new Part(() => import("./msp430/target.ts")),
   avr: new Part(() => import("./avr/target.ts")),
+  hexagon: new Part(() => import("./hexagon/target.ts")),
   nvptx64: new Part(() => import("./nvptx/target.ts")),
   wasm32: new Part(() => import("./wasm/target.ts")),
 } as const;
@@ -125,6 +126,7 @@ const REGISTRY: readonly Registration[] = [
   { architectures: ["bpfeb"], offer: () => ({ machine: MACHINE_PARTS.bpf.get().bpf }) },
   { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
   { architectures: ["avr"], offer: () => ({ machine: MACHINE_PARTS.avr.get().avr }) },
+  { architectures: ["hexagon"], offer: () => ({ machine: MACHINE_PARTS.hexagon.get().hexagon }) },
   { architectures: ["nvptx64"], offer: () => ({ machine: nvptx64.get().nvptx64 }) },
   { architectures: ["wasm32"], offer: () => ({ machine: wasm32.get().wasm32 }) },
 ];

@@ -43,6 +43,7 @@ Deno.test("RISC-V, objects included, and the MSP430 are written with the kit alo
       "targets/avr",
       "targets/ppc64",
       "targets/riscv",
+      "targets/hexagon",
       "targets/mips",
       "targets/msp430",
       "targets/sparc64",

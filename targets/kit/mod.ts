@@ -261,8 +261,7 @@ export { isUnwindOp, unwindInstruction } from "../../core/machine/unwind.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
-export type { Convention, ConventionRule, PlacedMember, Positional, Situation } from "../../core/target/convention.ts";
-export type { Convention, ConventionRule, NamedUse, Positional, Situation } from "../../core/target/convention.ts";
+export type { Convention, ConventionRule, NamedUse, PlacedMember, Positional, Situation } from "../../core/target/convention.ts";
 export { runtimeSymbol } from "../../core/object/symbol.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -271,7 +270,6 @@ export type { FrameRecipe, FrameUnwinding, StackProbes, WindowRecipe } from "./f
 export { guardInThread } from "./stack_guard.ts";
 export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
-export { unwindInstruction } from "../../core/machine/unwind.ts";
 export type { ArgumentAssigner, Place, Route } from "../../passes/lower/calls/assign.ts";
 export type { Cut } from "../../passes/lower/calls/parts.ts";
 export type { Pinned } from "../../passes/lower/calls/call_likes.ts";

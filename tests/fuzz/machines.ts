@@ -9,6 +9,7 @@ import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
 import { AVR, boardFor as avrBoard } from "../targets/avr/board.ts";
 import { bpf } from "../targets/bpf/board.ts";
+import { BARE, hexagonBoard, MUSL, TOOLS as HEXAGON_TOOLS } from "../targets/hexagon/board.ts";
 import { MSP430 } from "../targets/msp430/simulator.ts";
 import { rv32, rv32For } from "../targets/riscv/board.ts";
 import {
@@ -277,6 +278,26 @@ export const MACHINES: Record<string, Machine> = {
     batchSize: 200,
     tools: ["clang-22", "wasm-ld-22"],
     run: runWasm,
+  },
+  hexagon: {
+    triple: MUSL,
+    processors: [{}, { triple: BARE, cpu: "hexagonv60" }],
+    fileTypes: ["obj", "asm"],
+    uses: {
+      ...ANYWHERE,
+      floats: [...USUAL, "half"],
+      library: false,
+      // Some would be vectors of booleans, which are refused.
+      vectorArguments: false,
+      atomics: true,
+      threadLocals: true,
+      assemblyJumps: true,
+    },
+    share: 2,
+    batchSize: 100,
+    isNative: true,
+    tools: HEXAGON_TOOLS,
+    run: boardRunner(hexagonBoard),
   },
   nvptx64: {
     triple: "nvptx64-nvidia-cuda",

@@ -345,7 +345,11 @@ class Assigner {
     const { packsCopies, stackSlotBytes: slot } = this.convention;
     if (packsCopies) {
       const bytes = Math.max(packsCopies.leastBytes, layout.sizeOf(attributes.byval!));
-      return { way: "copy", cut, places: this.#onStack(pointer, 1, bytes, copyAlign(attributes, this.convention, layout), 1) };
+      return {
+        way: "copy",
+        cut,
+        places: this.#onStack(pointer, 1, bytes, copyAlign(attributes, this.convention, layout), 1),
+      };
     }
     const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
     const align = Math.max(slot, copyAlign(attributes, this.convention, layout));

@@ -11,6 +11,7 @@ const READERS = [
   // Printers and encoders.
   "passes/emit/instruction.ts",
   "passes/emit/object/lines.ts",
+  "targets/hexagon/packets.ts",
   "targets/nvptx/print.ts",
   "targets/nvptx/requirements.ts",
   "targets/wasm/output/routine.ts",
