@@ -55,16 +55,16 @@ const MOVE_STACK = form("{0} = add({1},#{2})", WITH_CONSTANT);
 const AND = form("{0} = and({1},#{2})", WITH_CONSTANT);
 const SUBTRACT = form("{0} = sub({1},{2})", [def(GENERAL), use(GENERAL), use(GENERAL)], { isPure: true });
 
-/** Lowers the stack pointer to r28, and touches each page on the way. */
+/** Lowers the stack pointer to r28, and touches each page on the way. Nothing lives just below that pointer. */
 const DESCEND = form(
   [
     "1:",
-    "memw(r29+#0) += #0",
+    "memw(r29+#-4) = r28",
     "r29 = add(r29,#-2048)",
     "p3 = cmp.gtu(r29,r28)",
     "if (p3) jump:t 1b",
     "r29 = r28",
-    "memw(r29+#0) += #0",
+    "memw(r29+#-4) = r28",
   ].join("\n"),
   [],
 );

@@ -261,7 +261,14 @@ export { isUnwindOp, unwindInstruction } from "../../core/machine/unwind.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
-export type { Convention, ConventionRule, NamedUse, PlacedMember, Positional, Situation } from "../../core/target/convention.ts";
+export type {
+  Convention,
+  ConventionRule,
+  NamedUse,
+  PlacedMember,
+  Positional,
+  Situation,
+} from "../../core/target/convention.ts";
 export { runtimeSymbol } from "../../core/object/symbol.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";

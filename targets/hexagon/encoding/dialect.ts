@@ -12,7 +12,9 @@ import { isKnownShape, operationOf } from "../isa/operation.ts";
 import { dwarfNumber, nameOf, numberOf } from "../registers.ts";
 import { type Named, writePacket } from "./words.ts";
 
-const INSTRUCTION_START = /[{}]|\w+\s*\(|(?:[rp]\d+(?::\d+)?|sp|fp|lr|ugp|usr)\s*[-+&|^]?=/iy;
+/** It has all registers, also those that no table does, so that setting one is not taken for defining a symbol. */
+const INSTRUCTION_START =
+  /[{}]|\w+\s*\(|(?:(?:[rpvqcmgs]|lc|sa|cs)\d+(?::\d+)?|[sfg]p|lr|ugp|usr|frame\w+|pktcount\w*)(?:\.\w+)?\s*[-+&|^]?=/iy;
 const REGISTER = /(?:r\d+(?::\d+)?|p\d|sp|fp|lr)\b/iy;
 const JUMP = /(?:call|jump(?::n?t)?)(?![\w:])/iy;
 

@@ -69,7 +69,7 @@ export function fuse<Label>(operations: readonly Operation<Label>[]): Fused<Labe
     for (let i = 0; i < j; i++) {
       const [earlier, later] = [all[i], all[j]];
       if (!earlier.half || !later.half) continue;
-      const mayTurn = earlier.unit.access !== "store" || later.unit.access !== "store";
+      const mayTurn = earlier.unit.access !== "store" || later.unit.access !== "store" || earlier.unit.slots === SLOT_0;
       const duplex = duplexOf(earlier, later) ?? (mayTurn ? duplexOf(later, earlier) : undefined);
       if (duplex === undefined) continue;
       const singles = all.filter((each) => each !== earlier && each !== later);
