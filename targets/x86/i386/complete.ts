@@ -22,7 +22,7 @@ import { x86TraitsOf } from "../instructions/traits.ts";
 import { withGotBase } from "./got_base.ts";
 import { narrowClass, narrowed } from "./narrow.ts";
 import { GENERAL } from "./registers.ts";
-import { withoutStandIns } from "./x87.ts";
+import { isHandedOn, withoutStandIns } from "./x87.ts";
 
 /** A value may move to any general register, whatever its def needs. */
 function narrowVirtual(virtual: VirtualRegister): VirtualRegister {
@@ -79,7 +79,11 @@ export function complete(code: Code, has: Has): Code {
       if (x86TraitsOf(form).withoutX87 === undefined) out.push(narrow(instruction));
       else {
         const whole = form.control === "return" ? withDefs(instruction, out) : instruction;
-        out.push(...withoutStandIns(whole, has, isRead).map(narrow));
+        const parts = withoutStandIns(whole, has, isRead);
+        // A result that is only handed on stays on the x87's stack.
+        if (form.control === "return" && parts.length === 2 && isHandedOn(parts[0], parts[1], out.at(-1))) {
+          out.splice(-1, 1, narrow(parts[1]));
+        } else out.push(...parts.map(narrow));
       }
     }
     return withInstructions(block, out);

@@ -41,7 +41,7 @@ const IN_LONG_MODE: ReadonlyMap<string, string> = new Map(Object.entries({
   jcxz: "jecxz", iretd: "iretl",
 }));
 const ONLY_IN_LONG_MODE =
-  /^((pushf?|popf?|call|jmp|ret|leave|[ls][gi]dt)q|jrcxz|swapgs|(rd|wr)[fg]sbase.?|movabs.?|rex64)$/;
+  /^((pushf?|popf?|call|jmp|ret|leave|[ls][gi]dt)q|jrcxz|swapgs|(rd|wr)[fg]sbase.?|movabs.?|rex64|vp(extr|insr)q|vcvtu?si2s[sdh]q)$/;
 
 // deno-fmt-ignore
 const GIVEN_UP: ReadonlyMap<string, readonly number[]> = new Map(Object.entries({
@@ -103,7 +103,7 @@ const FIXUPS: ModeFixups = {
     if (startsWithGot(value)) return [OwnFixup.gotStart, at];
     const isSource = operands[0] === memory;
     return [
-      addressFixup(modifier, mnemonic, isAddress && isSource && value.kind === "symbol") ?? noMeaning(modifier),
+      addressFixup(modifier, mnemonic, isAddress && isSource) ?? noMeaning(modifier),
       0,
     ];
   },

@@ -62,9 +62,8 @@ export function shorterVariants(): Variants {
 /** The field counts from the start of its instruction. */
 const addGotAddress: Encoder = (out, { label, offset }, target) => {
   if (label !== GOT_NAME) misfit();
-  if (isAccumulator(target)) out.byte(0x05);
-  else legacy(out, 0x81, DIGITS[0], target);
-  out.fixup(OwnFixup.gotStart, label, offset + (isAccumulator(target) ? 1 : 2));
+  legacy(out, 0x81, DIGITS[0], target);
+  out.fixup(OwnFixup.gotStart, label, offset + 2);
   out.number(4, 0);
 };
 
@@ -115,7 +114,7 @@ function readerOf(operand: Tokens, mnemonic: string, isSource: boolean): Reader<
   const past = isAddress ? bytesPast(hole.modifier) : 0;
   // A whole register has 32 bits. Other modifiers that 64-bit mode would misread are dealt with here.
   const isWhole = hole?.holds === "register" && hole.class!.bank === GENERAL.bank && hole.modifier === "";
-  const isPlain = past > 0 || hole?.modifier === "callee";
+  const isPlain = past !== 0 || hole?.modifier === "callee";
   const { shape, read } = readInLongMode(isWhole || isPlain ? [{ ...hole!, modifier: isWhole ? "k" : "" }] : operand);
   if (shape !== "m") return { shape, read };
   return {
@@ -123,7 +122,7 @@ function readerOf(operand: Tokens, mnemonic: string, isSource: boolean): Reader<
     read(all, out): Argument {
       const place = read(all, out);
       const offset = place.offset + past | 0;
-      const fixup = addressFixup(place.mode, mnemonic, isSource && offset === 0) ?? misfit();
+      const fixup = addressFixup(place.mode, mnemonic, isSource) ?? misfit();
       return argument({ ...place, offset, fixup });
     },
   };

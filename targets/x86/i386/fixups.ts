@@ -103,6 +103,6 @@ export const BY_MODIFIER: ReadonlyMap<string, FixupKind> = new Map<string, Fixup
 }));
 
 /** As `BY_MODIFIER`, for an instruction's operand in memory. Assemblers mark the loads that a linker may rewrite. */
-export function addressFixup(modifier: string, mnemonic: string, isBareSource: boolean): FixupKind | undefined {
-  return modifier === "GOT" && mnemonic === "movl" && isBareSource ? OwnFixup.gotLoad : BY_MODIFIER.get(modifier);
+export function addressFixup(modifier: string, mnemonic: string, isSource: boolean): FixupKind | undefined {
+  return modifier === "GOT" && mnemonic === "movl" && isSource ? OwnFixup.gotLoad : BY_MODIFIER.get(modifier);
 }

@@ -40,7 +40,6 @@ function isOnlyInTable(symbol: LinkSymbol): boolean {
 
 /** The instruction as it is with the GOT's address in `base`, or `undefined` if it does not need that. */
 function fromBase({ form, operands, position }: Instruction, base: Register): Instruction | undefined {
-  if (form === GOT_ADDRESS) return makeAt(position, GENERAL_MOVES.copy, operands[0], base);
   const { throughStub } = x86TraitsOf(form);
   if (throughStub) {
     const symbol = (operands[form.defCount] as Displacement).symbol!;
@@ -71,7 +70,7 @@ function endOf(block: MachineBlock): number {
 class Rebaser {
   readonly virtuals: VirtualRegister[];
   readonly base: Register;
-  /** The values that have no def, each with its `remat` as it is now. */
+  /** The values that have no def, each with its `remat` as it is now, or with `GOT_ADDRESS` if it is the base. */
   readonly #floating = new Map<Register, Instruction>();
 
   constructor({ virtuals, blocks }: Code) {
@@ -98,12 +97,14 @@ class Rebaser {
   #defined(register: Register, out: Instruction[], position: Position): Register {
     const remat = this.#floating.get(register);
     if (remat === undefined) return register;
+    if (remat.form === GOT_ADDRESS) return this.base;
     const fresh = this.#newRegister(this.virtuals[register - FIRST_VIRTUAL]);
     out.push({ form: remat.form, operands: remat.operands.with(0, fresh), position });
     return fresh;
   }
 
   #rebase(given: Instruction, out: Instruction[]): void {
+    if (given.form === GOT_ADDRESS) return void this.#floating.set(given.operands[0] as Register, given);
     const instruction = fromBase(given, this.base) ?? given;
     const { form, operands, position } = instruction;
     if (!form.registers.some((index) => this.#floating.has(operands[index] as Register))) {

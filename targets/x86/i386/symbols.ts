@@ -62,12 +62,14 @@ export const JUMP_THROUGH_TABLE = form("jmp *{1}(,{0},4)", [use(GENERAL), table]
   isDuplicable: true,
 });
 
+export const STORE_SYMBOL = form("movl ${0}, {1}", [symbolOperand, memory(GENERAL)]);
+
 function absolutePatterns(): Pattern[] {
   return [
     pattern(symbol, emit(form("movl ${1}, {0}", [def(GENERAL), symbolOperand]), at({ symbol: x }))),
     pattern(
       store(symbol, address(a)),
-      emit(form("movl ${0}, {1}", [symbolOperand, memory(GENERAL)]), at({ symbol: x }), a),
+      emit(STORE_SYMBOL, at({ symbol: x }), a),
     ),
     pattern(tree(Op.jumpTable, [x]), emit(JUMP_THROUGH_TABLE, x)),
   ];

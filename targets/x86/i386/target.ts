@@ -6,12 +6,15 @@
  */
 
 import { f64 } from "../../../core/dag/value_type.ts";
+import type { Code } from "../../../core/machine/code.ts";
 import { earlyDef } from "../../../core/machine/form.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import { onDemand } from "../../../core/support/on_demand.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { AddressModels } from "../../../core/target/code_model.ts";
 import { builtFromFeatures } from "../../../core/target/features.ts";
-import type { Abi, NativeTarget, Target } from "../../../core/target/target.ts";
+import { type Abi, type NativeTarget, optimizes, type Target } from "../../../core/target/target.ts";
+import type { Triple } from "../../../core/target/triple.ts";
 import { ELF } from "../../../passes/emit/elf.ts";
 import { registerAbi } from "../../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../../passes/native.ts";
@@ -34,6 +37,7 @@ import { hasSoftFloats, having, processors, REFUSED_FEATURES, refusedProcessors 
 import { FRAME, registersFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
+import { markArguments, pushArguments } from "./pushes.ts";
 import { dwarfNumber, EAX, GENERAL, MODE } from "./registers.ts";
 import { formsFor, selection } from "./selection.ts";
 import { lowerThreadLocal } from "./symbols.ts";
@@ -122,8 +126,12 @@ function build(has: Has): NativeTarget {
       registers: registersFor(has),
       frame: FRAME,
       afterReuse: (code) => savesCarries(code, forms) ? CARRY_CHAINS.get().chainCarries(code, forms) : code,
-      beforeAllocation: (code) => complete(code, has),
-      afterPlacing: foldTailCalls,
+      beforeAllocation(code, lowering): Code {
+        const whole = complete(code, has);
+        return optimizes(lowering) ? markArguments(whole, forms) : whole;
+      },
+      afterPlacing: (code, lowering) =>
+        optimizes(lowering) ? pushArguments(foldTailCalls(code, lowering), forms) : code,
       afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,
       peephole: peepholeFor(forms),
@@ -136,7 +144,8 @@ function build(has: Has): NativeTarget {
 
 let target: NativeTarget | undefined;
 
-export function i386(): NativeTarget {
+export function i386({ text }: Triple): NativeTarget {
+  if (text.includes("iamcu")) refuse("The IAMCU calling convention is not supported", NO_POSITION);
   if (target === undefined) {
     const extensions = processors();
     const base = builtFromFeatures(extensions, (features) => build(having(features)));

@@ -27,6 +27,7 @@ import { x86Traits, x86TraitsOf } from "../instructions/traits.ts";
 import { asVex } from "../instructions/vex.ts";
 import { X87 } from "../instructions/x87.ts";
 import { onX87, X87_FLOATS } from "../x87_helpers.ts";
+import { narrowed } from "./narrow.ts";
 import { exists, GENERAL, XMM } from "./registers.ts";
 
 const SCRATCH = "{scratch";
@@ -111,8 +112,10 @@ export function withX87Results(
 
 const DROP = form("fstp %st(0)", []);
 const transfers = new Map<string, Form>();
+const popOfPush = new Map<Form, Form>();
 
-function transfer({ type, suffix, move, words }: Crossing, isPush: boolean, has: Has): Form {
+function transfer(crossing: Crossing, isPush: boolean, has: Has): Form {
+  const { type, suffix, move, words } = crossing;
   const key = `${type.name} ${isPush} ${lacksSse(has)} ${has("avx")}`;
   if (!transfers.has(key)) {
     const [mnemonic, registers, count] = lacksSse(has) ? ["movl", GENERAL, words] : [move, XMM, 1];
@@ -122,7 +125,8 @@ function transfer({ type, suffix, move, words }: Crossing, isPush: boolean, has:
     });
     const lines = isPush ? [...moves, `fld${suffix} ${scratchAt(0)}`] : [`fstp${suffix} ${scratchAt(0)}`, ...moves];
     const legacy = withScratch(lines, moves.map(() => (isPush ? use : def)(registers)), {}, type === f80 ? 16 : 8);
-    transfers.set(key, has("avx") ? asVex(legacy) : legacy);
+    transfers.set(key, narrowed(has("avx") ? asVex(legacy) : legacy));
+    if (isPush) popOfPush.set(transfers.get(key)!, transfer(crossing, false, has));
   }
   return transfers.get(key)!;
 }
@@ -152,6 +156,16 @@ export function withoutStandIns(
     ...operands.filter((_, index) => !isStandIn(specs[index])),
   );
   return isReturn ? [...moves.reverse(), real] : [real, ...moves];
+}
+
+/** Whether a return's push only puts back what the instruction before it has popped, and nothing else wants that. */
+export function isHandedOn(
+  { form, operands }: Instruction,
+  exit: Instruction,
+  earlier: Instruction | undefined,
+): boolean {
+  return earlier !== undefined && earlier.form === popOfPush.get(form) &&
+    operands.every((value, i) => earlier.operands[i] === value && !exit.operands.includes(value));
 }
 
 /** Rounds toward zero for one instruction. The control words lie past the end of any float. */

@@ -12,7 +12,7 @@ import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { compute } from "../../kit/instruction.ts";
 import { lazily, row, typeNamed } from "../../kit/intrinsic_rows.ts";
 import { XMM } from "../registers.ts";
-import { FROM_SCALAR, SIGN_BITS } from "../vectors/ops.ts";
+import { FROM_SCALAR, SCALAR_AND_ZEROS, SIGN_BITS } from "../vectors/ops.ts";
 import { uniformShift } from "../vectors/shifts.ts";
 import { inLanesOf, v2i64, v4i32 } from "../vectors/types.ts";
 import { doubled, encodings, featureIn, instruction, type Manner, overwritten, read, written } from "./shapes.ts";
@@ -191,10 +191,11 @@ function shifts(set: string, resize: (word: string) => string): IntrinsicRow[] {
       return native === undefined ? [] : [
         row(`x86.${set}.p${stem}.${letter}`, set, `${word} ${word} ${counts}`, (b, operands, type) =>
           b.node(native, type, operands)),
-        row(`x86.${set}.p${stem}i.${letter}`, set, `${word} ${word} i32`, (b, [value, count], type) => {
+        row(`x86.${set}.p${stem}i.${letter}`, set, `${word} ${word} i32`, (b, [value, count], type, { pointer }) => {
           const known = constantOf(count);
           const isShort = known !== undefined && known >= 0n && known < 256n;
-          return b.node(native, type, [value, isShort ? count : b.node(FROM_SCALAR, v2i64, [b.resize(count, i64)])]);
+          const moving = pointer === i64 ? FROM_SCALAR : SCALAR_AND_ZEROS;
+          return b.node(native, type, [value, isShort ? count : b.node(moving, v2i64, [b.resize(count, pointer)])]);
         }),
       ];
     })

@@ -29,7 +29,7 @@ function joined(b: DagBuilder, type: ValueType, low: Node, high?: Node): Node {
 }
 
 function lowHalf(b: DagBuilder, value: Node): Node {
-  return b.reinterpret(b.node(Op.extractElement, i64, [b.reinterpret(value, v2i64), b.constant(i64, 0)]), MMX);
+  return b.reinterpret(b.node(Op.extractElement, i64, [b.reinterpret(value, v2i64), b.constant(i32, 0)]), MMX);
 }
 
 /** Does the work on lanes of the size that the letter names. */
@@ -79,7 +79,7 @@ function ordinary(): IntrinsicRow[] {
 }
 
 function moves(): IntrinsicRow[] {
-  const lane = (b: DagBuilder, index: Node): Node => b.constant(i64, numberOf(index) & 3);
+  const lane = (b: DagBuilder, index: Node): Node => b.constant(i32, numberOf(index) & 3);
   return [
     ...["bw", "wd", "dq"].flatMap((letters) =>
       ["l", "h"].map((half, upper) =>

@@ -38,11 +38,11 @@ function both(narrow: string, wide: string, signature: string, build: Build): In
 const applying = (op: Op): Build => (b, operands, type) => b.node(op, type, operands);
 
 export function firstLane(b: DagBuilder, value: Node): Node {
-  return b.node(Op.extractElement, value.type.element, [value, b.constant(i64, 0)]);
+  return b.node(Op.extractElement, value.type.element, [value, b.constant(i32, 0)]);
 }
 
 export function withFirstLane(b: DagBuilder, value: Node, lane: Node): Node {
-  return b.node(Op.insertElement, value.type, [value, lane, b.constant(i64, 0)]);
+  return b.node(Op.insertElement, value.type, [value, lane, b.constant(i32, 0)]);
 }
 
 export function comparing(b: DagBuilder, condition: Condition, operands: readonly Node[], type: ValueType): Node {

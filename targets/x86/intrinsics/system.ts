@@ -20,10 +20,10 @@ import { addressed, MEMORY, read, written } from "./shapes.ts";
 function randomNumbers(): IntrinsicRow[] {
   return [["rdrand", "rdrnd"], ["rdseed", "rdseed"]].flatMap(([stem, needs]) =>
     ([[i16, "w"], [i32, "k"], [i64, "q"]] as const).map(([type, modifier]) =>
-      row(`x86.${stem}.${type.bits}`, needs, `{${type.name},i32}`, (b) => {
+      row(`x86.${stem}.${type.bits}`, needs, `{${type.name},i32}`, (b, _, __, { pointer }) => {
         const template = `${stem} {0:${modifier}}\nsetb {1:b}\nmovzbl {1:b}, {1:k}`;
         const drawn = perform(b, form(template, [def(GPR), def(GPR)], { writesFlags: true }));
-        return [b.resize(resultOf(b, drawn, i64), type), resultOf(b, drawn, i32, 1)];
+        return [b.resize(resultOf(b, drawn, pointer), type), resultOf(b, drawn, i32, 1)];
       })
     )
   );

@@ -21,7 +21,7 @@ import {
 import { add, select, setcc, sub, zext } from "../../../core/pattern/trees.ts";
 import { CC_AFTER_COMPARE } from "../conditions.ts";
 import type { Full, IntegerForms } from "../instructions/integer.ts";
-import { c, carry, f, isImmediate, x, y } from "./operands.ts";
+import { c, carry, f, isImmediate, k, x, y } from "./operands.ts";
 
 const { p, q } = variables("p", "q");
 
@@ -64,17 +64,22 @@ function noCarry({ type, cmp }: Full): [Term, Output][] {
 
 /** "The low words decide if the high ones tie" is a subtraction with borrow, whose zero flag means nothing. */
 export function wideComparisons({ pointer: { type, cmp, sbb } }: IntegerForms): Pattern[] {
-  const match = (condition: Condition): Term =>
+  const match = (condition: Condition, low: Term = y, high: Term = q): Term =>
     select(
-      setcc(Condition.eq, ofType(type, p), q),
-      setcc(unsignedCondition(condition), ofType(type, x), y),
-      setcc(condition, p, q),
+      setcc(Condition.eq, ofType(type, p), high),
+      setcc(unsignedCondition(condition), ofType(type, x), low),
+      setcc(condition, p, high),
     );
+  // In 32-bit mode these are common, often with constants, and often choose both words of a result.
+  const isCommon = type !== i64;
   return [Condition.ult, Condition.uge, Condition.slt, Condition.sge].flatMap((condition) => {
     const holds = CC_AFTER_COMPARE[condition]!;
+    const on = (term: Term, low: Output, high: Output): Pattern =>
+      pattern(term, [low, high, holds], { recompute: isCommon || undefined });
     return [
-      pattern(match(condition), [emit(cmp.rr, x, y), emit(sbb.rr, p, q), holds]),
-      pattern(match(swapCondition(condition)), [emit(cmp.rr, y, x), emit(sbb.rr, q, p), holds]),
+      ...isCommon ? [on(match(condition, constant(c), constant(k)), emit(cmp.ri, x, c), emit(sbb.ri, p, k))] : [],
+      on(match(condition), emit(cmp.rr, x, y), emit(sbb.rr, p, q)),
+      on(match(swapCondition(condition)), emit(cmp.rr, y, x), emit(sbb.rr, q, p)),
     ];
   });
 }

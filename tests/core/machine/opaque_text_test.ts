@@ -18,6 +18,8 @@ const READERS = [
   "targets/x86/instructions/vex.ts",
   // It looks for the operands whose low byte is named.
   "targets/x86/i386/narrow.ts",
+  // It moves addresses along with the stack pointer.
+  "targets/x86/i386/pushes.ts",
   // It takes the `nop` out of a delay slot.
   "passes/machine/delay/forms.ts",
   // These show instructions to people.
