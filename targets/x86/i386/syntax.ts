@@ -44,12 +44,12 @@ export function syntaxFor(has: Has): Syntax {
     hasAbsoluteTables: isAbsolute,
     intel: {
       ...shared.intel!,
-      // The stack's instructions are spelled as in 64-bit mode, but for the size of their memory.
+      // The stack's instructions are spelled as in 64-bit mode, but for the size of their memory. The push of a symbol
+      // stays in AT&T's syntax, as llvm-mc misreads Intel's.
       respell: (lines) =>
-        shared.intel!.respell(lines.replace(/^\t(push|pop)l /gm, "\t$1q "))?.replace(
-          /^\t(push|pop|call|jmp) qword/gm,
-          "\t$1 dword",
-        ),
+        /^\tpushl \$[^-\d]/m.test(lines) ? undefined : shared.intel!
+          .respell(lines.replace(/^\t(push|pop)l /gm, "\t$1q "))
+          ?.replace(/^(\t(notrack )?(push|pop|call|jmp)) qword/gm, "$1 dword"),
       directives: { unwind: (ops) => cfiDirectives(ops, (register) => registerName(register).slice(1)) },
     },
     directives: { unwind: (ops) => cfiDirectives(ops, registerName) },
