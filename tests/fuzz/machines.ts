@@ -172,10 +172,7 @@ export const MACHINES: Record<string, Machine> = {
   i386: native("i386", 2, [...USUAL, "half", "x86_fp80", "fp128"], [
     { cpu: "pentium4" },
     { cpu: "haswell" },
-    { cpu: "i686", uses: BY_X87 },
-    { cpu: "penryn" },
     { uses: BY_X87 },
-    { cpu: "sandybridge" },
   ]),
   aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
     {},

@@ -47,7 +47,8 @@ async function checkEncodings(url: string, sampler: Sampler, folder: string) {
 
   const { intel } = stockTarget(triple).machine.syntax;
   if (intel) {
-    const respelled = accepted.map(({ text }) => intel.respell(text));
+    const inUsual = (text) => sampler.staysUsual?.test(text) ? `.att_syntax\n${text}${intel.enter}\n` : undefined;
+    const respelled = accepted.map(({ text }) => intel.respell(text) ?? inUsual(text));
     assert.deepEqual(accepted.filter((_, i) => respelled[i] === undefined).map(({ text }) => text), []);
     const inIntel = await assembled(respelled, intel.enter);
     assert.deepEqual(respelled.filter((_, i) => inIntel.get(accepted[i].name) !== expected.get(accepted[i].name)), []);

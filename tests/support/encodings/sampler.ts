@@ -33,6 +33,8 @@ export interface Sampler {
   modules?: [ir: string, options?: CompileOptions][];
   /** Leaves out a form that is not this machine's, or that stands for nothing by itself. */
   includes?(text: string, form: kit.Form, declaredBy: string): boolean;
+  /** The instructions that are not respelled in Intel's syntax. */
+  staysUsual?: RegExp;
   conditions?: number[];
   /** Each of these may give `undefined`, for the usual choice. An operand that the encoder refuses is drawn again. */
   immediate?(slot: Slot): bigint | undefined;

@@ -60,6 +60,7 @@ export default {
     return narrowed(form) === form && !isOfLongMode && !isPiece &&
       !/^(lock )?\w+q /m.test(text.replace(/^v?(p|mov)\w+.*/gm, ""));
   },
+  staysUsual: /pushl \$away/,
   conditions: [...Array(16).keys()],
   symbol({ text }) {
     const mode = text.includes("%gs:{") ? "NTPOFF" : "";
