@@ -36,7 +36,7 @@ export function shiftAll(node: Node, site: Site): Node | undefined {
     if (has("avx2") && type.bits >= 32) return undefined;
     return b.node(Op.select, type, [condition, ...choices.map((each) => b.binary(op, value, each))]);
   }
-  const count = uniformLane(b, counts, i64);
+  const count = uniformLane(b, counts, has("32bit-mode") ? i32 : i64);
   const native = uniformShift(op, type);
   if (native !== undefined) {
     const piece = longestPieceOf(type, site);

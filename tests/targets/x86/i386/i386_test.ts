@@ -221,3 +221,12 @@ Deno.test("what 32-bit mode lacks is refused by name", () => {
     assert.match(compile(ir, { triple, ...options }).left?.message ?? "", message);
   }
 });
+
+Deno.test("a vector is shifted by one of its lanes", () => {
+  const ir = `define <8 x i16> @f(<8 x i16> %x) {
+    %count = shufflevector <8 x i16> %x, <8 x i16> poison, <8 x i32> splat (i32 1)
+    %y = ashr <8 x i16> %x, %count
+    ret <8 x i16> %y
+  }`;
+  assert.match(machine.compile(ir, { cpu: "haswell" }), /vpsraw %xmm/);
+});
