@@ -160,7 +160,7 @@ class ArmDialect implements Dialect {
     else if (name === ".arm" || name === ".thumb" || name === ".force_thumb") this.#enter(name !== ".arm");
     else if (name === ".code") this.#enter((cursor.match(/(16|32)\b/y) ?? cursor.expected("16 or 32"))[0] === "16");
     else if (name === ".thumb_func") this.#enterThumbFunction();
-    else if (name === ".thumb_set") out.assemble(`.set ${cursor.rest()}`);
+    else if (name === ".thumb_set") this.#setThumbFunction(cursor);
     else if (name === ".syntax") cursor.match(/unified\b/iy) ?? mistake("only the unified syntax is known");
     else if (name === ".unreq") aliasesOf(out).delete(cursor.name().toLowerCase());
     else if (name === ".eabi_attribute") this.#attribute(cursor);
@@ -188,6 +188,12 @@ class ArmDialect implements Dialect {
   #enterThumbFunction(): void {
     if (!this.isThumb) this.#enter(true);
     this.#isAtThumbFunction = true;
+  }
+
+  /** The alias gets the Thumb bit from its target, which start-up code often leaves without a type. */
+  #setThumbFunction(cursor: Cursor): void {
+    const [, alias, target] = cursor.match(/([\w.$]+)\s*,\s*([\w.$]+)\s*$/y) ?? cursor.expected("two names");
+    this.out.assemble(`.type ${target}, %function; .set ${alias}, ${target}`);
   }
 
   /** An attribute that is a string only names something, and no linker goes by it. */

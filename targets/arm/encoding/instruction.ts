@@ -85,7 +85,13 @@ export function isNarrow({ opcode }: Row): boolean {
   return opcode < 0x10000;
 }
 
-/** Such an instruction rounds the program counter down to a word. */
+/** In the order in which they lie in memory. */
+function halfwordsOf(bits: number, isWide: boolean, isThumb: boolean): number[] {
+  const [high, low] = [bits >>> 16, bits & 0xffff];
+  return !isWide ? [low] : isThumb ? [high, low] : [low, high];
+}
+
+/** Whether an instruction adds an immediate to the program counter, which it first rounds down to a word. */
 function addsToCounter(operands: readonly Argument[]): boolean {
   const last = operands.at(-1);
   return last?.shape === "m"
@@ -143,8 +149,7 @@ export class Instruction {
 
   /** The bytes of bits that a row gave. */
   bytesOf(row: Row, bits: number): number[] {
-    const halves = isNarrow(row) ? [bits] : this.isThumb ? [bits >>> 16, bits] : [bits, bits >>> 16];
-    return halves.flatMap((half) => [half & 0xff, half >>> 8 & 0xff]);
+    return halfwordsOf(bits, !isNarrow(row), this.isThumb).flatMap((half) => [half & 0xff, half >> 8]);
   }
 
   write(operands: readonly Argument[], out: SectionCode): void {
@@ -203,7 +208,6 @@ export function writeRaw(bits: number, bytes: number, isThumb: boolean, out: Sec
   const isWide = bytes === 4 || !isThumb || bytes === 0 && bits > 0xffff;
   if (!(bits >= 0 && bits < (isWide ? 2 ** 32 : 2 ** 16))) misfit();
   out.openCode(isThumb ? T32 : A32, isThumb ? 2 : 4);
-  const halves = !isWide ? [bits] : isThumb ? [bits >>> 16, bits] : [bits, bits >>> 16];
-  for (const half of halves) out.number(2, half & 0xffff);
+  for (const half of halfwordsOf(bits, isWide, isThumb)) out.number(2, half);
   out.closeCode();
 }

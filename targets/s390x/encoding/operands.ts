@@ -13,8 +13,8 @@ import { conditionText } from "../patterns/control.ts";
 import { GENERAL } from "../registers.ts";
 import { type Field, insert } from "./rows.ts";
 
-/** Each of these is `undefined` for an operand that is not of its kind. */
 type NumberReader = (all: readonly Operand[]) => number;
+/** Sets one field's bits. What makes one gives `undefined` for an operand of the wrong kind. */
 export type Filler = (all: readonly Operand[], bytes: number[]) => void;
 
 function numberReader(tokens: Tokens): NumberReader | undefined {

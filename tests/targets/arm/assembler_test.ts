@@ -138,6 +138,9 @@ toolTest("assembly in either set calls, and is called by, compiled code", progra
       blx r1
       bl increment
       pop {r4, pc}
+    untyped: b triple
+    .weak handler
+    .thumb_set handler, untyped
     .arm
     .type increment, %function
     increment: add r0, #1
@@ -153,7 +156,7 @@ toolTest("assembly in either set calls, and is called by, compiled code", progra
       2: .word triple - (1b + 8)
     .data
     .globl pointer
-    pointer: .word triple`);
+    pointer: .word handler`);
   const ir = `${assembly}
     define i32 @inline(i32 %x) {
       %y = call i32 asm "ldr $0, =0x12340000; cmp $1, #5; it eq; addeq $0, $0, $1", "=&r,r,~{cc}"(i32 %x)

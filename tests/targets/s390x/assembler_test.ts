@@ -1,4 +1,5 @@
 import { Dice } from "../../../api/testing/dice.ts";
+import { compile, unwrap } from "../../../mod.ts";
 import { OPCODES } from "../../../targets/s390x/encoding/opcodes.ts";
 import { CONDITIONS, type Field, indexOf, rowsOf } from "../../../targets/s390x/encoding/rows.ts";
 import { VECTOR_OPCODES } from "../../../targets/s390x/encoding/vector_opcodes.ts";
@@ -76,6 +77,14 @@ toolTest("llvm-mc agrees on operands, relocations and call frames", MC_TOOLS, ()
     .quad own@NTPOFF, own@TLSGD, own@DTPOFF, away - .`,
     TRIPLE,
   ));
+
+Deno.test("an object says which way it passes vectors, if that can be seen from outside", () => {
+  const ir = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"s390x-visible-vector-ABI", i32 1}';
+  const attributeOf = (text, cpu) =>
+    /410000000f676e7500010000000708(..)/.exec(unwrap(compile(text, { triple: TRIPLE, cpu, fileType: "obj" })).toHex())
+      ?.[1];
+  assert.deepEqual([attributeOf(ir, "z196"), attributeOf(ir, "z13"), attributeOf("", "z13")], ["01", "02", undefined]);
+});
 
 Deno.test("a mistake in SystemZ's assembly is refused with the reason", () => {
   for (
