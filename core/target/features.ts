@@ -193,7 +193,7 @@ export function subtargetFor(base: Target, request: Request): Target {
   const { byFeatures, byAttributes } = subtargets.get(base)!;
   // Functions without attributes share one list, even across modules.
   const { options, module } = request;
-  const asked = `${options.cpu} ${options.features} ${options.relocationModel} ${
+  const asked = `${options.cpu} ${options.features} ${options.relocationModel} ${options.floatAbi} ${
     module && extensions.ofModule?.(module)
   } ${extensions.byDefault?.(module)}`;
   const attributes = request.function?.signature.attributes;

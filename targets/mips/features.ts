@@ -51,6 +51,9 @@ export const PROCESSORS: Omit<Extensions, "extend"> = {
   implies: new Map(),
   ofCpu: () => [],
   ofModule,
-  derived: (_, { options }) => (options.relocationModel ?? "pic") === "pic" ? [] : ["absolute"],
+  derived: (_, { options: { relocationModel = "pic", floatAbi } }) => [
+    ...relocationModel === "pic" ? [] : ["absolute"],
+    ...floatAbi === "soft" ? ["soft-float"] : [],
+  ],
   used: OF_OBJECTS,
 };

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type AssemblyRules, constantIf, i32, IN_MEMORY, plainAssembly, type Register } from "../kit/mod.ts";
+import { type AssemblyRules, bankOf, constantIf, i32, IN_MEMORY, plainAssembly, type Register } from "../kit/mod.ts";
 import { CALLEE, type Floats, GENERAL, GLOBAL_POINTER, LINK, registerNamed } from "./registers.ts";
 
 /** An even register, and the odd one after it. */
@@ -30,8 +30,9 @@ const wordAt = (offset: 0 | 4): Modifier => (operand) => {
   return `{${offset === 0 ? operand.index : operand.second}}`;
 };
 
-export function inlineAssemblyFor({ single }: Floats): AssemblyRules {
+export function inlineAssemblyFor({ single, doubleAt }: Floats): AssemblyRules {
   const general = [{ kind: "register", bank: 0, pairs: pairs() }] as const;
+  const doubleAround = (register: Register): Register => doubleAt(register % 32 - register % 2);
   const rules = plainAssembly({
     classes: [GENERAL, single],
     letters: {
@@ -67,8 +68,18 @@ export function inlineAssemblyFor({ single }: Floats): AssemblyRules {
   });
   return {
     ...rules,
-    // It is reloaded after calls.
-    clobbered: (name) => registerNamed(name) === GLOBAL_POINTER ? "call" : rules.clobbered(name),
+    allowedBy(code): ReturnType<AssemblyRules["allowedBy"]> {
+      const register = code[0] === "{" ? registerNamed(code.slice(1, -1)) : undefined;
+      if (register === undefined || bankOf(register) === 0 || register % 2 === 1) return rules.allowedBy(code);
+      return [{ kind: "register", bank: 1, among: [register, doubleAround(register)] }];
+    },
+    clobbered(name): ReturnType<AssemblyRules["clobbered"]> {
+      const register = registerNamed(name);
+      // It is reloaded after calls.
+      if (register === GLOBAL_POINTER) return "call";
+      // Writing either of a pair may change both.
+      return register !== undefined && bankOf(register) === 1 ? doubleAround(register) : rules.clobbered(name);
+    },
     word: i32,
     around: [".set push\n.set at\n.set macro\n.set reorder", ".set pop"],
   };

@@ -79,6 +79,7 @@ const FORMAT: NativeTarget["format"] = {
         NO_POSITION,
       );
     }
+    if (options.floatAbi === "softfp") refuse('Cannot compile for the float ABI "softfp": o32 has none', NO_POSITION);
     out.directive?.(moduleDirectives(features));
     ELF.openModule(out, module, options);
   },

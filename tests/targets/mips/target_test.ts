@@ -41,7 +41,8 @@ const ASSEMBLY = String.raw`
     %a = call i32 asm "li $0, 0x12345; beqz $1, 1f; addu $0, $0, $2; 1:", "=&r,r,I,~{$1}"(i32 %x, i32 -5)
     %b = call i32 asm ".set noreorder; b 1f; subu $0, ${"$"}{1:M}, ${"$"}{1:L}; li $0, 0; 1: .set reorder", "=r,d"(i64 %wide)
     %c = call i32 asm "ll $0, $1; addu $0, $0, ${"$"}{2:z}", "=&r,*^ZC,rJ"(ptr elementtype(i32) %p, i32 0)
-    %d = call i32 asm "mfhc1 $0, $1; srl $0, 20", "=r,f"(double %real)
+    call void asm sideeffect "mtc1 $$0, $$f12; mthc1 $$0, $$f12", "~{$f13}"()
+    %d = call i32 asm sideeffect "mfhc1 $0, $$f4; srl $0, 20", "=r,{$f4}"(double %real)
     %e = call i32 asm sideeffect "li $0, 4020; syscall", "={$2},~{$3},~{$7},~{$8},~{$9},~{$10},~{$11},~{$12},~{$13},~{$14},~{$15},~{$24},~{$25},~{hi},~{lo}"()
     call void asm sideeffect "move $$gp, $$0", "~{$28}"()
     %pid = call i32 @getpid()
@@ -112,7 +113,9 @@ const MAIN = String.raw`
 
 mipsTest("misaligned accesses, atomics, inline assembly and far branches work", async (machine) => {
   const expected = `word-1.5 word-2.5 word-3.5 word-4.5 ${0x12345 - 5 + 7 + 1000 + 1023} ${0x12345 + 2024} 16 1 1 1 1`;
-  for (const options of [{}, { fileType: "obj" }, { optLevel: 0, relocationModel: "static" }]) {
+  for (
+    const options of [{}, { fileType: "obj", features: ["+nooddspreg"] }, { optLevel: 0, relocationModel: "static" }]
+  ) {
     const link = options.relocationModel ? ["-no-pie"] : [];
     assert.equal(await machine.run(MEMORY + ASSEMBLY + FAR, { c: MAIN, options, link }), expected);
   }
@@ -138,7 +141,7 @@ mipsTest("soft floats travel in general registers, and the runtime computes with
     int main(void) {
       for (float x = 1; x < 4; x += 2) printf("%g ", AS(double, f(AS(unsigned, x), AS(D, 0.25), AS(unsigned, 2.0f))));
     }`;
-  assert.equal(await machine.run(ir, { c, options: { features: ["+soft-float"], fileType: "obj" } }), "2.25 0 ");
+  assert.equal(await machine.run(ir, { c, options: { floatAbi: "soft", fileType: "obj" } }), "2.25 0 ");
 });
 
 const EMPTY = "define void @f() { ret void }";
@@ -148,6 +151,7 @@ Deno.test("other revisions, ABIs and byte orders of MIPS are refused by name", (
     ...["mips2", "mips32", "mips32r6", "mips64r2"].map((cpu) => [cpu, { cpu }]),
     ...["+mips32r6", "+micromips", "+fp64", "+msa", "+xgot", "+noabicalls"].map((name) => [name, { features: [name] }]),
     ...["mips-linux-gnu", "mips64el-linux-gnuabi64", "mipsel-linux-gnuabin32"].map((triple) => [triple, { triple }]),
+    ["softfp", { floatAbi: "softfp" }],
     ["n32", { targetAbi: "n32" }],
     ["mips16", {}, 'define void @f() "mips16" { ret void }'],
     ["interrupt", {}, 'define void @f() "interrupt"="eic" { ret void }'],
