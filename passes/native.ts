@@ -45,6 +45,7 @@ import { placeBlocks } from "./machine/place/place_blocks.ts";
 import {
   ASSEMBLER,
   DEBUG_FRAMES,
+  DELAY_SLOTS,
   DWARF,
   GREEDY_ALLOCATOR,
   HARDENER,
@@ -52,6 +53,7 @@ import {
   OBJECT_PATH,
   ONE_PASS_ALLOCATOR,
   OPTIMIZING_PATH,
+  PACKETS,
   SMALL_CODE,
 } from "./parts.ts";
 import { type Inspector, orHalt, phasesOf } from "./phase.ts";
@@ -171,6 +173,8 @@ function nativeBackEnd<Output extends FunctionOutput>(medium: Medium<Output>): B
   return {
     requireParts(lowering: NativeLowering): void {
       allocatorFor(lowering);
+      if (lowering.target.machine.fillDelaySlots) DELAY_SLOTS.get();
+      if (lowering.target.machine.packetize) PACKETS.get();
       requireParts?.(lowering);
     },
     reuse,

@@ -34,6 +34,8 @@ export const DOUBLE_DOUBLES = onDemand(() => import("./lower/build/double_double
 export const SCALABLE = onDemand(() => import("./lower/scalable/scalable.ts"), "rare");
 export const SCALED_FRAMES = onDemand(() => import("./machine/frame/scaled.ts"), "rare");
 export const REGISTER_WINDOWS = onDemand(() => import("./machine/frame/windows.ts"), "rare");
+export const DELAY_SLOTS = onDemand(() => import("./machine/delay/fill.ts"), "rare");
+export const PACKETS = onDemand(() => import("./machine/packets/packetize.ts"), "rare");
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");
 export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");

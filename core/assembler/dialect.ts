@@ -37,6 +37,8 @@ export interface Assembler extends SectionCode {
   expression(cursor: Cursor, grammar?: Grammar): Expression;
   /** The expression's value, if that is a number and is known by now. */
   constantOf(expression: Expression): bigint | undefined;
+  /** The `PLT` of the first `f@plt` in the expression, or "". */
+  modifierIn(expression: Expression): string;
   /** Reads an expression whose value must be known by now. */
   constant(cursor: Cursor): bigint;
   /**

@@ -252,11 +252,11 @@ export {
   tableUnder,
   viewOf,
 } from "./asm.ts";
-export { delaySlotFiller } from "../../passes/machine/delay/fill.ts";
+export { delaySlotFiller, packetizer } from "./last_passes.ts";
 export type { DelayRules } from "../../passes/machine/delay/hazards.ts";
 export { displaced } from "../../passes/select/tile.ts";
-export { packetizer } from "../../passes/machine/packets/packetize.ts";
-export { assignSlots, type Issue, type PacketRules } from "../../passes/machine/packets/rules.ts";
+export { assignSlots } from "../../core/machine/issue_slots.ts";
+export type { Issue, PacketRules } from "../../passes/machine/packets/rules.ts";
 export { isUnwindOp, unwindInstruction } from "../../core/machine/unwind.ts";
 export { foldSteps, type Stepping } from "./post_increment.ts";
 
@@ -343,7 +343,6 @@ export {
 } from "../../core/object/fixup.ts";
 
 // The built-in assembler.
-export { modifierIn } from "../../core/assembler/expression.ts";
 export type { Cursor } from "../../core/assembler/cursor.ts";
 export type { Assembler, Dialect } from "../../core/assembler/dialect.ts";
 export type { PlainDialect } from "../../core/assembler/plain_dialect.ts";

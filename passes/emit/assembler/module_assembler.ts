@@ -222,6 +222,8 @@ export class ModuleAssembler implements Assembler, Executor {
     return this.constantOf(this.expression(cursor)) ?? mistake("the expression must be a number that is known by now");
   }
 
+  readonly modifierIn = modifierIn;
+
   labelFor(expression: Expression): string {
     if (expression.kind === "symbol") return expression.label;
     const label = this.symbols.fresh();

@@ -30,7 +30,8 @@ import { type Form, form, immediate } from "../../../core/machine/form.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { dependencesOf, type GraphNode, type Member, MOST_NODES, passesControl } from "./dependences.ts";
-import { assignSlots, type Issue, type PacketRules } from "./rules.ts";
+import { assignSlots } from "../../../core/machine/issue_slots.ts";
+import type { Issue, PacketRules } from "./rules.ts";
 
 interface Packet<Own extends Issue> {
   /** A bit for each member's index in the run. */

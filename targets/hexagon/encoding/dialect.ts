@@ -5,7 +5,7 @@
  * @module
  */
 
-import { type Assembler, type Cursor, type Dialect, misfit, mistake, modifierIn } from "../../kit/mod.ts";
+import { type Assembler, type Cursor, type Dialect, misfit, mistake } from "../../kit/mod.ts";
 import { registerNamed } from "../inline_assembly.ts";
 import { NOT_EXTENDED, type Reference, type Statement } from "../isa/opcode.ts";
 import { isKnownShape, operationOf } from "../isa/operation.ts";
@@ -46,7 +46,7 @@ function readStatement(text: string, out: Assembler): Statement<string> {
     const number = isTarget ? undefined : out.constantOf(expression);
     if (number === undefined) {
       if (reference) misfit();
-      const operator = modifierIn(expression).toUpperCase();
+      const operator = out.modifierIn(expression).toUpperCase();
       // Only a packet's own fixups may grow, and one with other relocations cannot.
       reference = { at: values.length, label: out.labelFor(expression), operator, isLocal: false };
     }
