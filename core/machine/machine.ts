@@ -29,6 +29,8 @@ export interface RegisterFile {
   readonly calleeSaved: readonly Register[];
   /** A register window keeps those, so using one costs no save. */
   readonly savesForFree?: boolean;
+  /** The registers that make an instruction longer. The greedy allocator leaves them to the values that are least used. */
+  readonly lengthening?: readonly Register[];
   /** The frame saves all of each vector register in `calleeSaved`, where usually it saves only the low part. */
   readonly savesWholeVectors?: boolean;
   /** A frame that can do so saves whole pairs from this list, each below the one before it and all below its record. */

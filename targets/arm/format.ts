@@ -4,12 +4,13 @@
  * @module
  */
 
-import type { GlobalFunction } from "../../core/ir/module.ts";
+import type { GlobalFunction, Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
+import type { Writer } from "../../core/object/writer.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { definedName } from "../../passes/emit/elf_names.ts";
+import { isEmitted, spellingInCode } from "../../passes/emit/globals.ts";
 import { moduleDirectives } from "./directives.ts";
 import type { Subtarget } from "./subtarget.ts";
 
@@ -24,9 +25,21 @@ export function formatFor(subtargetFor: (options: CompileOptions) => Subtarget):
     openModule(out, module, options = {}): void {
       const subtarget = subtargetFor(options);
       out.directive?.(moduleDirectives(subtarget) + (subtarget.isHardFloat ? PASS_IN_FLOAT_UNIT : ""));
+      typeLocalNames(out, module, options);
       FORMAT.openModule(out, module);
     },
   };
+}
+
+/** Only a symbol whose type is that of a function says which state its code is in, so even local labels need that. */
+function typeLocalNames(out: Writer, module: Module, options: CompileOptions): void {
+  const spell = spellingInCode(module, ELF, options);
+  for (const global of module.globals.filter(isEmitted)) {
+    const isCode = global.kind === "function" || global.kind === "alias" && global.valueType.kind === "function";
+    if (isCode && (global.linkage === "private" || spell(global) !== ELF.symbolName(global))) {
+      out.type(spell(global), "function");
+    }
+  }
 }
 
 /** A function's exception table is the end of its entry for the unwinder. */
@@ -39,11 +52,6 @@ const FORMAT: ObjectFormat = {
     if (typeof wideCharacter === "number") out.directive?.(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
     if (typeof enumeration === "number") out.directive?.(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
-  },
-  // Only a symbol with this type says which state its code is in.
-  openFunction(out, owner, ...others): void {
-    if (owner.linkage === "private") out.type(definedName(owner), "function");
-    ELF.openFunction(out, owner, ...others);
   },
   directives: { ...ELF.directives, threadOffset: (name) => `\t.word\t${name}(tlsldo)\n` },
   file: () => ENCODER.get().FILE,

@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { OffsetRange, Traits } from "../../core/machine/form.ts";
+import type { MemoryAccess, OffsetRange, Traits } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import type { Emit, Pattern } from "../../core/pattern/pattern.ts";
@@ -53,8 +53,11 @@ export interface InstructionSet {
   readonly onlyIf: (condition: string) => string;
   /** The traits of an integer's load or store. */
   readonly accessing: (bytes: number, isSigned?: boolean) => Traits;
+  /** Those of an aligned word's, if it is neither volatile nor atomic. */
+  readonly accessingWord: (kind: MemoryAccess["kind"]) => Traits;
   /** The patterns that only this set has. */
   readonly ownPatterns: () => Pattern[];
+  readonly peephole: NonNullable<Machine["peephole"]>;
   readonly afterPlacing?: Machine["afterPlacing"];
 }
 
@@ -107,5 +110,7 @@ export const ARM: InstructionSet = {
     asm`${mnemonic}${conditionFor(isOpposite)}${suffix} ${operands}`,
   onlyIf: () => "",
   accessing: () => ({}),
+  accessingWord: () => ({}),
   ownPatterns: () => [],
+  peephole: (instructions) => instructions,
 };

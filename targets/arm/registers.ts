@@ -99,12 +99,11 @@ function floatMoves(registers: RegisterClass, copy: string): Moves {
   };
 }
 
-function generalMoves({ isThumb, far: { offsets }, accessing }: InstructionSet): Moves {
-  const traits = { offsets, ...accessing(4) };
+function generalMoves({ isThumb, far: { offsets }, accessingWord }: InstructionSet): Moves {
   return {
     copy: form("mov {0}, {1}", [def(GENERAL), use(GENERAL)], { isCopy: true, size: isThumb ? 2 : 4 }),
-    load: form("ldr {0}, {1}", [def(GENERAL), address(GENERAL)], traits),
-    store: form("str {0}, {1}", [use(GENERAL), address(GENERAL)], traits),
+    load: form("ldr {0}, {1}", [def(GENERAL), address(GENERAL)], { offsets, ...accessingWord("load") }),
+    store: form("str {0}, {1}", [use(GENERAL), address(GENERAL)], { offsets, ...accessingWord("store") }),
   };
 }
 
@@ -165,6 +164,7 @@ export function registersFor(set: InstructionSet, hasDoubles: boolean): Register
       return widthOfClass(registers) === 2 && !hasDoubles ? PAIR_MOVES : floatMovesFor(registers);
     },
     calleeSaved: CALLEE_SAVED,
+    lengthening: set.isThumb ? [8, 9, 10, 11, LINK] : undefined,
     stackPointer: STACK_POINTER,
     framePointer: set.framePointer,
     basePointer: 6,

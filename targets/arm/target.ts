@@ -87,7 +87,7 @@ function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFo
       frame: frame.lowering,
       branching: { jump: form("b {0}", [block], { reach: set.jumpReach }), invert: flipping(1), instructionBytes: 4 },
       stackStepOf,
-      peephole,
+      peephole: (instructions) => set.peephole(peephole(instructions)),
       afterPlacing: set.afterPlacing,
       syntax: syntaxFor(subtarget),
       dwarfNumber,

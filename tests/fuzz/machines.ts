@@ -7,6 +7,7 @@ import { AVX512_TOOLS, IS_NATIVE } from "../support/bochs/bochs.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
+import { cortexM, PROCESSORS as CORTEX_MS, TOOLS as CORTEX_M_TOOLS } from "../targets/arm/cortex_m/board.ts";
 import { AVR, boardFor as avrBoard } from "../targets/avr/board.ts";
 import { bpf } from "../targets/bpf/board.ts";
 import { BARE, hexagonBoard, MUSL, TOOLS as HEXAGON_TOOLS } from "../targets/hexagon/board.ts";
@@ -95,6 +96,7 @@ const CONVENTIONS: Record<string, string> = {
   aarch64: `${POPPING} preserve_nonecc aarch64_vector_pcs`,
   arm: `${POPPING} arm_apcscc`,
   i386: "tailcc x86_stdcallcc x86_fastcallcc x86_thiscallcc",
+  thumb: `${POPPING} arm_apcscc`,
   riscv64: "preserve_mostcc",
   s390x: "swiftcc",
 };
@@ -222,6 +224,18 @@ export const MACHINES: Record<string, Machine> = {
   ppc64le: {
     ...native("ppc64le", 2, [...USUAL, "half", "fp128"], [{}]),
     hardenings: [{ attributes: "alignstack(32)" }],
+  },
+  thumb: native("thumb", 2, [...USUAL, "half"], [{}, { cpu: "cortex-a15", features: ["+neon"] }]),
+  "cortex-m": {
+    triple: CORTEX_MS.m3.triple,
+    processors: [CORTEX_MS.m4f, CORTEX_MS.m3, CORTEX_MS.m7],
+    fileTypes: ["asm", "obj"],
+    uses: { ...ANYWHERE, floats: [...USUAL, "half"], conventions: CONVENTIONS.thumb.split(" "), atomics: true },
+    share: 2,
+    batchSize: 100,
+    isNative: true,
+    tools: CORTEX_M_TOOLS,
+    run: boardRunner(cortexM),
   },
   s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "z13" }, { cpu: "z14" }, { cpu: "z15" }, {
     features: ["+soft-float"],

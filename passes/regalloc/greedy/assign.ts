@@ -41,7 +41,7 @@ export function assignRegisters(bundles: readonly Bundle[], points: ProgramPoint
 
   for (let range = placer.queue.pop(); range !== undefined; range = placer.queue.pop()) {
     const free = worthTaking(range);
-    if (free !== 0) placer.placeAmong(range, free);
+    if (free !== 0) placer.placeAmong(range, areAllLengthening(range, free) && placer.displaceFor(range) || free);
     else if (range.stage !== Stage.split) evictOrPostpone(range, placer);
     else {
       range.bundle.isSplit = true;
@@ -81,6 +81,10 @@ function worthTaking(range: LiveRange): RegisterMask {
   const free = interference.freeFor(range);
   const needsSave = free !== 0 && (free & ~interference.unusedCalleeSaved(family)) === 0;
   return needsSave && spillCost(range) < SAVE_COST ? 0 : free;
+}
+
+function areAllLengthening({ bundle: { interference, family } }: LiveRange, registers: RegisterMask): boolean {
+  return (registers & ~interference.lengthening(family)) === 0;
 }
 
 function evictOrPostpone(range: LiveRange, placer: Placer): void {

@@ -58,7 +58,12 @@ export class Interference {
   /** Assigned ranges that are not in the rows yet. Only eviction reads those, and most functions evict nothing. */
   private readonly unentered = listOf<LiveRange>(0);
 
-  constructor(private readonly pointCount: number, private readonly calleeSavedUnits: UnitMask, savesForFree = false) {
+  constructor(
+    private readonly pointCount: number,
+    private readonly calleeSavedUnits: UnitMask,
+    savesForFree = false,
+    private readonly lengtheningUnits: UnitMask = 0,
+  ) {
     this.costlyUnits = savesForFree ? 0 : calleeSavedUnits;
     this.busy = pointMasks(pointCount);
     this.fixed = this.busy;
@@ -123,6 +128,11 @@ export class Interference {
 
   calleeSaved(family: Family): RegisterMask {
     return touching(family, this.calleeSavedUnits);
+  }
+
+  /** The registers that make an instruction longer. */
+  lengthening(family: Family): RegisterMask {
+    return touching(family, this.lengtheningUnits);
   }
 
   /** The callee-saved registers that nothing has used yet. The first use of one costs a save and a restore. */

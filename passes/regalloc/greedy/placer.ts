@@ -20,7 +20,7 @@ import {
 } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
 import { floatTable } from "../../../core/support/tables.ts";
-import { isLighter, type LiveRange, Stage, type Weighted } from "./live_ranges.ts";
+import { isLighter, type LiveRange, Stage, Urgency, type Weighted } from "./live_ranges.ts";
 import type { ProgramPoints } from "./program_points.ts";
 import { RangeQueue } from "./queue.ts";
 
@@ -67,14 +67,40 @@ export class Placer {
   placeAmong(range: LiveRange, free: RegisterMask): void {
     invariant(free !== 0, "a live range is placed among some free registers");
     const { bundle } = range;
-    const costless = free & ~bundle.interference.unusedCalleeSaved(bundle.family);
-    const choices = costless !== 0 ? costless : free;
+    const cheap = free & ~bundle.interference.lengthening(bundle.family) || free;
+    const costless = cheap & ~bundle.interference.unusedCalleeSaved(bundle.family);
+    const choices = costless !== 0 ? costless : cheap;
     let register = this.bestHint(range, choices);
     // The register of another part of the bundle may save the move between the two.
     if (register === NO_REGISTER && bundle.register !== NO_REGISTER && maskHas(choices, bundle.register)) {
       register = bundle.register;
     }
     this.place(range, register !== NO_REGISTER ? register : cheapestIn(bundle.values[0].class, choices));
+  }
+
+  /**
+   * For a range that has only lengthening registers free: frees another, and gives it as a mask, or else 0. Its tenants
+   * must all be lighter, and able to move to other registers at once.
+   */
+  displaceFor(range: LiveRange): RegisterMask {
+    const { interference, family } = range.bundle;
+    const cheap = ~interference.lengthening(family);
+    let limit: Weighted = { urgency: Urgency.spillable, spillWeight: range.spillWeight };
+    let best = NO_REGISTER;
+    let victims: LiveRange[] = [];
+    for (let rest = interference.obtainableFor(range) & cheap; rest !== 0; rest = withoutLowest(rest)) {
+      const register = lowestIn(family, rest);
+      const found: LiveRange[] = [];
+      const heaviest = interference.collectInterfering(range.segments, register, limit, found);
+      if (!isLighter(heaviest, limit) || found.some((victim) => interference.freeFor(victim) === 0)) continue;
+      [best, limit, victims] = [register, heaviest, found];
+    }
+    for (const victim of new Set(victims)) {
+      const others = interference.freeFor(victim);
+      interference.unassign(victim);
+      interference.assign(victim, cheapestIn(victim.bundle.values[0].class, others & cheap || others));
+    }
+    return best === NO_REGISTER ? 0 : maskOf(best);
   }
 
   /** The one of `choices` that would save the most moves, or `NO_REGISTER` if none would save any. */

@@ -14,7 +14,7 @@ import type { IntrinsicRow } from "../../../core/target/intrinsic_row.ts";
 import { singleOf, withSingles } from "../neon/parts.ts";
 import { isQuad, neon } from "../neon/views.ts";
 import { STAYS_LOW } from "../registers.ts";
-import { accumulating, type Build, neonRow, writing } from "./vocabulary.ts";
+import { accumulating, type Build, isThumb, neonRow, writing } from "./vocabulary.ts";
 
 const WORDS = vector(4, i32);
 
@@ -73,14 +73,15 @@ function products(): IntrinsicRow[] {
   ];
 }
 
-const narrowVector: Build = (b, operands, type) =>
-  neon(
-    b,
-    ".inst 0xf3b60640 + ({0:number} << 12) + {1:number} @ vcvt.bf16.f32 {0}, {1}",
-    type,
-    operands,
-    STAYS_LOW.traits,
-  );
+/** It is the only one here whose encoding is not the same in both states. */
+function narrowingVector(result: string): IntrinsicRow {
+  const [arm, thumb] = ["0xf3b60640", "0xffb60640"].map((opcode) => {
+    const text = `.inst ${opcode} + ({0:number} << 12) + {1:number} @ vcvt.bf16.f32 {0}, {1}`;
+    const build: Build = (b, operands, type) => neon(b, text, type, operands, STAYS_LOW.traits);
+    return neonRow("vcvtfp2bf", [result, "v4f32"], build, "bf16");
+  });
+  return { ...arm, build: (...given) => (isThumb(given[3]) ? thumb : arm).build(...given) };
+}
 
 /** A single's number has its lowest bit apart. */
 const narrowScalar: Build = (b, operands, type) => {
@@ -99,7 +100,7 @@ export function extensionRows(): IntrinsicRow[] {
   return [
     ...cryptography(),
     ...products(),
-    ...["v4bf16", "v4i16"].map((result) => neonRow("vcvtfp2bf", [result, "v4f32"], narrowVector, "bf16")),
+    ...["v4bf16", "v4i16"].map(narrowingVector),
     neonRow("vcvtbfp2bf", ["bf16 f32"], narrowScalar),
   ];
 }

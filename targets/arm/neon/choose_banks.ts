@@ -24,6 +24,7 @@ import {
 } from "../../../core/machine/code.ts";
 import { type Form, form, type RegisterOperand } from "../../../core/machine/form.ts";
 import {
+  bankOf,
   FIRST_VIRTUAL,
   NO_REGISTER,
   type Register,
@@ -183,6 +184,21 @@ function raised(old: Form, places: readonly number[]): Form {
     );
     return form(old.template, specs, { ...old, commutes: undefined });
   });
+}
+
+const LOWER = new Map([...UPPER].map(([lower, upper]) => [upper, lower]));
+
+/** For an instruction that was made after allocation: gives each operand the class of the bank that it is in. */
+export function inOwnBanks(instruction: Instruction): Instruction {
+  const { form: old, operands } = instruction;
+  const places = old.registers.filter((at) => bankOf(operands[at] as Register) !== classAt(old, at).bank);
+  if (places.length === 0) return instruction;
+  const other = (at: number): RegisterClass => UPPER.get(classAt(old, at)) ?? LOWER.get(classAt(old, at))!;
+  const made = derivedFrom(old, `other ${places}`, () => {
+    const specs = old.operands.map((spec, at) => places.includes(at) ? { ...spec, class: other(at) } : spec);
+    return form(old.template, specs, old);
+  });
+  return { ...instruction, form: made };
 }
 
 function raise(code: Code, isChosen: (register: Register) => boolean): Code {

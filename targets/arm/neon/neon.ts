@@ -20,7 +20,7 @@ import type { InstructionSet } from "../instruction_set.ts";
 import { UPPER_DOUBLE } from "../registers.ts";
 import { Q_VECTORS, VECTORS } from "../vector_types.ts";
 import { arithmeticPatterns, floatPatterns } from "./arithmetic.ts";
-import { chooseBanks } from "./choose_banks.ts";
+import { chooseBanks, inOwnBanks } from "./choose_banks.ts";
 import { constantPatterns } from "./constants.ts";
 import { COSTS } from "./costs.ts";
 import { foldParts } from "./fold_parts.ts";
@@ -138,7 +138,7 @@ function withParts(machine: Machine): Machine {
     frame: {
       ...frame,
       finish: (instruction, laidOut) =>
-        finishParts(instruction) ?? finishSelect(instruction) ?? frame.finish(instruction, laidOut),
+        (finishParts(instruction) ?? finishSelect(instruction))?.map(inOwnBanks) ?? frame.finish(instruction, laidOut),
     },
   };
 }

@@ -7,7 +7,7 @@
 import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32, type ValueType } from "../../../core/dag/value_type.ts";
-import { all, oneOf, within } from "../../../core/pattern/expressions.ts";
+import { all, isPowerOfTwo, less, log2, minus, oneOf, plus, within } from "../../../core/pattern/expressions.ts";
 import { type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -32,6 +32,7 @@ import { carrying, inverted, literal, plain, SETS, shifted, yielding } from "./o
 
 const { eq, ne, ult, uge, ugt, ule, slt, sge, sgt, sle, fueq, fone } = Condition;
 const codeOf = lookUp("conditionCode", CODE_FOR);
+const signFor = lookUp("signCode", { [eq]: Code.pl, [ne]: Code.mi });
 const swapped = primitive("swapCondition", (each) => BigInt(swapCondition(Number(each))));
 /** A comparison, and any boolean. Both leave their outcome in the flags, under the condition `cc`. */
 export const COMPARE: Term = fragment("compare")(cc);
@@ -94,6 +95,26 @@ function integerComparisons(set: InstructionSet): Pattern[] {
         3,
       );
     }),
+  ];
+}
+
+/** In Thumb state, a shift into a spare register is shorter than a `tst` with an immediate. */
+function shiftingLeft(set: InstructionSet, count: Expression): Output {
+  return set.instruction("lsls", piece`${R.out}, ${R(x)}, ${literal(count)}${SETS}`, "immediate");
+}
+
+/** One bit becomes the sign, or the low bits become all that is left. */
+function bitTests(set: InstructionSet): Pattern[] {
+  const tested = setcc(cc, and(ofType(i32, x), constant(c)), constant(0));
+  const isEquality = all(oneOf(cc, eq, ne), less(0, c));
+  return [
+    comparison(tested, [shiftingLeft(set, minus(31, log2(c))), signFor(cc)], all(isEquality, isPowerOfTwo(c)), 1),
+    comparison(
+      tested,
+      [shiftingLeft(set, minus(32, log2(plus(c, 1)))), codeOf(cc)],
+      all(isEquality, isPowerOfTwo(plus(c, 1))),
+      1,
+    ),
   ];
 }
 
@@ -163,10 +184,10 @@ export function controlSelection(set: InstructionSet, floats: typeof FLOATS): Pa
       pattern(tree(Op.debugTrap, []), asm`bkpt #0`),
     ],
     fragments: {
-      compare: [...integerComparisons(set), ...floatComparisons(set, floats)],
+      compare: [...integerComparisons(set), ...set.isThumb ? bitTests(set) : [], ...floatComparisons(set, floats)],
       flags: [
         pattern(COMPARE, cc),
-        pattern(and(x, constant(1)), [asm`tst ${R(x)}, #1${SETS}`, Code.ne]),
+        pattern(and(x, constant(1)), [set.isThumb ? shiftingLeft(set, 31) : asm`tst ${R(x)}, #1${SETS}`, Code.ne]),
         pattern(x, [comparing(set, literal(0), "immediate"), Code.ne]),
       ],
     },

@@ -31,13 +31,14 @@ export function moves(
   ];
 }
 
-function constants(set: InstructionSet, value: Expression): [Emit, Expression | undefined][] {
+type Way = readonly [Emit, when: Expression | undefined];
+
+/** The `moves` into the result. The first may be narrow, and the last may give way to a literal. */
+function constants(set: InstructionSet, value: Expression): Way[] {
   const [[, isSmall], ...others] = moves(set, R.out, value);
   return [
     [set.instruction("mov", piece`${R.out}, ${literal(value)}`, "immediate"), isSmall],
-    ...others.map((
-      [text, when],
-    ): [Emit, Expression | undefined] => [asm`${text}${when ? "" : poolable("word")}`, when]),
+    ...others.map(([text, when]): Way => [asm`${text}${when ? "" : poolable("word")}`, when]),
   ];
 }
 

@@ -88,6 +88,7 @@ const NARROWINGS: Readonly<Record<Shape, ReadonlyMap<string, Narrowing>>> = {
     ["add", { plain: (all) => movesStack(all) || addressesStack(all), setting: shortSum, canSetFlags: holdsImmediate }],
     ["sub", { plain: movesStack, setting: shortSum, canSetFlags: holdsImmediate }],
     ["adds subs", { plain: shortSum }],
+    ["lsls", { plain: allLow }],
     ["rsb", { setting: (operands) => allLow(operands) && operands[2] === 0n }],
     ["lsl lsr asr", { setting: allLow }],
     ["and orr eor bic", { setting: () => false }],

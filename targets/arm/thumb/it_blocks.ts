@@ -23,7 +23,8 @@ const LONGEST = 4;
 /** The condition under which a conditional instruction runs, or -1 for any other instruction. */
 function conditionOf(instruction: Instruction | undefined): number {
   const predicated = instruction && traitsOf(instruction.form).predicated;
-  if (!predicated) return -1;
+  // A form that was derived for NEON's upper registers has no bare form of its own.
+  if (!predicated || predicated.bare.operands.some((spec, at) => spec !== instruction.form.operands[at])) return -1;
   const code = instruction.operands[conditionAt(instruction)] as number;
   return predicated.isOpposite ? opposite(code) : code;
 }

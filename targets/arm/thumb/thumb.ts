@@ -9,6 +9,7 @@
 
 import { type Code, withBlocks } from "../../../core/machine/code.ts";
 import { primitive } from "../../../core/pattern/term.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { isThumbImmediate, thumbAddendsOf, thumbPiecesOf } from "../immediates.ts";
 import type { InstructionSet } from "../instruction_set.ts";
@@ -17,6 +18,7 @@ import { setFlagsFreely } from "./flags.ts";
 import { accessing, instruction, predicated } from "./forms.ts";
 import { joinItBlocks } from "./it_blocks.ts";
 import { poolLiterals } from "./literal_pools.ts";
+import { accessingWord, pairAccesses } from "./pairs.ts";
 import { thumbPatterns } from "./patterns.ts";
 
 /** Branches are relaxed before tables and pools come between them and their targets. */
@@ -24,7 +26,13 @@ const LATE_BYTES = MOST_TABLE_BYTES + 2 ** 12;
 
 const ADDRESSES: InstructionSet["far"] = { offsets: { least: -255, most: 4095, withStep: true }, scales: [1, 2, 4, 8] };
 
+/** GNU as takes such a name for a mapping symbol, and leaves out the bit that says Thumb. */
+function checkName({ function: { name, position } }: Lowering): void {
+  if (/^\$[a-z](\.|$)/.test(name)) refuse(`Cannot compile "@${name}" as Thumb: ARM's ELF reserves that name`, position);
+}
+
 function shorten(placed: Code, lowering: Lowering): Code {
+  checkName(lowering);
   const narrowed = setFlagsFreely(placed);
   const joined = withBlocks(narrowed, narrowed.blocks.map(joinItBlocks));
   return shortenBranches(poolLiterals(joined, lowering));
@@ -46,6 +54,8 @@ export const THUMB: InstructionSet = {
   predicated,
   onlyIf: (condition) => `it ${condition}\n`,
   accessing,
+  accessingWord,
+  peephole: pairAccesses,
   ownPatterns: () => thumbPatterns(THUMB),
   afterPlacing: shorten,
 };

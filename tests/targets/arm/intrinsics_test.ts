@@ -36,6 +36,16 @@ toolTest("each intrinsic gives what llc's code does", TOOLS, async () => {
   await assertRowsMatchLlc(chosen.flatMap(asCalled), BENCH);
 });
 
+toolTest("those that are written as their encodings do so in Thumb state too", TOOLS, async () => {
+  const chosen = rows().filter(({ name }) => /(dot|mmla|bfmlal.|2bf)$/.test(name));
+  const thumb = {
+    triple: "thumbv7-linux-gnueabihf",
+    features: `${BENCH.features},+thumb-mode`,
+    ways: [{ optLevel: 2 }],
+  };
+  await assertRowsMatchLlc(chosen, { ...BENCH, ...thumb });
+});
+
 toolTest("what cannot be run has the instruction that llc gives it", TOOLS, () =>
   inFolder(async (folder) => {
     // Coprocessors 10 and 11 are the float unit, whose instructions have other names.
