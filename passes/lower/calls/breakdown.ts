@@ -99,7 +99,7 @@ export function toParts(
   if (type === whole) return [value];
   if (vectors) {
     const bits = totalBits(whole);
-    if (bits < type.bits) return [b.resize(b.reinterpret(value, integer(bits)), type, Op.anyext)];
+    if (totalBits(vectors.type) < type.bits) return [b.resize(b.reinterpret(value, integer(bits)), type, Op.anyext)];
     const each = { type, count: count / vectors.count };
     return toParts(b, value, vectors, extension, convention, lowering)
       .flatMap((part) =>
