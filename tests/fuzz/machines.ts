@@ -305,7 +305,7 @@ export const MACHINES: Record<string, Machine> = {
       assemblyJumps: true,
     },
     share: 2,
-    batchSize: 100,
+    batchSize: 12,
     isNative: true,
     tools: HEXAGON_TOOLS,
     run: boardRunner(hexagonBoard),

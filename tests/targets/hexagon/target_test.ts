@@ -39,6 +39,31 @@ Deno.test("plain accesses share packets, but volatile ones keep their order", ()
   assert.deepEqual(packetsOf(accesses(""), { features: ["-packets"] }), []);
 });
 
+Deno.test("a debugger is not told that a loop's value is where an earlier packet has overwritten it", () => {
+  const step = ([from, to], i) => `%shifted${i} = lshr i32 %${from}, ${3 + i}\n%${to} = add i32 %${from}, %shifted${i}`;
+  const ir = `define i32 @f(i32 %seed, ptr %p) !dbg !3 {
+    entry:
+      br label %loop
+    loop:
+      %state = phi i32 [%seed, %entry], [%third, %loop]
+      %bound = load volatile i32, ptr %p, !dbg !4
+      ${[["state", "first"], ["first", "second"], ["second", "third"]].map(step).join("\n")}
+      %again = icmp ult i32 %third, %bound, !dbg !4
+      br i1 %again, label %loop, label %done, !dbg !4
+    done:
+      ret i32 %third, !dbg !4
+    }
+    !llvm.dbg.cu = !{!0}
+    !llvm.module.flags = !{!2}
+    !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)
+    !1 = !DIFile(filename: "f.c", directory: "/")
+    !2 = !{i32 2, !"Debug Info Version", i32 3}
+    !3 = distinct !DISubprogram(name: "f", file: !1, type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)
+    !4 = !DILocation(line: 2, scope: !3)`;
+  // The checker holds every value's place against the instructions that read it.
+  assert.match(unwrap(compile(ir, { triple: BARE, verify: true })), /lsr[^]*lsr[^]*memw/);
+});
+
 const LIBRARY = `
   @shared = global i32 1
   @own = thread_local global i32 2
