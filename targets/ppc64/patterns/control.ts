@@ -11,6 +11,7 @@ import {
   all,
   and,
   asm,
+  bitAnd,
   branch,
   c,
   cc,
@@ -34,6 +35,8 @@ import {
   jumpTable,
   less,
   lookUp,
+  minus,
+  negated,
   ofType,
   oneOf,
   Op,
@@ -63,7 +66,7 @@ import { Test } from "../syntax.ts";
 import { V, VECTORS } from "../vectors/types.ts";
 import { FLOATS } from "./float.ts";
 import { highBits, lowBits, R, SETS_FLAGS, unary, WIDTHS, withConstant } from "./integer.ts";
-import { boundsOf, isRun } from "./rotations.ts";
+import { boundsOf, isRun, lowestBit, runLength } from "./rotations.ts";
 
 export const REACH: number = 2 ** 15 - 4;
 
@@ -118,6 +121,7 @@ function integerComparisons(type: ValueType, letter: string): Comparison[] {
     when,
   });
   const [first, last] = boundsOf(bits, 32);
+  const toLowEnd = imm(bitAnd(negated(lowestBit(bits)), 63));
   const isWord = less(bits, 2 ** 32);
   return [
     { match: ofRegisters, conditions: signedOnes, output: compare(`cmp${letter}`, R(x), R(y)) },
@@ -133,6 +137,9 @@ function integerComparisons(type: ValueType, letter: string): Comparison[] {
     testing(ofBits, piece`andi. 0, ${R(x)}, ${imm(c)}`, within(c, 0, 0xffff)),
     testing(ofBits, piece`rlwinm. 0, ${R(x)}, 0, ${first}, ${last}`, all(isWord, isRun(bits))),
     testing(ofBits, piece`andis. 0, ${R(x)}, ${imm(highBits(c))}`, all(isWord, equal(lowBits(c), 0))),
+    ...type === i64
+      ? [testing(ofBits, piece`rldicl. 0, ${R(x)}, ${toLowEnd}, ${imm(minus(64, runLength(bits)))}`, isRun(bits))]
+      : [],
   ];
 }
 

@@ -159,7 +159,7 @@ export function memorySelection(): PatternSet {
     fragments: {
       offset: withOffset(ANY_OFFSET),
       wordOffset: withOffset(WORD_OFFSET),
-      sum: [sums(isFalse(oneOf(opOf(y), Op.constant)))],
+      sum: [sums(isFalse(oneOf(Op.constant, opOf(x), opOf(y))))],
       indexed: [
         pattern(add(slotLeaf, constant(c)), at({ base: s, offset: c }), { when: fits(c, 31), recompute: true }),
         sums(1),

@@ -34,6 +34,7 @@ import {
   type Pattern,
   pattern,
   type Piece,
+  plus,
   primitive,
   rotl,
   sext,
@@ -65,7 +66,14 @@ export const isRun: (mask: Expression) => Expression = primitive(
   "isRun",
   (mask) => mask > 0n && (mask + (mask & -mask) & mask) === 0n,
 );
-const lowestBit = primitive("lowestBit", (mask) => BigInt(trailingZeros(mask, 64)));
+export const lowestBit: (mask: Expression) => Expression = primitive(
+  "lowestBit",
+  (mask) => BigInt(trailingZeros(mask, 64)),
+);
+
+export function runLength(mask: Expression): Expression {
+  return minus(plus(log2(mask), 1), lowestBit(mask));
+}
 
 /** The machine's numbers for a run's first and last bits, in a register of so many. */
 export function boundsOf(mask: Expression, bits: number): [first: Piece, last: Piece] {
@@ -140,10 +148,15 @@ function insertions(): Pattern[] {
 }
 
 export function rotationPatterns(): Pattern[] {
+  const [first, last] = boundsOf(c, 64);
+  const upToRun = asm`rldicl ${R.out}, ${R(x)}, 0, ${first}`;
   return [
     ...fieldsOf(32, x, WORD).flatMap(wordPatterns),
     ...[...fieldsOf(64, x, WORD << 32n | WORD), ...fieldsOf(64, zext(x), WORD)].flatMap(doublewordPatterns),
     pattern(typed(i64, and(x, constant(c))), rotateWord(0, boundsOf(c, 32)), { when: all(isRun(c), less(c, 2 ** 32)) }),
+    pattern(typed(i64, and(x, constant(c))), asm`rldicr ${R.out}, ${R(upToRun)}, 0, ${last}`, {
+      when: all(isRun(c), less(2 ** 32, c)),
+    }),
     ...insertions(),
   ];
 }

@@ -100,6 +100,9 @@ function floatArithmetic(type: ValueType): Pattern[] {
   const format = type === v4f32 ? "sp" : "dp";
   const integers = asInteger(type);
   const size = sizeLetter(type.bits);
+  // A conversion saturates, but makes the least integer of a NaN.
+  const truncated = (sign: string, input: Output): Output => vectorial(`xvcv${format}${sign}x${size}s`, input);
+  const withoutNaNs = vectorial("xxland", x, vectorial(`xvcmpeq${format}`, x, x));
   const binary = { fadd: "add", fsub: "sub", fmul: "mul", fdiv: "div", minnum: "min", maxnum: "max" };
   const roundings = { floor: "m", ceil: "p", ftrunc: "z", round: "", rint: "c", nearbyint: "c" };
   const comparisons = [[Condition.foeq, "eq"], [Condition.fogt, "gt"], [Condition.foge, "ge"]] as const;
@@ -120,11 +123,12 @@ function floatArithmetic(type: ValueType): Pattern[] {
       { sitofp: "s", uitofp: "u" },
       (sign) => vectorial(`xvcv${sign}x${size}${format}`, x),
     ),
+    ...operations(integers, [ofType(type, x)], { fptosi: "s", fptoui: "u" }, (sign) => truncated(sign, x)),
     ...operations(
       integers,
       [ofType(type, x)],
-      { fptosi: "s", fptoui: "u" },
-      (sign) => vectorial(`xvcv${format}${sign}x${size}s`, x),
+      { fptosiSat: "s", fptouiSat: "u" },
+      (sign) => truncated(sign, withoutNaNs),
     ),
   ];
 }
