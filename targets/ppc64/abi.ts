@@ -59,7 +59,7 @@ function exception(member: ValueType): Cut | undefined {
   if (member === ppcf128) return { type: f64, count: 2 };
   if (member === f16) return { type: i64, count: 1 };
   if (member === bf16) return { type: bf16, count: 1 };
-  const isQuadwords = member.kind === "integer" && member.bits === 128 && [1, 2, 4].includes(member.lanes);
+  const isQuadwords = member.kind === "integer" && member.bits === 128 && Number.isInteger(Math.log2(member.lanes));
   return isQuadwords ? { type: v16i8, count: member.lanes } : undefined;
 }
 
@@ -196,6 +196,10 @@ export function elfV2(): Abi {
     lowerCall,
     // After a jump nobody would restore r2, so only a callee that keeps it is jumped to.
     lowerEntry(b, parameters, result, lowering, forwardsVarargs): ReturnType<Abi["lowerEntry"]> {
+      const asked = lowering.module.flags.get("target-abi") || "elfv2";
+      if (asked !== "elfv2") {
+        refuse(`Cannot compile for the ABI ${JSON.stringify(asked)}: ppc64le has elfv2`, b.position);
+      }
       checkConvention(lowering.function.signature.convention, b);
       const entry = base.lowerEntry(b, parameters, result, lowering, forwardsVarargs);
       return {

@@ -29,8 +29,8 @@ import {
   type Route,
   storeBytes,
   type ValueType,
-  vector,
 } from "../kit/mod.ts";
+import { HEADER_BYTES } from "./frame.ts";
 import { floats, generals, vectors } from "./registers.ts";
 
 export const WORDS: readonly Register[] = generals(3, 10);
@@ -49,7 +49,7 @@ function isVector(part: ValueType): boolean {
 
 /** The alignment in the image of a part of an array's member. */
 function alignInArray(member: ValueType, { type, count }: Cut, isFirst: boolean): number {
-  if (isFirst && count > 1 && member !== ppcf128) return 2 ** Math.ceil(Math.log2(storeBytes(member)));
+  if (isFirst && count > 1 && member !== ppcf128) return 2 ** Math.floor(Math.log2(storeBytes(member)));
   return type === i64 && member.bits <= 32 || type === bf16 ? 4 : storeBytes(type);
 }
 
@@ -79,9 +79,9 @@ class Image {
     return { type, isExtended: false, pin: -1, offset, bytes, align: Math.min(bytes, offset & -offset || bytes) };
   }
 
-  /** Steps over a part, and gives its offset. */
+  /** Steps over a part, and gives its offset. Alignments count from the frame's start. */
   #take(bytes: number, align: number): number {
-    const start = alignUp(this.offset, align);
+    const start = alignUp(HEADER_BYTES + this.offset, align) - HEADER_BYTES;
     this.offset = start + bytes;
     return start;
   }
@@ -120,7 +120,7 @@ class Image {
       else twins.push(this.#at(type, offset, isPacked));
     }
     if (cut.type === bf16 && places[0].type === f32) places[0] = { ...places[0], isExtended: true };
-    const twinCut = isVector(type) ? { type: i64, count: twins.length, vectors: { ...cut, type: V2I64 } } : cut;
+    const twinCut = isVector(type) ? { type: i64, count: twins.length, vectors: cut } : cut;
     const isTwinned = twins.length > 0 && places.some(({ pin, type }) => pin >= 0 && type !== i64);
     return { way: "parts", cut, places, twin: isTwinned ? { way: "parts", cut: twinCut, places: twins } : undefined };
   }
@@ -140,8 +140,6 @@ class Image {
     return { way: "copy", cut, places: [home, ...registers.map((each) => this.#inRegister(i64, each))], lacksHome };
   }
 }
-
-const V2I64 = vector(2, i64);
 
 type Type = NonNullable<Passed<ValueType>["type"]>;
 

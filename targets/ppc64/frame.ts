@@ -69,6 +69,7 @@ import {
   VECTOR,
   VECTOR_BANK,
 } from "./registers.ts";
+import { NEAR_ADDRESS, resolvingIfunc } from "./toc.ts";
 
 /** The fixed start of every frame, and the places in it. */
 export const HEADER_BYTES = 32;
@@ -266,7 +267,9 @@ function keptOffset(offset: number, { most, step = 1 }: OffsetRange): number {
   return most > 0 && offset % step === 0 ? offset << 16 >> 16 : 0;
 }
 
-function finish({ form, operands, position }: Instruction, frame: Frame): readonly Instruction[] | undefined {
+function finish(instruction: Instruction, frame: Frame): readonly Instruction[] | undefined {
+  const { form, operands, position } = instruction;
+  if (form === NEAR_ADDRESS) return resolvingIfunc(instruction);
   if (form === ALLOCATE) return allocate(operands, frame);
   if (form.twoAddress && operands[0] === operands[1]) return [makeAt(position, form.twoAddress, ...operands)];
   const last = form.firstDisplacement;

@@ -108,7 +108,10 @@ export function toParts(
   }
   if (type.lanes) {
     if (type.element === whole.element) return splitVector(b, value, type, count);
-    if (type.lanes * count !== whole.lanes) return [b.node(Op.bitcast, type, [value])];
+    if (type.lanes * count !== whole.lanes) {
+      const recast = b.node(Op.bitcast, vector(type.lanes * count, type.element), [value]);
+      return count === 1 ? [recast] : splitVector(b, recast, type, count);
+    }
     const promoted = b.node(Op.anyext, vector(whole.lanes, type.element), [value]);
     return count === 1 ? [promoted] : splitVector(b, promoted, type, count);
   }
@@ -142,7 +145,9 @@ export function fromParts(b: DagBuilder, parts: readonly Node[], whole: ValueTyp
   const { type } = parts[0];
   if (type === whole) return parts[0];
   if (type.lanes && type.element === whole.element) return joinVector(b, parts, whole);
-  if (type.lanes && type.lanes * parts.length !== whole.lanes) return b.node(Op.bitcast, whole, parts);
+  if (type.lanes && type.lanes * parts.length !== whole.lanes) {
+    return b.node(Op.bitcast, whole, [joinVector(b, parts, vector(type.lanes * parts.length, type.element))]);
+  }
   if (type.lanes) return b.node(Op.trunc, whole, [joinVector(b, parts, vector(whole.lanes, type.element))]);
   if (isConverted(whole, type)) return b.node(Op.buildVector, whole, [b.node(Op.fptrunc, whole.element, parts)]);
   if (whole.lanes) {

@@ -66,7 +66,7 @@ const RECORDING: readonly Row[] = [
     `frsp 12 fctiw 14 fctiwz 15 fsqrt 22 fre 24 frsqrte 26 fneg 40 fmr 72 fnabs 136 fctiwu 142 fctiwuz 143 fabs 264
     frin 392 friz 424 frip 456 frim 488 fctid 814 fctidz 815 fcfid 846 fctidu 942 fctiduz 943 fcfidu 974`,
   ],
-  [63, "t", 2, "mtfsb1 38 mtfsb0 70 mffs 583"],
+  [63, "t", 2, "mffs 583"],
   [63, "Fb", 2, "mtfsf 711"],
 ];
 
@@ -114,6 +114,7 @@ const SCALAR: readonly Row[] = [
   [31, "", 2, "eieio 854"],
   [58, "tda", 1, "ld 0 ldu 1 lwa 2"],
   [62, "tda", 1, "std 0 stdu 1 stq 2"],
+  [63, "t", 2, "mtfsb1 38 mtfsb0 70"],
   [63, "fab", 2, "fcmpu 0 fcmpo 32"],
 ];
 

@@ -21,6 +21,7 @@ import {
   Condition,
   constant,
   type Emit,
+  emit,
   equal,
   type Expression,
   fits,
@@ -71,6 +72,7 @@ import {
   zext,
 } from "../../kit/mod.ts";
 import { GENERAL } from "../registers.ts";
+import { NEAR_ADDRESS } from "../toc.ts";
 
 export const R: RegisterView = viewOf(GENERAL);
 
@@ -138,19 +140,16 @@ function constants(): Pattern[] {
 
 function addresses(): Pattern[] {
   const fromGot = asm`${loaded(bareSymbol, "got")}`;
-  const completed = (operators: string): Piece => piece`addi ${R.out}, ${R.out}, ${sym(s, `${operators}@l`)}`;
   return [
-    pattern(symbolLeaf, asm`${fromToc(R.out, s)}\n${completed("toc")}`, { when: all(bindsLocally(s), fits(s, 24)) }),
+    pattern(symbolLeaf, emit(NEAR_ADDRESS, s), { when: all(bindsLocally(s), fits(s, 24)) }),
     pattern(symbolLeaf, fromGot, { when: equal(s, 0) }),
     pattern(symbolLeaf, withConstant("addi", s, fromGot), { when: fits(s, 16) }),
     pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(s)[2][0]}`)}`),
-    // A dynamic look-up is a call, which brings its own instruction.
     ...threadLocalPatterns({
       pointer: asm`mr ${R.out}, 13`,
-      localexec: asm`addis ${R.out}, 13, ${sym(s, "tprel@ha")}\n${completed("tprel")}`,
+      localexec: asm`addis ${R.out}, 13, ${sym(s, "tprel@ha")}\naddi ${R.out}, ${R.out}, ${sym(s, "tprel@l")}`,
       initialexec: asm`${loaded(s, "got@tprel")}\nadd ${R.out}, ${R.out}, ${sym(s, "tls")}`,
-      generaldynamic: x,
-    }).slice(0, -1),
+    }),
   ];
 }
 
