@@ -59,7 +59,7 @@ function exception(member: ValueType): Cut | undefined {
   if (member === ppcf128) return { type: f64, count: 2 };
   if (member === f16) return { type: i64, count: 1 };
   if (member === bf16) return { type: bf16, count: 1 };
-  const isQuadwords = member.kind === "integer" && member.bits === 128 && Number.isInteger(Math.log2(member.lanes));
+  const isQuadwords = member.kind === "integer" && member.bits === 128 && member.lanes > 0;
   return isQuadwords ? { type: v16i8, count: member.lanes } : undefined;
 }
 

@@ -126,11 +126,12 @@ class Image {
   }
 
   /** The registers hold a `byval`'s first words, and the callee stores them in front of the rest. */
-  copy({ byval, align: asked }: Passed<ValueType>["attributes"]): Route {
+  copy({ byval, align: asked, stackAlign }: Passed<ValueType>["attributes"]): Route {
     const { layout } = this.facts;
     const cut = { type: i64, count: 1 };
     const bytes = alignUp(layout.sizeOf(byval!), WORD);
-    const align = Math.max(WORD, asked || byvalAlign(byval!, layout));
+    // As llc has it, an array's alignment does not count.
+    const align = byval!.kind === "array" ? WORD : Math.max(WORD, stackAlign || asked || byvalAlign(byval!, layout));
     const offset = this.#take(bytes, align);
     const count = bytes / WORD;
     const registers = this.#freeWords?.splice(0, count) ?? WORDS.slice(offset / WORD, offset / WORD + count);

@@ -60,6 +60,7 @@ export function aboutColumn(short: Cfa, extended: Cfa, column: number): number[]
 
 function savedAt(column: number, offset: number, { encoding }: ObjectTarget): number[] {
   const factored = offset / encoding.cie.dataAlign;
+  if (factored < 0) return [Cfa.offsetSigned, ...unsignedLeb(column), ...signedLeb(factored)];
   return aboutColumn(Cfa.offset, Cfa.offsetExtended, column).concat(unsignedLeb(factored));
 }
 

@@ -31,7 +31,7 @@ toolTest("every opcode and extended mnemonic is encoded as llvm-mc does", ["llvm
     ...opcodes.flatMap(([mnemonic, { fields }]) => linesFor(mnemonic, fields)),
     ...aliases.map(([name, count]) => `${name} ${[5, 11, 22].slice(0, Number(count)).join(", ")}`),
     "lwz %r3, -8(%r1)",
-    "cmpdi cr7, r3, 1 << 4",
+    "cmpdi %cr7, %r3, 1 << 4",
     "isel 3, 0, 4, 4*cr1+eq",
     "xxlor %vs34, %vs2, %vs63",
   ];
@@ -41,6 +41,14 @@ toolTest("every opcode and extended mnemonic is encoded as llvm-mc does", ["llvm
 });
 
 Deno.test("an operand that does not fit its field is refused", () => {
-  const lines = ["addi 3, 4, 32768", "ld 3, 2(4)", "add 32, 1, 1", "slwi 3, 3, 32", "vspltisb 2, 16", "bl 8", "add 3, 4"];
+  const lines = [
+    "addi 3, 4, 32768",
+    "ld 3, 2(4)",
+    "add 32, 1, 1",
+    "slwi 3, 3, 32",
+    "vspltisb 2, 16",
+    "bl 8",
+    "add 3, 4",
+  ];
   assert.deepEqual(ourEncodings(TRIPLE, lines), lines.map(() => undefined));
 });

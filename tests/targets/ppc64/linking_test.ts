@@ -18,12 +18,16 @@ const MODULE = String.raw`
   declare ptr @__cxa_begin_catch(ptr)
   declare void @__cxa_end_catch()
 
-  ${Object.entries(KINDS).map(([name, kind]) => `define ${kind} i32 @${name}() noinline {
+  ${
+  Object.entries(KINDS).map(([name, kind]) =>
+    `define ${kind} i32 @${name}() noinline {
     %old = load volatile i32, ptr getelementptr (i32, ptr @far, i32 39999)
     %new = add i32 %old, 1
     store volatile i32 %new, ptr getelementptr (i32, ptr @far, i32 39999)
     ret i32 %new
-  }`).join("\n")}
+  }`
+  ).join("\n")
+}
   @aliased = hidden alias i32 (), ptr @a
   @chosen = internal ifunc i32 (), ptr @choose
   define internal ptr @choose() { ret ptr @b }
@@ -31,12 +35,16 @@ const MODULE = String.raw`
   ; r12 is what a global entry point would wrongly trust.
   define signext i32 @entries(ptr %other) {
     %pointer = alloca ptr
-    ${CALLEES.map((name) => `call void asm sideeffect "li 12, 0", "~{r12}"()
+    ${
+  CALLEES.map((name) =>
+    `call void asm sideeffect "li 12, 0", "~{r12}"()
       call i32 @${name}()
       store volatile ptr @${name}, ptr %pointer
       %${name} = load volatile ptr, ptr %pointer
       call i32 %${name}()
-      call void %other(i32 0)`).join("\n")}
+      call void %other(i32 0)`
+  ).join("\n")
+}
     %last = tail call signext i32 @d()
     ret i32 %last
   }
@@ -47,6 +55,14 @@ const MODULE = String.raw`
     %ab = mul i32 %a, %b
     %abc = add i32 %ab, %c
     ret i32 %abc
+  }
+
+  define void @count(ptr %p) {
+    %old = load atomic i128, ptr %p seq_cst, align 16
+    %more = add i128 %old, u0x1ffffffffffffffff
+    store atomic i128 %more, ptr %p seq_cst, align 16
+    atomicrmw add ptr %p, i128 u0x300000000000000005 seq_cst, align 16
+    ret void
   }
 
   ; Overwrites some of each kind of register that a callee keeps, in a frame that takes several steps to make.
@@ -89,36 +105,53 @@ const MODULE = String.raw`
 
 const MAIN = `
   #include <cstdio>
+  #include <pthread.h>
   extern "C" {
     __thread int theirs = 3;
     void raise_if(int x) { if (x) throw x; }
     int entries(void (*)(int)), threads();
     long catching(int);
-    void *chained(long);
+    void *chained(long), *count(void *);
   }
   __attribute__((noinline)) bool isChained() { return chained(10000) == __builtin_return_address(0); }
-  int main() { std::printf("%d %d %ld %ld %d", entries(raise_if), threads(), catching(0), catching(1), isChained()); }`;
+  int main() {
+    // qemu 7.2 has \`stqcx.\` only once there are threads.
+    alignas(16) long words[] = {2, 0};
+    pthread_t thread;
+    pthread_create(&thread, 0, count, words);
+    pthread_join(thread, 0);
+    std::printf("%ld %ld ", words[0], words[1]);
+    std::printf("%d %d %ld %ld %d", entries(raise_if), threads(), catching(0), catching(1), isChained());
+  }`;
 
-testOn("ppc64le")("a library and a program work with each assembler and each linker", (machine) =>
-  inFolder(async (folder) => {
-    const [main, ours, library, program] = ["main", "ours", "ours.so", "program"].map((name) => join(folder, name));
-    const cxx = `${machine.toolchain}-g++`;
-    await Deno.writeTextFile(`${main}.cc`, MAIN);
-    await execute([cxx, "-O1", "-c", `${main}.cc`, "-o", `${main}.o`]);
-    await Deno.symlink((await execute(["which", "ld.lld-22"])).trim(), join(folder, "ld.lld"));
-    const lld = ["-fuse-ld=lld", `-B${folder}`];
+testOn("ppc64le")(
+  "a library and a program work with each assembler and each linker",
+  (machine) =>
+    inFolder(async (folder) => {
+      const [main, ours, library, program] = ["main", "ours", "ours.so", "program"].map((name) => join(folder, name));
+      const cxx = `${machine.toolchain}-g++`;
+      await Deno.writeTextFile(`${main}.cc`, MAIN);
+      await execute([cxx, "-O1", "-c", `${main}.cc`, "-o", `${main}.o`]);
+      await Deno.symlink((await execute(["which", "ld.lld-22"])).trim(), join(folder, "ld.lld"));
+      const lld = ["-fuse-ld=lld", `-B${folder}`];
 
-    async function check(object: string, linker: string[], isShared: boolean) {
-      if (isShared) await execute([cxx, ...linker, "-shared", object, "-o", library]);
-      await execute([cxx, ...linker, `${main}.o`, ...isShared ? [library] : [object, "-no-pie"], "-o", program]);
-      const output = await execute([...machineFor("ppc64le").runner, program]);
-      assert.equal(output, `${2 * CALLEES.length + 1} 22 4116 4116 1`, `${object} ${linker}`);
-    }
+      async function check(object: string, linker: string[], isShared: boolean) {
+        if (isShared) await execute([cxx, ...linker, "-shared", object, "-o", library]);
+        await execute([cxx, ...linker, `${main}.o`, ...isShared ? [library] : [object, "-no-pie"], "-o", program]);
+        const output = await execute([...machineFor("ppc64le").runner, program]);
+        assert.equal(output, `6 50 ${2 * CALLEES.length + 1} 22 4116 4116 1`, `${object} ${linker}`);
+      }
 
-    const text = await machine.write(ours, MODULE);
-    await check(text, [], true);
-    await execute(["llvm-mc-22", `-triple=${machine.triple}`, "-filetype=obj", text, "-o", `${ours}.mc.o`]);
-    await check(`${ours}.mc.o`, lld, true);
-    await check(await machine.write(ours, MODULE, { fileType: "obj" }), [], true);
-    await check(await machine.write(ours, MODULE, { fileType: "obj", relocationModel: "static", optLevel: 0 }), lld, false);
-  }), ["llvm-mc-22", "ld.lld-22", "powerpc64le-linux-gnu-g++"]);
+      const text = await machine.write(ours, MODULE);
+      await check(text, [], true);
+      await execute(["llvm-mc-22", `-triple=${machine.triple}`, "-filetype=obj", text, "-o", `${ours}.mc.o`]);
+      await check(`${ours}.mc.o`, lld, true);
+      await check(await machine.write(ours, MODULE, { fileType: "obj" }), [], true);
+      await check(
+        await machine.write(ours, MODULE, { fileType: "obj", relocationModel: "static", optLevel: 0 }),
+        lld,
+        false,
+      );
+    }),
+  ["llvm-mc-22", "ld.lld-22", "powerpc64le-linux-gnu-g++"],
+);
