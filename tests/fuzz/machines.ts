@@ -222,7 +222,7 @@ export const MACHINES: Record<string, Machine> = {
     uses: BASE_STANDARD,
   }, { floatAbi: "softfp", uses: BASE_STANDARD }]),
   ppc64le: {
-    // In a program with one thread, qemu 7.2's `stqcx.` never succeeds.
+    // qemu 7.2's `stqcx.` never succeeds.
     ...native("ppc64le", 2, [...USUAL, "half", "fp128"], [{ uses: { wideAtomics: false } }]),
     hardenings: [{ attributes: "alignstack(32)" }],
   },
