@@ -50,7 +50,7 @@ export class Listings {
     }));
     const changed = withChanges(this.#previous ?? blocks, blocks, () => undefined);
     this.#previous = blocks;
-    this.#instructions = lists.flat().map((each) => [each, origin(each)]);
+    this.#instructions = inWrittenOrder(lists.flat()).map((each) => [each, origin(each)]);
     return changed;
   }
 
@@ -82,6 +82,16 @@ export class Listings {
   }
 }
 
+/** A transfer is written before the instruction that fills its delay slot. */
+function inWrittenOrder(instructions: readonly Instruction[]): Instruction[] {
+  const written: Instruction[] = [];
+  for (const each of instructions.filter(({ form }) => !form.unwind)) {
+    written.splice(written.length - Number(each.form.delaySlot === "filled"), 0, each);
+  }
+  return written;
+}
+
+/** A packet's bracket is no instruction. */
 function isCode(line: string): boolean {
-  return /^\s+[^.\s]/.test(line) && !line.endsWith(":");
+  return /^\s+([^.\s{}]|[{}].)/.test(line) && !line.endsWith(":");
 }

@@ -13,8 +13,10 @@ const after = (wanted, options) =>
 
 Deno.test("each step is the one before with its changes made, and a node's inputs are there", () => {
   const ids = (step, without) => itemsOf(step).filter(({ change }) => change !== without).map(({ id }) => id).sort();
+  // BPF refuses most of these programs.
+  const triples = fc.constantFrom(...ARCHITECTURES.filter((name) => !name.startsWith("bpf")));
   fc.assert(
-    fc.property(programs, fc.constantFrom(...ARCHITECTURES), fc.constantFrom(0, 2), (program, triple, optLevel) => {
+    fc.property(programs, triples, fc.constantFrom(0, 2), (program, triple, optLevel) => {
       const [{ steps, error }] = unwrap(trace(sourceOf(program), { triple, optLevel }));
       assert.deepEqual([error, steps.at(-1).shows], [undefined, "assembly"]);
       steps.forEach((step, i) => {
@@ -42,7 +44,7 @@ for (const triple of ARCHITECTURES) {
   Deno.test(`the assembly is the compiler's own, and its lines lead back to the IR (${triple})`, () => {
     const lines = after("emit", { triple });
     assert(unwrap(compile(SOURCE, { triple })).replace(/\s+/g, " ").includes(lines.at(-4).text.replace(/\s+/g, " ")));
-    const mixing = lines.filter(({ text }) => /\b(xor[l.]?|eor|xrk?|x)\b.*/.test(text) && !/%ecx, %ecx/.test(text));
+    const mixing = lines.filter(({ text }) => /\b(xor[l.]?|eor|xrk?|x)\b|\^=/.test(text) && !/%ecx, %ecx/.test(text));
     assert(mixing.some(({ lines }) => lines.includes(lineOf("%mixed = xor"))), JSON.stringify(lines));
   });
 }
