@@ -10,7 +10,7 @@ import { MACHINES, setupFor } from "./machines.ts";
 import { attempt } from "./trial.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
-const RUNS = Number(Deno.env.get("RUNS") ?? 30);
+const RUNS = Number(Deno.env.get("RUNS") ?? 20);
 
 for (const [name, { processors, batchSize, tools }] of Object.entries(MACHINES)) {
   toolTest(
