@@ -131,7 +131,7 @@ class Image {
     const cut = { type: i64, count: 1 };
     const bytes = alignUp(layout.sizeOf(byval!), WORD);
     // As llc has it, an array's alignment does not count.
-    const align = byval!.kind === "array" ? WORD : Math.max(WORD, stackAlign || asked || byvalAlign(byval!, layout));
+    const align = byval!.kind === "array" ? WORD : Math.max(WORD, stackAlign || asked || byvalAlign(byval!));
     const offset = this.#take(bytes, align);
     const count = bytes / WORD;
     const registers = this.#freeWords?.splice(0, count) ?? WORDS.slice(offset / WORD, offset / WORD + count);
@@ -144,11 +144,14 @@ class Image {
 
 type Type = NonNullable<Passed<ValueType>["type"]>;
 
-/** A copy that states no alignment has 16 bytes' if there is a long vector in it. */
-function byvalAlign(type: Type, layout: Facts["layout"]): number {
-  if (type.kind === "array") return byvalAlign(type.element, layout);
-  if (type.kind === "struct") return type.fields.reduce((most, each) => Math.max(most, byvalAlign(each, layout)), WORD);
-  return type.kind === "vector" && layout.sizeOf(type) >= 16 ? 16 : WORD;
+/** A copy that states no alignment has 16 bytes' if it has a vector with 128 bits of numbers, or more. */
+function byvalAlign(type: Type): number {
+  if (type.kind === "array") return byvalAlign(type.element);
+  if (type.kind === "struct") return type.fields.reduce((most, each) => Math.max(most, byvalAlign(each)), WORD);
+  if (type.kind !== "vector") return WORD;
+  const { element, length } = type;
+  const bits = element.kind === "integer" ? element.bits : element.kind === "float" ? element.format.bits : 0;
+  return length * bits >= 128 ? 16 : WORD;
 }
 
 /** `isFast` says whether a convention is `fastcc`. */

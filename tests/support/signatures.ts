@@ -110,6 +110,13 @@ export function trickySignatures({ conventions }: Palette): Signature[] {
   ];
 }
 
+/** Copies that state no alignment, after a word. One vector fills its 16 bytes, and one does not. */
+export function copiesOfVectors(): Signature[] {
+  return ["<3 x float>", "<4 x float>"].map((text) =>
+    fixed("ccc", i8, [i64, { shape: struct([leaf(text), half]), copyAlign: 0 }, i64])
+  );
+}
+
 export function randomSignature(seed: number, palette: Palette): Signature {
   const dice = new Dice(seed);
   const chance = (percent: number) => dice.below(100) < percent;

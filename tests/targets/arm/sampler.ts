@@ -12,8 +12,8 @@ export default {
   objdumpFlags: ["--triple=armv8a", "--mattr=+fullfp16"],
   leastForms: 600,
   modules: [[rareInstructions([])], [rareInstructions([]), { relocationModel: "ropi-rwpi" }]],
-  // Alone in its section, it has no bytes.
-  includes: (text) => !text.startsWith(".p2align"),
+  // These are for Thumb.
+  includes: (text) => !/^(\.p2align|it )/m.test(text),
   conditions: [...Array(14).keys()],
   immediate({ pick, modifier }) {
     if (modifier === "f32") return BigInt(new Int32Array(Float32Array.of(pick(FLOATS)).buffer)[0]);

@@ -1,7 +1,7 @@
 /** Calls between our code and llc's, in both directions. `SEED` and `RUNS` choose other signatures. */
 
 import { crossCall } from "../../support/cross_calls.ts";
-import { type Palette, randomSignature } from "../../support/signatures.ts";
+import { copiesOfVectors, type Palette, randomSignature } from "../../support/signatures.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
@@ -16,5 +16,5 @@ const PALETTE: Palette = {
 
 toolTest("random signatures are called to and from llc's code", ["llc-22", ...machineFor("ppc64le").programs], () => {
   const signatures = Array.from({ length: RUNS }, (_, i) => randomSignature(1000 * SEED + i, PALETTE));
-  return crossCall({ machine: "ppc64le", palette: PALETTE, crashesLlc: true }, [], signatures);
+  return crossCall({ machine: "ppc64le", palette: PALETTE, crashesLlc: true }, copiesOfVectors(), signatures);
 });
