@@ -38,6 +38,27 @@ export function onX87(...lines: string[]): Helper {
   return helperOf(formOf(lines), "slot");
 }
 
+/**
+ * A `double` that is rounded to 64 bits first may be off by one in its last place, so these lines round to 53. The
+ * control word waits in the slot, after the first operand.
+ */
+function withDoublePrecision(lines: readonly string[]): string[] {
+  const setting = ["fnstcw 8({1})", "fnstcw 10({1})", "andw $-257, 10({1})", "orw $512, 10({1})", "fldcw 10({1})"];
+  return [...setting, ...lines, "fldcw 8({1})"];
+}
+
+/**
+ * Precision does not limit the exponent. So a product or a quotient is scaled down while it is rounded, by the difference
+ * of the two formats' biases, and is then subnormal just where a `double` would be.
+ */
+function scaledDoubles(stem: string): string[] {
+  const scale = (
+    power: number,
+  ): string[] => [`movl $${power}, 12({1})`, "fildl 12({1})", "fxch %st(1)", "fscale", "fstp %st(1)"];
+  const bias = 16383 - 1023;
+  return [...scale(-bias), `f${stem} %st(1), %st`, ...scale(bias)];
+}
+
 const COMPARE = ["xorl {0:k}, {0:k}", "fucomip %st(1), %st", "fstp %st(0)"];
 
 /** `compare` clears the `result`, sets the flags as `ucomisd` does, and pops both operands. */
@@ -48,10 +69,14 @@ export function x87Helpers(compare: readonly string[] = COMPARE, result = earlyD
     const first = `fld${suffix} ({1})`;
     const second = `fld${suffix} ${OPERAND_BYTES}({1})`;
     const store = `fstp${suffix} ({1})`;
+    const rounding = (...lines: string[]): Helper => onX87(...mode === "df" ? withDoublePrecision(lines) : lines);
     for (const stem of ["add", "sub", "mul", "div"]) {
-      helpers[`__${stem}${mode}3`] = onX87(second, first, `f${stem} %st(1), %st`, store, "fstp %st(0)");
+      // A subnormal sum is exact.
+      const isScaled = mode === "df" && (stem === "mul" || stem === "div");
+      const operation = isScaled ? scaledDoubles(stem) : [`f${stem} %st(1), %st`];
+      helpers[`__${stem}${mode}3`] = rounding(second, first, ...operation, store, "fstp %st(0)");
     }
-    helpers[`sqrt${mathSuffix}`] = onX87(first, "fsqrt", store);
+    helpers[`sqrt${mathSuffix}`] = rounding(first, "fsqrt", store);
     for (const [narrow, narrowSuffix] of X87_FLOATS.slice(0, rank)) {
       helpers[`__extend${narrow}${mode}2`] = onX87(`fld${narrowSuffix} ({1})`, store);
       helpers[`__trunc${mode}${narrow}2`] = onX87(first, `fstp${narrowSuffix} ({1})`);

@@ -141,11 +141,16 @@ const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 const EVERY_FLOAT: ProgramFeatures = { floats: [...USUAL, "half", "fp128"] };
 /** MinGW has the helpers for `fp128`, but no math library. */
 const QUADS_ALONE: ProgramFeatures = { floats: [...USUAL, "x86_fp80", "fp128"], library: false };
-/** No float can be returned, and the x87 rounds a `double` twice. */
-const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
+/** No float can be returned. */
+const ONLY_X87: ProgramFeatures = {
+  floats: [...USUAL, "x86_fp80"],
+  library: false,
+  functions: false,
+  variadics: false,
+};
 
-/** The x87 rounds a `double` twice. */
-const BY_X87: ProgramFeatures = { floats: ["float", "x86_fp80", "half"], rareIntrinsics: false };
+/** Constrained floats need SSE. */
+const BY_X87: ProgramFeatures = { floats: [...USUAL, "x86_fp80", "half"], rareIntrinsics: false };
 
 export const MACHINES: Record<string, Machine> = {
   x86_64: native("x86_64", 7, [...USUAL, "half", "x86_fp80", "fp128"], [
