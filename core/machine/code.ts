@@ -58,6 +58,11 @@ export function displacement(parts: Partial<Displacement>): Displacement {
   return { offset, scale, symbol, constant, slot, mode };
 }
 
+/** Whether an access by this address also writes its base. */
+export function stepsBase({ mode }: Displacement): boolean {
+  return mode === "pre" || mode === "post";
+}
+
 /** The form's `OperandSpec` at the same index says which. */
 export type Operand = Register | number | bigint | Displacement;
 

@@ -384,7 +384,7 @@ export function writeFunction(
     routine.writeHandlerData(names, body.ranges);
   } else if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
   format.closeUnwinding?.(out, owner, hasLsda, options);
-  if (code.tables.length && code.tables.some(({ isInCode }) => !isInCode)) {
+  if (code.tables.some(({ isInCode }) => !isInCode)) {
     format.openAuxiliary(out, "jumpTables", owner, options);
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }

@@ -47,7 +47,7 @@ export async function contentsOf(path) {
   return {
     sections: sections.filter(({ Type, Size }) => Size > 0 && !/_REL|SYMTAB|ATTRIBUTES|STRTAB|GROUP/.test(Type.Name))
       // How entries share a CIE is free, so `framesOf` compares these.
-      .filter(({ Name }) => Name.Name !== ".eh_frame" && Name.Name !== ".MSP430.attributes")
+      .filter(({ Name }) => Name.Name !== ".eh_frame")
       .map(({ Index, Name, Type, Flags, Offset, Size, AddressAlignment, EntrySize, Link }) => ({
         name: Name.Name,
         kind: `${Type.Name} ${Flags.Value} ${AddressAlignment} ${EntrySize} ${sections[Link].Name.Name}`,

@@ -12,6 +12,7 @@ import {
   type Displacement,
   type Instruction,
   type Operand,
+  stepsBase,
   throwingCallOf,
 } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
@@ -281,7 +282,7 @@ class Reader {
     if (at < 2) return false;
     const base = operands[at - 2] as Register;
     const { offset, mode } = operands[at] as Displacement;
-    if (mode === "pre" || mode === "post") this.#kill(base, time);
+    if (stepsBase(operands[at] as Displacement)) this.#kill(base, time);
     if (cells.slotCount === 0 || base === NO_REGISTER || operands[at - 1] !== NO_REGISTER) return false;
     const transfer = cells.transfers.get(form);
     if (transfer === undefined) {

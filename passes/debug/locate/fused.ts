@@ -14,15 +14,13 @@
  * @module
  */
 
-import type { Displacement, Instruction, Operand } from "../../../core/machine/code.ts";
+import { type Displacement, type Instruction, type Operand, stepsBase } from "../../../core/machine/code.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { type Mark, markOf, type Marks, NO_MARK } from "./marks.ts";
 
 /** The index of the base that the instruction steps, or -1. */
 export function steppedBaseOf({ form: { firstDisplacement: at }, operands }: Instruction): number {
-  if (at < 2) return -1;
-  const { mode } = operands[at] as Displacement;
-  return mode === "pre" || mode === "post" ? at - 2 : -1;
+  return at >= 2 && stepsBase(operands[at] as Displacement) ? at - 2 : -1;
 }
 
 function isFused(instruction: Instruction): boolean {

@@ -7,7 +7,7 @@
 import type { Global, GlobalVariable, Module } from "../../../core/ir/module.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
-import type { LinkSymbol } from "../../../core/object/symbol.ts";
+import { hasLocalLinkage, type LinkSymbol } from "../../../core/object/symbol.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
@@ -16,7 +16,7 @@ import { writeConstant } from "../data.ts";
 import { aliasValue, isEmitted, listedAsUsed } from "../globals.ts";
 import { prefixedName } from "../text.ts";
 import { coffDirectives } from "./directives.ts";
-import { isLocal, symbolName } from "./names.ts";
+import { symbolName } from "./names.ts";
 import * as sections from "./sections.ts";
 
 /** The most that a section's header can ask for. */
@@ -25,7 +25,7 @@ const MOST_ALIGNED = 8192;
 const MOST_ALIGNED_BY_SIZE = 32;
 
 function bind(out: Writer, global: Global, flavor: CoffFlavor): void {
-  if (isLocal(global)) return;
+  if (hasLocalLinkage(global)) return;
   out.scope(symbolName(global), sections.isWeakDefinition(global, flavor) ? "weak" : "global");
 }
 
@@ -93,7 +93,7 @@ function exportOption(global: Global, flavor: CoffFlavor): string {
 
 function writeLinkerOptions(out: Writer, module: Module, flavor: CoffFlavor): void {
   const exported = module.globals.filter((global) => global.dllStorage === "dllexport" && isEmitted(global));
-  const kept = flavor === "msvc" ? listedAsUsed(module).filter((global) => !isLocal(global)) : [];
+  const kept = flavor === "msvc" ? listedAsUsed(module).filter((global) => !hasLocalLinkage(global)) : [];
   for (const words of module.namedStrings("llvm.linker.options")) if (words.length > 0) out.linkerOption(words);
   for (const global of exported) out.linkerOption([exportOption(global, flavor)]);
   for (const global of kept) out.linkerOption([`/INCLUDE:${inOption(global)}`]);
@@ -123,7 +123,7 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
       bind(out, owner, flavor);
       // GNU as gets the address of a weak symbol wrong if it knows that for a function.
       const isUntyped = flavor === "mingw" && sections.isWeakDefinition(owner, flavor);
-      if (!isLocal(owner) && !isUntyped) out.type(symbolName(owner), "function");
+      if (!hasLocalLinkage(owner) && !isUntyped) out.type(symbolName(owner), "function");
       out.align(align);
       prefix?.write();
       out.define(symbolName(owner));

@@ -13,7 +13,3 @@ const RESERVED = /^(%|\.($|L|\.|debug_|(text|[rpx]?data|bss|tls|[cd]tors|CRT|dre
 export function symbolName(symbol: Pick<LinkSymbol, "name" | "linkage">): string {
   return symbol.linkage === "private" ? `.L.${mangle(symbol.name)}` : linkedName(symbol, "", RESERVED);
 }
-
-export function isLocal({ linkage }: LinkSymbol): boolean {
-  return linkage === "private" || linkage === "internal";
-}

@@ -11,14 +11,14 @@
 import type { Comdat, Global, GlobalFunction, GlobalVariable, Module } from "../../../core/ir/module.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import { type Section, SectionAttribute } from "../../../core/object/section.ts";
-import type { LinkSymbol } from "../../../core/object/symbol.ts";
+import { hasLocalLinkage, type LinkSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
 import { isAllZero } from "../data.ts";
 import { isEmitted } from "../globals.ts";
 import { relocatable } from "../relocatable.ts";
 import { exactName, mangle, prefixedName } from "../text.ts";
-import { isLocal, symbolName } from "./names.ts";
+import { symbolName } from "./names.ts";
 
 const { none, loaded, code, data, threadData, excluded } = SectionAttribute;
 
@@ -58,7 +58,7 @@ export function comdatOf(global: Global, flavor: CoffFlavor): Comdat | undefined
   if (global.kind === "alias" || global.kind === "ifunc") return undefined;
   if (!comdat) return linkage.endsWith("_odr") ? { name, selection: "any" } : undefined;
   if (flavor === "msvc") return comdat;
-  return isLocal(global) ? undefined : { name, selection: comdat.name === name ? comdat.selection : "any" };
+  return hasLocalLinkage(global) ? undefined : { name, selection: comdat.name === name ? comdat.selection : "any" };
 }
 
 /** The copies in comdats are equals, so none of them is weak. */

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Displacement, type Instruction, mentions } from "../../../core/machine/code.ts";
+import { type Displacement, type Instruction, mentions, stepsBase } from "../../../core/machine/code.ts";
 import {
   addAll,
   addRegister,
@@ -33,8 +33,7 @@ export const SEARCHED = 12;
 export function isUnderstood({ form, operands }: Instruction): boolean {
   if (form.control !== undefined || form.unwind !== undefined || form.isInlineAssembly) return false;
   if (form.clobbers !== undefined || form.usesStack) return false;
-  const mode = form.firstDisplacement < 0 ? "" : (operands[form.firstDisplacement] as Displacement).mode;
-  if (mode === "pre" || mode === "post") return false;
+  if (form.firstDisplacement >= 0 && stepsBase(operands[form.firstDisplacement] as Displacement)) return false;
   return form.isPure === true || form.isCopy === true || form.memory !== undefined || form.template.isEmpty;
 }
 

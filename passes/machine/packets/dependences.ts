@@ -7,7 +7,7 @@
  * @module
  */
 
-import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import { type Displacement, type Instruction, stepsBase } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import {
   addAll,
@@ -69,10 +69,6 @@ function effectsOf({ instruction: { form, operands }, issue: { implicit } }: Mem
   }
   const isHarmless = form.isPure || form.isCopy || passesControl(form);
   return { reads, writes, access: form.memory?.kind ?? (isHarmless ? "none" : "unknown") };
-}
-
-function stepsBase({ mode }: Displacement): boolean {
-  return mode === "pre" || mode === "post";
 }
 
 function intersect(a: RegisterSet, b: RegisterSet): boolean {

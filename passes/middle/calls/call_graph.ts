@@ -6,6 +6,7 @@
 
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
 import { usesScalables } from "../../../core/ir/rare_types.ts";
+import { hasLocalLinkage } from "../../../core/object/symbol.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
@@ -21,7 +22,7 @@ import {
   readingMentions,
   withFixedArguments,
 } from "./constants.ts";
-import { changed, isLocal } from "./linkage.ts";
+import { changed } from "./linkage.ts";
 import { sizeOfBody } from "./size.ts";
 import { Targets } from "./targets.ts";
 import { type Mentions, Uses } from "./uses.ts";
@@ -44,7 +45,7 @@ export interface Vertex {
 const SMALL = 150;
 
 export function hasOneCall({ global, callCount, takenCount }: Vertex): boolean {
-  return isLocal(global) && callCount === 1 && takenCount === 0;
+  return hasLocalLinkage(global) && callCount === 1 && takenCount === 0;
 }
 
 function isCandidate(vertex: Vertex): boolean {
@@ -110,9 +111,9 @@ export class CallGraph {
     for (const vertex of componentsFrom(this.#reached, called).flat().reverse()) {
       const { global, prepared, callCount, takenCount, mentions } = vertex;
       if (prepared === undefined || global.kind !== "function") continue;
-      const isOpen = isLocal(global) && takenCount === 0 && !global.signature.attributes.has("optnone");
+      const isOpen = hasLocalLinkage(global) && takenCount === 0 && !global.signature.attributes.has("optnone");
       if (isOpen) vertex.fixedArguments = survey.fixedFor(global, prepared.body, callCount);
-      if (mentions.called.some(isLocal)) survey.addCalls(global, prepared.body, vertex.fixedArguments);
+      if (mentions.called.some(hasLocalLinkage)) survey.addCalls(global, prepared.body, vertex.fixedArguments);
       if (!vertex.fixedArguments.some(Boolean)) continue;
       vertex.prepared = withFixedArguments(prepared, vertex.fixedArguments, contextFor(loweringFor(this.unit, global)));
       vertex.mentions = this.uses.mentionsOf(global, vertex.prepared.body);

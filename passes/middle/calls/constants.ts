@@ -9,6 +9,7 @@ import { isPlain } from "../../../core/dag/access.ts";
 import type { Body, Call, Instruction } from "../../../core/ir/instruction.ts";
 import type { Global, GlobalFunction } from "../../../core/ir/module.ts";
 import type { Constant, Value } from "../../../core/ir/value.ts";
+import { hasLocalLinkage } from "../../../core/object/symbol.ts";
 import type { Parsed } from "../../inspectors.ts";
 import { calleeOf } from "../../lower/build/calls.ts";
 import type { Context } from "../context.ts";
@@ -16,11 +17,11 @@ import { Editor } from "../editor.ts";
 import { Touch } from "../effects.ts";
 import { isSameValue } from "../simplify/constants.ts";
 import { isVolatileTransfer, mayCapture, touchThrough } from "./attributes.ts";
-import { agreesWith, isLocal } from "./linkage.ts";
+import { agreesWith } from "./linkage.ts";
 
 /** Whether only this module's code could change the variable. */
 export function isOwnVariable(global: Global): boolean {
-  return global.kind === "variable" && !global.isConstant && isLocal(global) && !global.externallyInitialized &&
+  return global.kind === "variable" && !global.isConstant && hasLocalLinkage(global) && !global.externallyInitialized &&
     global.section === undefined && global.addressSpace === 0 && global.comdat === undefined;
 }
 
@@ -95,7 +96,7 @@ export class ArgumentSurvey {
   addCalls(caller: GlobalFunction, body: Body, own: FixedArguments): void {
     for (const call of callsIn(body)) {
       const callee = calleeOf(call);
-      if (callee === undefined || callee === caller || !isLocal(callee) || !agreesWith(call, callee)) continue;
+      if (callee === undefined || callee === caller || !hasLocalLinkage(callee) || !agreesWith(call, callee)) continue;
       const earlier = this.#agreed.get(callee.index);
       const agreed = callee.signature.parameters.map(({ affectsPlace }, i) => {
         const value = call.operands[i + 1];

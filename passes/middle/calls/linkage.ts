@@ -7,11 +7,7 @@
 import { draftGlobal } from "../../../core/ir/drafts.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
-import { bindsLocally, type Linkage } from "../../../core/object/symbol.ts";
-
-export function isLocal({ linkage }: Global): boolean {
-  return linkage === "internal" || linkage === "private";
-}
+import { bindsLocally, hasLocalLinkage, type Linkage } from "../../../core/object/symbol.ts";
 
 const REPLACEABLE: readonly Linkage[] = ["weak", "linkonce", "common", "extern_weak"];
 
@@ -25,7 +21,7 @@ export function isInterposable(global: Global, { flags }: Module): boolean {
  * may be optimized less, and so read what this one does not.
  */
 export function isExact(global: Global, module: Module): boolean {
-  return (isLocal(global) || global.linkage === "external") && !isInterposable(global, module);
+  return (hasLocalLinkage(global) || global.linkage === "external") && !isInterposable(global, module);
 }
 
 /** The function that a call names, directly or by an alias that nothing can replace. */

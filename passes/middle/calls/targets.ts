@@ -8,8 +8,9 @@ import type { Body, Call } from "../../../core/ir/instruction.ts";
 import { LIKELY_CALLEE } from "../../../core/ir/metadata.ts";
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
 import type { Type } from "../../../core/ir/type.ts";
+import { hasLocalLinkage } from "../../../core/object/symbol.ts";
 import { md5 } from "../../../core/support/md5.ts";
-import { agreesWith, isLocal } from "./linkage.ts";
+import { agreesWith } from "./linkage.ts";
 
 export class Targets {
   /** `undefined` for a type that several functions have. */
@@ -49,7 +50,7 @@ export class Targets {
 
   /** A profile knows a function by the first 8 bytes of its name's MD5. An internal one's name starts with its file. */
   #hashOf(global: Global): string {
-    const name = isLocal(global) ? `${this.module.sourceFileName};${global.name}` : global.name;
+    const name = hasLocalLinkage(global) ? `${this.module.sourceFileName};${global.name}` : global.name;
     const digest = md5(Uint8Array.from(name, (character) => character.charCodeAt(0)));
     return String(Number(new DataView(digest.buffer).getBigInt64(0, true)));
   }

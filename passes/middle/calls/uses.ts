@@ -7,8 +7,8 @@
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { Global, Module } from "../../../core/ir/module.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { hasLocalLinkage } from "../../../core/object/symbol.ts";
 import { pushAt } from "../../../core/support/tables.ts";
-import { isLocal } from "./linkage.ts";
 
 /** Each list has a member for each mention. */
 export interface Mentions {
@@ -133,5 +133,5 @@ function isDiscardable(global: Global): boolean {
   if (global.dllStorage === "dllexport" || global.name.startsWith("llvm.") || IMPLICIT.test(global.name)) return false;
   const signature = global.kind === "function" ? global.signature : undefined;
   if (signature?.attributes.has("wasm-export-name") || signature?.convention === "ptx_kernel") return false;
-  return isLocal(global) || global.linkage.startsWith("linkonce") || global.linkage === "available_externally";
+  return hasLocalLinkage(global) || global.linkage.startsWith("linkonce") || global.linkage === "available_externally";
 }

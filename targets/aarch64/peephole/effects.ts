@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import { type Displacement, type Instruction, stepsBase } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Register } from "../../../core/machine/register.ts";
 
@@ -16,8 +16,7 @@ export function isUnderstood(form: Form): boolean {
 export function writesOperand({ form, operands }: Instruction, index: number): boolean {
   const isBase = index === operands.length - 3 && form.operands[index + 2].kind === "displacement";
   if (!isBase) return form.operands[index].kind !== "use";
-  const { mode } = operands[index + 2] as Displacement;
-  return mode === "pre" || mode === "post";
+  return stepsBase(operands[index + 2] as Displacement);
 }
 
 export function reads({ form, operands }: Instruction, register: Register): boolean {

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { hasLocalLinkage } from "../../../object/symbol.ts";
 import type { Position } from "../../../support/refusal.ts";
 import type { BodyDebugInfo, DebugRecord, SourceLocation } from "../../debug/info.ts";
 import type { DebugFields, DebugKind, DebugNode } from "../../debug/node.ts";
@@ -50,10 +51,6 @@ interface OpenNode extends DebugNode {
 function cached<Key, Made>(table: Map<Key, Made>, key: Key, make: () => Made): Made {
   if (!table.has(key)) table.set(key, make());
   return table.get(key)!;
-}
-
-function isLocal({ linkage }: Global): boolean {
-  return linkage === "internal" || linkage === "private";
 }
 
 class Graph {
@@ -145,7 +142,7 @@ class Graph {
 
   global(variable: Global, { name, file, line, type }: Origin): DebugNode {
     const place = { scope: this.unit, file: this.file(file), line };
-    const linkage = { isLocal: isLocal(variable), isDefinition: true };
+    const linkage = { isLocal: hasLocalLinkage(variable), isDefinition: true };
     const node = this.add("DIGlobalVariableExpression", {
       var: this.add("DIGlobalVariable", { name, ...place, type: this.type(type!), ...linkage }),
       expr: this.add("DIExpression", { operations: [] }),
@@ -186,7 +183,7 @@ function describeBody(
     line,
     scopeLine: line,
     flags: FLAG_PROTOTYPED,
-    spFlags: SubprogramFlag.isDefinition | (isLocal(owner) ? SubprogramFlag.isLocal : 0),
+    spFlags: SubprogramFlag.isDefinition | (hasLocalLinkage(owner) ? SubprogramFlag.isLocal : 0),
     unit: graph.unit,
   });
   const scopes = new Map<Spot | undefined, DebugNode>([[undefined, subprogram]]);
