@@ -9,7 +9,8 @@ import { foldOrReorder } from "../../passes/optimize/combine/constants.ts";
 import { nameOfTransform, TRANSFORMS } from "../../passes/optimize/combine/transforms.ts";
 import { VECTOR_TRANSFORMS } from "../../passes/optimize/vectors/simplify_vectors.ts";
 import { everyRule } from "./catalog.ts";
-import { isAboutFloats, prove, type Verdict } from "./prove.ts";
+import { isAboutFloats, proveRules } from "../../api/testing/prove/rules/prove_rules.ts";
+import type { Verdict } from "../../api/testing/prove/verdict.ts";
 
 const REQUIRED_SHARE = 0.9;
 
@@ -34,7 +35,7 @@ function codeRows(): Row[] {
 async function main([filter]: readonly string[]): Promise<number> {
   const isWanted = ({ name }: { readonly name: string }): boolean => new RegExp(filter ?? "").test(name);
   const rules = everyRule().filter(isWanted);
-  const verdicts = await prove(rules);
+  const verdicts = await proveRules(rules);
   const rows: Row[] = [
     ...rules.map(({ name, match }, i) => ({ name, isAboutIntegers: !isAboutFloats(match), ...verdicts[i] })),
     ...codeRows().filter(isWanted),

@@ -1,17 +1,17 @@
-import { Dice } from "../../api/testing/dice.ts";
-import { Condition, INTEGER_CONDITIONS } from "../../core/dag/condition.ts";
-import { evaluateScalar } from "../../core/dag/evaluate.ts";
-import { Flag } from "../../core/dag/flags.ts";
-import { Op } from "../../core/dag/op.ts";
-import { i1, i16, i32, i8 } from "../../core/dag/value_type.ts";
-import * as e from "../../core/pattern/expressions.ts";
-import { type Rule, rule } from "../../core/pattern/rule.ts";
-import { constant, flagged, ofType, primitive, tree, typed } from "../../core/pattern/term.ts";
-import * as t from "../../core/pattern/trees.ts";
-import { c, d, isCount, k, ONE, x, y, z, ZERO } from "../../passes/optimize/combine/rules/vocabulary.ts";
-import { assert } from "../deps.ts";
-import { toolTest } from "../support/toolchain.ts";
-import { prove } from "./prove.ts";
+import { Dice } from "../../../api/testing/dice.ts";
+import { Condition, INTEGER_CONDITIONS } from "../../../core/dag/condition.ts";
+import { evaluateScalar } from "../../../core/dag/evaluate.ts";
+import { Flag } from "../../../core/dag/flags.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { i1, i16, i32, i8 } from "../../../core/dag/value_type.ts";
+import * as e from "../../../core/pattern/expressions.ts";
+import { type Rule, rule } from "../../../core/pattern/rule.ts";
+import { constant, flagged, ofType, primitive, tree, typed } from "../../../core/pattern/term.ts";
+import * as t from "../../../core/pattern/trees.ts";
+import { c, d, isCount, k, ONE, x, y, z, ZERO } from "../../../passes/optimize/combine/rules/vocabulary.ts";
+import { assert } from "../../deps.ts";
+import { toolTest } from "../../support/toolchain.ts";
+import { proveRules as prove } from "../../../api/testing/prove/rules/prove_rules.ts";
 
 const proverTest = (name: string, fn: () => Promise<void>) => toolTest(name, ["z3"], fn);
 

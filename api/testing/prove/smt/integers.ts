@@ -8,10 +8,11 @@
  * @module
  */
 
-import * as e from "../../core/pattern/expressions.ts";
-import type { Primitive } from "../../core/pattern/term.ts";
-import { bitLength } from "../../core/support/bits.ts";
-import { anyOf, call, isBitSet, literal, negate, NotExpressible, openFunction, resize, type Script } from "./script.ts";
+import * as e from "../../../../core/pattern/expressions.ts";
+import type { Primitive } from "../../../../core/pattern/term.ts";
+import { bitLength } from "../../../../core/support/bits.ts";
+import { NotExpressible } from "../../../../core/meaning/bits.ts";
+import { anyOf, call, isBitSet, literal, negate, openFunction, resize, type Script } from "./script.ts";
 
 export interface Integer {
   readonly text: string;

@@ -4,9 +4,6 @@
  * @module
  */
 
-/** A rule uses something that has no meaning here. The message names it. */
-export class NotExpressible extends Error {}
-
 export function call(operator: string, ...operands: string[]): string {
   return `(${operator} ${operands.join(" ")})`;
 }

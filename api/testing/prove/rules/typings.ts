@@ -4,10 +4,10 @@
  * @module
  */
 
-import { Family, Op, OPS } from "../../core/dag/op.ts";
-import { integer, type ValueType, vector } from "../../core/dag/value_type.ts";
-import { sharesType, type Stage } from "../../core/pattern/rule.ts";
-import type { Term, Tree, Variable } from "../../core/pattern/term.ts";
+import { Family, Op, OPS } from "../../../../core/dag/op.ts";
+import { integer, type ValueType, vector } from "../../../../core/dag/value_type.ts";
+import { sharesType, type Stage } from "../../../../core/pattern/rule.ts";
+import type { Term, Tree, Variable } from "../../../../core/pattern/term.ts";
 
 /** One bit is for booleans. */
 const WIDTHS = [1, 8, 16, 32, 64];

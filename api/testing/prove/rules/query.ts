@@ -12,11 +12,19 @@
  * @module
  */
 
-import { INTEGER_CONDITIONS } from "../../core/dag/condition.ts";
-import { Op } from "../../core/dag/op.ts";
-import type { ValueType } from "../../core/dag/value_type.ts";
-import { type Rule, sharesType, type Stage, typeSource } from "../../core/pattern/rule.ts";
-import { ANY_OP, type Expression, type Query, type Term, type Tree, type Variable } from "../../core/pattern/term.ts";
+import { INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import type { ValueType } from "../../../../core/dag/value_type.ts";
+import { type Rule, sharesType, type Stage, typeSource } from "../../../../core/pattern/rule.ts";
+import {
+  ANY_OP,
+  type Expression,
+  type Query,
+  type Term,
+  type Tree,
+  type Variable,
+} from "../../../../core/pattern/term.ts";
+import { NotExpressible } from "../../../../core/meaning/bits.ts";
 import {
   applyPrimitive,
   atWidth,
@@ -26,10 +34,10 @@ import {
   signedInteger,
   unsignedInteger,
   valueOf,
-} from "./integers.ts";
-import { bitsOf, isShift, poisonOf, undefinedBehaviourOf, type Value } from "./operations.ts";
-import { anyOf, call, literal, negate, NotExpressible, resize, Script } from "./script.ts";
-import { INDEX_WIDTH, movesBits, readerOf, readerThrough } from "./single_bits.ts";
+} from "../smt/integers.ts";
+import { bitsOf, isShift, poisonOf, undefinedBehaviourOf, type Value } from "../smt/operations.ts";
+import { anyOf, call, literal, negate, resize, Script } from "../smt/script.ts";
+import { INDEX_WIDTH, movesBits, readerOf, readerThrough } from "../smt/single_bits.ts";
 import { isWellTyped, nameOf, type TypedTerm } from "./typings.ts";
 
 export interface Claim {

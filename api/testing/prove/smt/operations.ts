@@ -5,14 +5,15 @@
  * @module
  */
 
-import { holdsWhen, INTEGER_CONDITIONS, isSignedCondition } from "../../core/dag/condition.ts";
-import { trueValue } from "../../core/dag/evaluate.ts";
-import { Flag, type Flags } from "../../core/dag/flags.ts";
-import { Op, OPS } from "../../core/dag/op.ts";
-import type { ValueType } from "../../core/dag/value_type.ts";
-import { lowMask } from "../../core/support/bits.ts";
+import { holdsWhen, INTEGER_CONDITIONS, isSignedCondition } from "../../../../core/dag/condition.ts";
+import { trueValue } from "../../../../core/dag/evaluate.ts";
+import { Flag, type Flags } from "../../../../core/dag/flags.ts";
+import { Op, OPS } from "../../../../core/dag/op.ts";
+import type { ValueType } from "../../../../core/dag/value_type.ts";
+import { lowMask } from "../../../../core/support/bits.ts";
+import { NotExpressible } from "../../../../core/meaning/bits.ts";
 import { atWidth, type Integer, isTrue, valueOf } from "./integers.ts";
-import { anyOf, call, extract, isBitSet, literal, negate, NotExpressible, openFunction, resize } from "./script.ts";
+import { anyOf, call, extract, isBitSet, literal, negate, openFunction, resize } from "./script.ts";
 import type { BitReader } from "./single_bits.ts";
 
 export interface Value {

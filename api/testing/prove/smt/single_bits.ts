@@ -7,7 +7,7 @@
  * @module
  */
 
-import { Op, OPS } from "../../core/dag/op.ts";
+import { Op, OPS } from "../../../../core/dag/op.ts";
 import { atWidth } from "./integers.ts";
 import type { Operation } from "./operations.ts";
 import { call, isBitSet, literal, resize } from "./script.ts";

@@ -7,21 +7,17 @@
  * @module
  */
 
-import { isFloatCondition } from "../../core/dag/condition.ts";
-import { Family, Op, opsOf } from "../../core/dag/op.ts";
-import type { Rule, Stage } from "../../core/pattern/rule.ts";
-import type { Term } from "../../core/pattern/term.ts";
-import { isDivision } from "./operations.ts";
+import { isFloatCondition } from "../../../../core/dag/condition.ts";
+import { Family, Op, opsOf } from "../../../../core/dag/op.ts";
+import type { Rule, Stage } from "../../../../core/pattern/rule.ts";
+import type { Term } from "../../../../core/pattern/term.ts";
+import { NotExpressible } from "../../../../core/meaning/bits.ts";
+import { isDivision } from "../smt/operations.ts";
 import { type Claim, claimFor } from "./query.ts";
-import { anyOf, call, literal, negate, NotExpressible, withFunctions } from "./script.ts";
+import { anyOf, call, literal, negate, withFunctions } from "../smt/script.ts";
 import { type TypedTerm, typings } from "./typings.ts";
-import { ask } from "./z3.ts";
-
-export interface Verdict {
-  readonly status: "proved" | "timed out" | "not expressible" | "wrong";
-  /** The counterexample, the types that timed out, or what has no meaning. */
-  readonly detail?: string;
-}
+import { ask } from "../smt/z3.ts";
+import type { Verdict } from "../verdict.ts";
 
 interface Attempt {
   /** All must be unsatisfiable. */
@@ -88,7 +84,7 @@ async function counterexample({ types, claim }: Goal, text: string): Promise<Ver
   return { status: "wrong", detail: `at ${types}: ${facts.join(", ")}` };
 }
 
-export async function prove(rules: readonly Rule[]): Promise<Verdict[]> {
+export async function proveRules(rules: readonly Rule[]): Promise<Verdict[]> {
   const verdicts = new Map<Rule, Verdict>();
   let open = rules.flatMap((rule) => {
     try {
