@@ -17,6 +17,8 @@ export interface NativeMachine {
   /** What the names of gcc and the binary utilities start with. */
   toolchain: string;
   littleEndian: boolean;
+  /** The integer type of a pointer's size, which is C's `long`. */
+  word: "i32" | "i64";
   fileTypes: FileType[];
   /** The assembly, with every check on. */
   compile(ir: string, options?: CompileOptions): string;
@@ -85,7 +87,8 @@ const LINUX_NAMES: Record<string, [triple: string, toolchain: string, emulator: 
   ppc64le: ["powerpc64le-linux-gnu", "powerpc64le-linux-gnu", "ppc64le"],
 };
 
-export function machineFor(name: string) {
+/** `defaults` are options for every compile. */
+export function machineFor(name: string, defaults: CompileOptions = {}) {
   const [triple, toolchain, emulator] = LINUX_NAMES[name] ?? [`${name}-linux-gnu`, `${name}-linux-gnu`, name];
   const cc = `${toolchain}-gcc`;
   const runner = Deno.build.arch === name ? [] : [`qemu-${emulator}`, "-L", `/usr/${toolchain}`];
@@ -94,9 +97,10 @@ export function machineFor(name: string) {
     triple,
     toolchain,
     littleEndian: !["s390x", "sparc64"].includes(name),
+    word: ["arm", "thumb", "i386", "mipsel"].includes(name) ? "i32" : "i64",
     fileTypes: ["asm", "obj"],
     compile(ir, options) {
-      const result = compile(ir, { triple, verify: true, ...options });
+      const result = compile(ir, { triple, verify: true, ...defaults, ...options });
       if (result._tag === "Left") assert.fail(formatError(result.left));
       return result.right;
     },
@@ -135,7 +139,7 @@ type MachineTest = (name: string, fn: (machine: NativeMachine) => void | Promise
 /** Declares a test once for each of these machines. It needs `tools` besides the C compiler. */
 export function testOn(...names: string[]): MachineTest {
   return (name, fn, tools = []) => {
-    for (const { machine, programs } of names.map(machineFor)) {
+    for (const { machine, programs } of names.map((each) => machineFor(each))) {
       toolTest(`${name} (${machine.name})`, [...programs, ...tools], () => fn(machine));
     }
   };
@@ -144,6 +148,23 @@ export function testOn(...names: string[]): MachineTest {
 /** For what assumes 64 bits, little-endian order, vector registers or object files. */
 export const nativeTest = testOn("x86_64", "aarch64");
 
-export const everyMachineTest = testOn("x86_64", "aarch64", "riscv64", "arm", "s390x");
+const USUAL_MACHINES = ["x86_64", "aarch64", "riscv64", "arm", "s390x"];
+const OTHER_MACHINES = ["i386", "thumb", "ppc64le", "mipsel", "sparc64"];
+
+interface Coverage {
+  /** Machines that run the test by default, besides the usual ones. */
+  also?: string[];
+  /** Machines that lack what it tests. */
+  except?: string[];
+}
+
+/** `MACHINES`, which is `all` or names between commas, replaces the default. */
+export function everyMachine({ also = [], except = [] }: Coverage = {}) {
+  const asked = Deno.env.get("MACHINES");
+  const names = asked === "all" ? [...USUAL_MACHINES, ...OTHER_MACHINES] : asked?.split(",");
+  return testOn(...(names ?? [...USUAL_MACHINES, ...also]).filter((name) => !except.includes(name)));
+}
+
+export const everyMachineTest = everyMachine();
 
 export const objectTest = testOn("x86_64", "aarch64", "riscv64");
