@@ -33,7 +33,8 @@ interface StackForms {
 
 export function stackForms({ suffix: s, stack, general }: Mode): StackForms {
   const touch = `test${s} ${stack}, (${stack})`;
-  const pages = `jmp 2f\n1:\n${touch}\n2:\nsub${s} $${PAGE}, ${stack}\ncmp${s} {0}, ${stack}\nja 1b`;
+  // The first touch counts too: a dynamic allocation may start almost a page below the last access.
+  const pages = `1:\n${touch}\nsub${s} $${PAGE}, ${stack}\ncmp${s} {0}, ${stack}\nja 1b`;
   return {
     push: form(`push${s} {0}`, [use(general)]),
     pop: form(`pop${s} {0}`, [use(general)]),

@@ -1,44 +1,50 @@
 /** A thread overflows a stack that has one guard page, and other memory right below it. */
 
 import { assert } from "../deps.ts";
-import { everyMachineTest } from "../support/toolchain.ts";
+import { everyMachine } from "../support/toolchain.ts";
 
-const ALLOCAS = [
-  ...[1000, 2500, 4080, 4088, 4096, 9000, 70000].map((bytes) => `[${bytes} x i8]`),
-  "i8, align 16384",
-  "i8, i64 %size",
-  "i8, i64 %size, align 8192",
+/** The allocas of each function. */
+const FRAMES = [
+  ...[1000, 2500, 4080, 4088, 4096, 9000, 70000].map((bytes) => [`[${bytes} x i8]`]),
+  ["i8, align 16384"],
+  ["i8, i32 %size"],
+  ["i8, i32 %size, align 8192"],
+  ...[1000, 3000].map((bytes) => [`[${bytes} x i8]`, "i8, i32 %size"]),
 ];
 
-everyMachineTest("no frame or dynamic alloca steps over a guard page", async (machine) => {
-  const ir = "@escaped = global ptr null\n" + ALLOCAS.map((alloca, i) =>
-    `define void @recurse${i}(i64 %size) {
-      %space = alloca ${alloca}
-      store volatile ptr %space, ptr @escaped
-      call void @recurse${i}(i64 %size)
+// qemu hangs on a signal while SPARC's stack pointer is in the guard, with gcc's code too.
+everyMachine({ also: ["i386"], except: ["sparc64"] })(
+  "no frame or dynamic alloca steps over a guard page",
+  async (machine) => {
+    const ir = "@escaped = global ptr null\n" + FRAMES.map((allocas, i) =>
+      `define void @recurse${i}(i32 %size) {
+      ${allocas.map((each, k) => `%space${k} = alloca ${each}  store volatile ptr %space${k}, ptr @escaped`).join("\n")}
+      call void @recurse${i}(i32 %size)
       ret void
     }`
-  ).join("\n");
-  const c = `#include <pthread.h>
+    ).join("\n");
+    const c = `#include <pthread.h>
     #include <setjmp.h>
     #include <signal.h>
     #include <stdio.h>
     #include <sys/mman.h>
-    enum { PAGE = 4096, HALF = 1 << 19 };
-    void ${ALLOCAS.map((_, i) => `recurse${i}(long)`)};
-    void (*functions[])(long) = { ${ALLOCAS.map((_, i) => `recurse${i}`)} };
+    #include <unistd.h>
+    #define PAGE getpagesize()
+    enum { HALF = 1 << 19 };
+    void ${FRAMES.map((_, i) => `recurse${i}(int)`)};
+    void (*functions[])(int) = { ${FRAMES.map((_, i) => `recurse${i}`)} };
     char *guard, *fault, spare[1 << 17];
     sigjmp_buf back;
     void caught(int signal, siginfo_t *info, void *context) { fault = info->si_addr; siglongjmp(back, 1); }
     void overflow(int i, int shift) {
       volatile char padding[shift + 1];
       padding[0] = 0;
-      if (!sigsetjmp(back, 1)) functions[i](20000);
+      if (!sigsetjmp(back, 1)) functions[i](20000 + shift);
       if (fault < guard || fault >= guard + PAGE) printf("%d missed the guard at shift %d\\n", i, shift);
     }
     void *work(void *unused) {
       sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof spare }, 0);
-      for (int i = 0; i < ${ALLOCAS.length}; i++) for (int shift = 0; shift < 4200; shift += 16) overflow(i, shift);
+      for (int i = 0; i < ${FRAMES.length}; i++) for (int shift = 0; shift < 4200; shift += 16) overflow(i, shift);
       puts("done");
     }
     int main() {
@@ -53,5 +59,6 @@ everyMachineTest("no frame or dynamic alloca steps over a guard page", async (ma
       pthread_create(&thread, &attributes, work, 0);
       pthread_join(thread, 0);
     }`;
-  assert.equal(await machine.run(ir, { c }), "done\n");
-});
+    assert.equal(await machine.run(ir, { c }), "done\n");
+  },
+);

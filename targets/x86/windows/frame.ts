@@ -47,12 +47,6 @@ const TOUCH_ALL = form(
   [use(GPR), immediate],
   FLAGS,
 );
-/** Lowers the stack pointer to the operand. The prologue may have left its page untouched. */
-const DESCEND = form(
-  `1:\ntestl %esp, (%rsp)\nsubq $${PAGE}, %rsp\ncmpq {0}, %rsp\nja 1b\nmovq {0}, %rsp\ntestl %esp, (%rsp)`,
-  [use(GPR)],
-  FLAGS,
-);
 
 function isVector(register: Register): boolean {
   return bankOf(register) === XMM.bank;
@@ -133,7 +127,6 @@ export const WINDOWS_FRAME: StandardFrame = standardFrame({
   saveAreaBytes,
   framePointerDepth: depthOf,
   returnAddressAt: (frame) => depthOf(frame) - 8,
-  probes: { descend: (bottom) => make(DESCEND, bottom) },
 });
 
 export function frameLowering(hasAvx: boolean): FrameLowering {
