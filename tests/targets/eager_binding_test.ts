@@ -1,6 +1,6 @@
 import { assert, join } from "../deps.ts";
 import { moduleFlags } from "../support/outcome.ts";
-import { everyMachineTest, execute, inFolder } from "../support/toolchain.ts";
+import { everyMachine, execute, inFolder } from "../support/toolchain.ts";
 
 const IR = `declare i32 @puts(ptr) nonlazybind
   declare i32 @putchar(i32) nonlazybind
@@ -15,7 +15,8 @@ const IR = `declare i32 @puts(ptr) nonlazybind
   define void @guarded() sspreq { ret void }${moduleFlags({ RtLibUseGOT: 1 })}`;
 const C = `int show(char *, char *, long long);  int main() { char to[8]; show(to, "hi", 3); }`;
 
-everyMachineTest(
+// The GOT of MIPS has no relocations to look at.
+everyMachine({ also: ["i386"], except: ["mipsel"] })(
   "functions that are bound eagerly are called without the linker's stubs",
   (machine) =>
     inFolder(async (folder) => {
@@ -24,10 +25,12 @@ everyMachineTest(
           const options = { fileType, optLevel };
           assert.equal(await machine.run(IR, { c: C, options }), "hi\n!");
           const library = join(folder, "ours.so"), ours = await machine.write(join(folder, "ours"), IR, options);
-          await execute([`${machine.triple}-gcc`, "-shared", ours, "-o", library]);
-          const relocations = await execute([`${machine.triple}-readelf`, "-rW", library]);
+          await execute([`${machine.toolchain}-gcc`, "-shared", ours, "-o", library]);
+          const relocations = await execute([`${machine.toolchain}-readelf`, "-rW", library]);
           assert.match(relocations, /puts/);
-          assert.doesNotMatch(relocations, /_SLOT.*(puts|putchar|memmove|stack_chk_fail|tls_get_addr)/);
+          // Linkers for these know the lookup of a thread-local variable only as a direct call.
+          const lookup = ["ppc64le", "sparc64"].includes(machine.name) ? "" : "|tls_get_addr";
+          assert.doesNotMatch(relocations, new RegExp(`_SLOT.*(puts|putchar|memmove|stack_chk_fail${lookup})`));
         }
       }
     }),

@@ -103,7 +103,8 @@ const FIXUPS: ModeFixups = {
     if (startsWithGot(value)) return [OwnFixup.gotStart, at];
     const isSource = operands[0] === memory;
     return [
-      addressFixup(modifier, mnemonic, isAddress && isSource) ?? noMeaning(modifier),
+      addressFixup(modifier, mnemonic, isAddress && isSource, value.kind === "symbol" ? value.label : undefined) ??
+        noMeaning(modifier),
       0,
     ];
   },

@@ -122,7 +122,7 @@ function readerOf(operand: Tokens, mnemonic: string, isSource: boolean): Reader<
     read(all, out): Argument {
       const place = read(all, out);
       const offset = place.offset + past | 0;
-      const fixup = addressFixup(place.mode, mnemonic, isSource) ?? misfit();
+      const fixup = addressFixup(place.mode, mnemonic, isSource, place.label) ?? misfit();
       return argument({ ...place, offset, fixup });
     },
   };

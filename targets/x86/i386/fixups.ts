@@ -102,7 +102,16 @@ export const BY_MODIFIER: ReadonlyMap<string, FixupKind> = new Map<string, Fixup
   "TLSDESC": OwnFixup.descriptor,
 }));
 
-/** As `BY_MODIFIER`, for an instruction's operand in memory. Assemblers mark the loads that a linker may rewrite. */
-export function addressFixup(modifier: string, mnemonic: string, isSource: boolean): FixupKind | undefined {
-  return modifier === "GOT" && mnemonic === "movl" && isSource ? OwnFixup.gotLoad : BY_MODIFIER.get(modifier);
+/**
+ * As `BY_MODIFIER`, for an instruction's operand in memory. Assemblers mark the loads that a linker may rewrite, and GNU
+ * ld insists on that mark for the call that looks up a thread-local variable.
+ */
+export function addressFixup(
+  modifier: string,
+  mnemonic: string,
+  isSource: boolean,
+  symbol: string | undefined,
+): FixupKind | undefined {
+  const isMarked = modifier === "GOT" && isSource && (mnemonic === "movl" || symbol === "___tls_get_addr");
+  return isMarked ? OwnFixup.gotLoad : BY_MODIFIER.get(modifier);
 }

@@ -60,6 +60,9 @@ export default {
     return narrowed(form) === form && !isOfLongMode && !isPiece &&
       !/^(lock )?\w+q /m.test(text.replace(/^v?(p|mov)\w+.*/gm, ""));
   },
+  // llvm-mc gives this call a relocation that GNU ld rejects.
+  forMc: (text) =>
+    text.replace(/call .*___tls_get_addr@GOT.*/, ".byte 0xff, 0x93; .reloc ., R_386_GOT32X, ___tls_get_addr; .long 0"),
   staysUsual: /pushl \$away/,
   conditions: [...Array(16).keys()],
   symbol({ text }) {
