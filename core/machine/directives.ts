@@ -54,8 +54,8 @@ export interface Directives {
   readonly gotDistance?: (name: string) => string;
   /** Four bytes that hold an address's distance from the start of the loaded image, or of its section. */
   readonly offsetFrom?: (origin: "image" | "section", expression: string) => string;
-  /** A pointer's worth of bytes that hold a variable's offset in its image's thread-local data. */
-  readonly threadOffset?: (name: string) => string;
+  /** A pointer's worth of bytes that hold a variable's offset in its image's thread-local data, plus the format's bias. */
+  readonly threadOffset?: (name: string, bias: bigint) => string;
   /** Passes an option to the linker. */
   readonly linkerOption?: (words: readonly string[]) => string;
   /** Lets the linker cut the module's sections at their symbols. */

@@ -137,7 +137,8 @@ export interface ObjectFormat {
   readonly debugOrigin?: "section";
   /**
    * The field by which debug information names a thread-local variable, as the operand of `DW_OP_form_tls_address`.
-   * Where not every linker has a relocation for that, a debugger must go by the variable's symbol.
+   * Where not every linker has a relocation for that, a debugger must go by the variable's symbol. A `bias` is
+   * what the linker subtracts from the offset, which a debugger wants whole.
    */
-  readonly threadOperand?: { readonly bytes: 4 | 8; readonly origin?: Origin };
+  readonly threadOperand?: { readonly bytes: 4 | 8; readonly origin?: Origin; readonly bias?: bigint };
 }

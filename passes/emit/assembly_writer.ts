@@ -137,7 +137,7 @@ export class AssemblyWriter implements Writer {
     }
     const expression = this.#expression(value);
     if (value.isCode && this.#spell.codeAddress) this.text(this.#spell.codeAddress(bytes, value));
-    else if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus));
+    else if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus, value.offset ?? 0n));
     else this.text(origin ? this.#spell.offsetFrom!(origin, expression) : this.#spell.value(bytes, expression));
   }
 

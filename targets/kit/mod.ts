@@ -392,6 +392,7 @@ export {
   type Target,
 } from "../../core/target/target.ts";
 export { ELF, elfPlacing } from "../../passes/emit/elf.ts";
+export { definedName } from "../../passes/emit/elf_names.ts";
 export { flatFormat } from "../../passes/emit/flat.ts";
 export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 

@@ -16,9 +16,6 @@ import {
 import { Branch } from "./patterns/control.ts";
 import { nameOf } from "./registers.ts";
 
-/** A linker subtracts this from a thread-local variable's offset, which a debugger wants whole. */
-export const THREAD_BIAS = 0x8000;
-
 /** We fill delay slots and use `$at` ourselves. */
 const OUR_MODES = ["push", "mips32r2", "noreorder", "nomacro", "noat"].map((mode) => `\t.set\t${mode}\n`).join("");
 
@@ -55,7 +52,7 @@ export function syntaxFor(features: Features): Syntax {
       return `${offset}(${nameOf(operands[index] as number)})`;
     },
     directives: {
-      threadOffset: (name) => `\t.dtprelword\t${name}+${THREAD_BIAS}\n`,
+      threadOffset: (name, bias) => `\t.dtprelword\t${name}+${bias}\n`,
       openFrame: (handling) => OUR_MODES + openFrame(handling),
       closeFrame: () => `${GNU_DIRECTIVES.closeFrame()}\t.set\tpop\n`,
     },

@@ -8,6 +8,7 @@ import {
   ASSEMBLY,
   builtFromFeatures,
   type Code,
+  definedName,
   delaySlotFiller,
   ELF,
   type Encoding,
@@ -70,7 +71,9 @@ function machineFor({ file }: Floats, features: Features, frame: StandardFrame):
 const FORMAT: NativeTarget["format"] = {
   ...ELF,
   libraryName: undefined,
-  threadOperand: { bytes: 4, origin: "thread" },
+  // clang would take a stand-in for a local symbol, of which the GOT holds only the page.
+  symbolName: definedName,
+  threadOperand: { bytes: 4, origin: "thread", bias: 0x8000n },
   openModule(out, module, options = {}): void {
     const features = new Set(usedFeatures(base!.extensions!, { module, options }));
     if (features.has("noabicalls") && !features.has("absolute")) {

@@ -44,4 +44,5 @@ export const SYNTAX: Syntax = plainSyntax({
     const place = operands[at + 2] as Displacement;
     return `${place.mode ? `${symbolText(place, names)}@${place.mode}` : place.offset}(${operands[at]})`;
   },
+  directives: { threadOffset: (name, bias) => `\t.quad\t${name}@DTPREL+${bias}\n` },
 });

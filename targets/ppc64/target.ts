@@ -100,7 +100,7 @@ function build(): NativeTarget {
     intrinsicRows: (name) => name.startsWith("llvm.ppc.") ? INTRINSIC_TABLE.get().rows() : undefined,
     state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
-    format: { ...ELF, preamble: "\t.abiversion\t2\n" },
+    format: { ...ELF, preamble: "\t.abiversion\t2\n", threadOperand: { bytes: 8, origin: "thread", bias: 0x8000n } },
   };
 }
 

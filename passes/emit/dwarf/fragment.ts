@@ -187,7 +187,10 @@ export class FragmentWriter implements EntryWriter, Fragment {
       if (typeof operation === "number") steps.push(operation & 0xff);
       else if (!operation.isThreadLocal) {
         this.#field(addressBytes, { plus: operation.symbol, offset: operation.offset });
-      } else this.#field(threadOperand!.bytes, { plus: operation.symbol, origin: threadOperand!.origin });
+      } else {
+        const { bytes, origin, bias } = threadOperand!;
+        this.#field(bytes, { plus: operation.symbol, offset: bias, origin });
+      }
     }
   }
 

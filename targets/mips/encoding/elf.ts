@@ -6,7 +6,6 @@
  */
 
 import {
-  DataFixup,
   type ElfMachine,
   type Features,
   type ObjectFile,
@@ -14,7 +13,6 @@ import {
   type Relocation,
   SectionAttribute,
 } from "../../kit/mod.ts";
-import { THREAD_BIAS } from "../syntax.ts";
 import { Fixup, RELOCATIONS } from "./fixups.ts";
 
 const EM_MIPS = 8;
@@ -121,16 +119,11 @@ function inPairs(relocations: readonly Relocation[]): readonly Relocation[] {
   return runs.flat();
 }
 
-function withThreadBias(relocation: Relocation): Relocation {
-  const isBiased = relocation.kind === DataFixup.threadRelative32;
-  return isBiased ? { ...relocation, addend: Number(relocation.addend) + THREAD_BIAS } : relocation;
-}
-
 export function elfMachineFor(features: Features): ElfMachine {
   function amend(object: ObjectFile): ObjectFile {
     const paired = object.sections.map((section) => ({
       ...section,
-      relocations: inPairs(section.relocations.map(withThreadBias)),
+      relocations: inPairs(section.relocations),
     }));
     return { ...object, sections: [...paired, registerUsage(features), abiFlags(features)] };
   }

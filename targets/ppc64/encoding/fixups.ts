@@ -87,6 +87,7 @@ export const ELF_MACHINE: ElfMachine = {
     [DataFixup.absolute64, 38], // R_PPC64_ADDR64
     [DataFixup.relative32, 26], // R_PPC64_REL32
     [DataFixup.relative64, 44], // R_PPC64_REL64
+    [DataFixup.threadRelative64, 78], // R_PPC64_DTPREL64
     ...Array.from(FIXUPS.keys(), (kind) => [kind, kind] as const),
   ]),
 };

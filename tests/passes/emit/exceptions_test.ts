@@ -92,7 +92,7 @@ everyMachineTest(
     inFolder(async (folder) => {
       const source = join(folder, "runtime.cpp"), object = join(folder, "runtime.o");
       await Deno.writeTextFile(source, RUNTIME);
-      await execute([`${machine.triple}-g++`, "-c", source, "-o", object]);
+      await execute([`${machine.toolchain}-g++`, "-c", source, "-o", object]);
       for (const fileType of machine.fileTypes) {
         const printed = await machine.run(IR, { options: { fileType }, link: [object, "-lstdc++"] });
         assert.equal(printed, "100 0 9 \n2 310 5 -2 \n2 320 -5 -2 \n2 -1 -5 -2 \n");

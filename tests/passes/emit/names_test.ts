@@ -1,5 +1,5 @@
 import { assert, join } from "../../deps.ts";
-import { everyMachineTest, execute, inFolder, toolTest } from "../../support/toolchain.ts";
+import { everyMachine, execute, inFolder, toolTest } from "../../support/toolchain.ts";
 import { linkForMac, MAC_TOOLS } from "../../support/mac.ts";
 
 // deno-fmt-ignore
@@ -59,30 +59,36 @@ const KINDS: Kind[] = ["variable", "function", "thread-local"];
 const EXPECTED = NAMES.map((_, i) => `${i} ${i} `).join("");
 
 for (const assembler of ["GNU as", "clang"]) {
-  everyMachineTest(`odd names are still globals for ${assembler}`, (machine) =>
-    inFolder(async (folder) => {
-      const source = join(folder, "module.s"),
-        command = assembler === "clang" ? ["clang-22", `--target=${machine.triple}`] : [`${machine.triple}-gcc`];
-      const assemble = async (name: string, ir: string) => {
-        await Deno.writeTextFile(source, machine.compile(ir));
-        await execute([...command, "-c", source, "-o", join(folder, name)]);
-        return join(folder, name);
-      };
-      for (const kind of KINDS) {
-        const owner = await assemble("owner.o", definitions(kind, ""));
-        const other = await assemble("other.o", `${declarations(kind)}\n${user(kind)}`);
-        assert.equal(await machine.run("", { link: [owner, other] }), EXPECTED, kind);
-        const defined = await execute(["nm", "-j", "--special-syms", owner]);
-        for (const name of EXACT) assert(`\n${defined}`.includes(`\n${name}\n`), name);
-        assert.doesNotMatch(await execute(["nm", other]), /^ +w /m);
-      }
-      for (
-        const [kind, linkage] of [["variable", "dso_local"], ["function", "weak"], ["variable", "internal"]] as const
-      ) {
-        const whole = await assemble("whole.o", `${definitions(kind, linkage)}\n${user(kind)}`);
-        assert.equal(await machine.run("", { link: [whole] }), EXPECTED, linkage);
-      }
-    }), assembler === "clang" ? ["clang-22"] : []);
+  everyMachine({ also: assembler === "clang" ? ["mipsel"] : [] })(
+    `odd names are still globals for ${assembler}`,
+    (machine) =>
+      inFolder(async (folder) => {
+        const source = join(folder, "module.s"),
+          command = assembler === "clang" ? ["clang-22", `--target=${machine.triple}`] : [`${machine.toolchain}-gcc`];
+        // A function in Thumb cannot have the name of ARM's mapping symbol, and on MIPS clang takes `$` for private.
+        const lacking = machine.name === "thumb" || machine.name === "mipsel" && assembler === "clang" ? "$a" : "";
+        const assemble = async (name: string, ir: string) => {
+          await Deno.writeTextFile(source, machine.compile(ir.replaceAll(global(lacking), "@replaced")));
+          await execute([...command, "-c", source, "-o", join(folder, name)]);
+          return join(folder, name);
+        };
+        for (const kind of KINDS) {
+          const owner = await assemble("owner.o", definitions(kind, ""));
+          const other = await assemble("other.o", `${declarations(kind)}\n${user(kind)}`);
+          assert.equal(await machine.run("", { link: [owner, other] }), EXPECTED, kind);
+          const defined = await execute(["nm", "-j", "--special-syms", owner]);
+          for (const name of EXACT) assert(name === lacking || `\n${defined}`.includes(`\n${name}\n`), name);
+          assert.doesNotMatch(await execute(["nm", other]), /^ +w /m);
+        }
+        for (
+          const [kind, linkage] of [["variable", "dso_local"], ["function", "weak"], ["variable", "internal"]] as const
+        ) {
+          const whole = await assemble("whole.o", `${definitions(kind, linkage)}\n${user(kind)}`);
+          assert.equal(await machine.run("", { link: [whole] }), EXPECTED, linkage);
+        }
+      }),
+    assembler === "clang" ? ["clang-22"] : [],
+  );
 }
 
 toolTest("odd names link on Mach-O", MAC_TOOLS, async () => {

@@ -4,7 +4,7 @@ import { compile, unwrap } from "../../../../mod.ts";
 import { assert, join } from "../../../deps.ts";
 import { debugSession, GDB } from "../../../support/gdb.ts";
 import { macTest } from "../../../support/mac.ts";
-import { everyMachineTest, execute, inFolder, toolTest } from "../../../support/toolchain.ts";
+import { everyMachine, execute, inFolder, toolTest } from "../../../support/toolchain.ts";
 import { MINGW } from "../../../support/windows.ts";
 import { linked } from "../../link/image_programs.ts";
 
@@ -37,14 +37,24 @@ async function symbolIn(path: string, name: string) {
   return BigInt(`0x${new RegExp(`^(\\w+) \\w ${name}$`, "m").exec(await execute(["llvm-nm-22", path]))![1]}`);
 }
 
-everyMachineTest(
+everyMachine({ also: ["ppc64le", "mipsel"] })(
   "gdb shows inlined frames and their variables, whoever assembles and links",
   (machine) =>
     inFolder(async (folder) => {
       const program = join(folder, "program");
-      const assembly = await machine.write(program, await translated(folder, machine.triple));
-      for (const driver of [[`${machine.triple}-gcc`], ["clang-22", `--target=${machine.triple}`, "-fuse-ld=lld"]]) {
-        await execute([...driver, assembly, "-o", program]);
+      const ir = await translated(folder, machine.triple);
+      const assembly = await machine.write(program, ir);
+      // lld lacks SPARC's relocations, and MIPS's start files ask for a stack that can be run.
+      const linker = { sparc64: [], mipsel: ["-fuse-ld=lld", "-Wl,-z,execstack"] }[machine.name] ?? ["-fuse-ld=lld"];
+      const target = machine.name === "thumb" ? machine.toolchain : machine.triple;
+      const gcc = `${machine.toolchain}-gcc`;
+      const builds = [[gcc, assembly], ["clang-22", `--target=${target}`, ...linker, assembly]];
+      // These linkers subtract a bias from a thread-local variable's offset.
+      if (["ppc64le", "mipsel"].includes(machine.name)) {
+        builds.push([gcc, await machine.write(program, ir, { fileType: "obj" })]);
+      }
+      for (const build of builds) {
+        await execute([...build, "-o", program]);
         const hasLocation = !["aarch64", "riscv64"].includes(machine.name);
         assert.equal(await threadOperandIn(program), hasLocation ? await symbolIn(program, "counter") : undefined);
         const commands = ["break keep", "ignore 1 2", "continue", "backtrace", "up", "print product"];
