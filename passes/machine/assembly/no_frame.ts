@@ -5,9 +5,19 @@
  */
 
 import { type Code, type Displacement, type Instruction, NO_SLOT } from "../../../core/machine/code.ts";
+import type { RegisterWindow } from "../../../core/machine/machine.ts";
+import type { Register } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 import type { FramePlan, SlotAddress } from "../frame/plan.ts";
+
+/** Code is allocated as if it had a window. Without one, these registers would be the caller's. */
+function needsWindow({ form, operands }: Instruction, { shared, own, globalBase }: RegisterWindow): boolean {
+  const outgoing = new Set(shared.values());
+  const isCallers = (register: Register): boolean =>
+    shared.has(register) || own.includes(register) && !outgoing.has(register);
+  return globalBase.isReadBy(form) || form.registers.some((index) => isCallers(operands[index] as Register));
+}
 
 export function planNoFrame(
   { blocks, slots }: Code,
@@ -25,8 +35,11 @@ export function planNoFrame(
     });
   }
 
-  if (blocks.some(({ instructions }) => instructions.some(needsFrame))) {
-    refuse("Cannot compile this naked function: it needs room on the stack", owner.position);
+  const all = blocks.flatMap(({ instructions }) => instructions);
+  if (all.some(needsFrame)) refuse("Cannot compile this naked function: it needs room on the stack", owner.position);
+  const { window } = machine.frame;
+  if (window && all.some((each) => needsWindow(each, window))) {
+    refuse("Cannot compile this naked function: it needs a register window", owner.position);
   }
   const base = machine.registers.stackPointer;
   return {

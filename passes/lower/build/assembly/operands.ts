@@ -82,8 +82,14 @@ export class FormOperands {
     const [narrowest] = [...this.target.legality.classes.values(), ...this.target.inlineAssembly!.otherClasses ?? []]
       .filter(({ registers }) => registers.some((each) => overlaps(each, register)))
       .sort((a, b) => widthOfClass(a) - widthOfClass(b));
-    // A register of no class holds nothing of ours.
-    if (narrowest === undefined) return;
+    if (narrowest === undefined) {
+      // No prologue saves a register of no class, and only the frame pointer among them holds anything of ours.
+      const { framePointer, stackPointer } = this.target.machine?.registers ?? {};
+      if (register === framePointer && register !== stackPointer) {
+        this.#refuse(`it clobbers ${this.#name(register)}, the frame pointer`);
+      }
+      return;
+    }
     for (const part of narrowest.registers.filter((each) => overlaps(each, register))) {
       const [holder] = this.#holders(part, false);
       if (holder !== undefined) this.#setKind(holder, "earlyDef");

@@ -2,7 +2,7 @@
 
 import { compile } from "../../../../mod.ts";
 import { assert } from "../../../deps.ts";
-import { everyMachineTest, machineFor, toolTest } from "../../../support/toolchain.ts";
+import { everyMachine, machineFor, toolTest } from "../../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "./programs.ts";
 
 const MACHINES = {
@@ -44,10 +44,40 @@ const MACHINES = {
     copy: (to, from) => `lgr ${to}, ${from}`,
     spell: (name) => `%${name}`,
   },
+  i386: {
+    sum: "mov 4(%esp), %eax; add 8(%esp), %eax",
+    leave: "ret",
+    stack: "esp",
+    frame: "ebp",
+    base: "esi",
+    scratch: ["ebx"],
+    copy: (to, from) => `mov ${from}, ${to}`,
+    spell: (name) => `%${name}`,
+  },
+  thumb: { sum: "add r0, r0, r1", leave: "bx lr", stack: "sp", frame: "r7", base: "r6", scratch: ["r12"] },
+  ppc64le: {
+    sum: "add 3, 3, 4",
+    leave: "blr",
+    stack: "r1",
+    frame: "r31",
+    base: "r30",
+    scratch: ["r0", "r12"],
+    copy: (to, from) => `mr ${to}, ${from}`,
+    spell: (name) => name.slice(1),
+  },
+  mipsel: {
+    sum: "addu $$2, $$4, $$5",
+    leave: "jr $$31",
+    stack: "$29",
+    frame: "$30",
+    base: "$23",
+    scratch: ["$1", "$31"],
+    copy: (to, from) => `move ${to}, ${from}`,
+    spell: (name) => `$${name}`,
+  },
 };
 
-function factsOf({ name }) {
-  const word = name === "arm" ? "i32" : "i64";
+function factsOf({ name, word }) {
   return { word, copy: (to, from) => `mov ${to}, ${from}`, spell: (register) => register, ...MACHINES[name] };
 }
 
@@ -55,10 +85,21 @@ function factsOf({ name }) {
 const PATHS = [["", ""], ["noinline optnone", "0"]];
 const onBothPaths = (write) => PATHS.map(([attributes, ending]) => write(ending, attributes)).join("\n");
 
-everyMachineTest("a naked function is only its assembly", (machine) => {
+// A naked function of SPARC's cannot use its parameters.
+everyMachine({ except: ["sparc64"] })("a naked function is only its assembly", (machine) => {
   const { sum, leave, word, stack, base, copy, spell } = factsOf(machine);
   const parameters = Array(12).fill(word).join(", "), insistent = '"frame-pointer"="all" sspreq';
-  const result = { x86_64: "rax", aarch64: "x0", riscv64: "a0", arm: "r0", s390x: "r2" }[machine.name];
+  const result = {
+    x86_64: "rax",
+    aarch64: "x0",
+    riscv64: "a0",
+    arm: "r0",
+    s390x: "r2",
+    i386: "eax",
+    thumb: "r0",
+    ppc64le: "r3",
+    mipsel: "$2",
+  }[machine.name];
   return checkFromC(
     machine,
     onBothPaths((ending, attributes) => `
@@ -83,6 +124,21 @@ everyMachineTest("a naked function is only its assembly", (machine) => {
   );
 });
 
+const SPARC = machineFor("sparc64");
+
+toolTest("a naked function opens no register window, and is refused where it would need one", SPARC.programs, () => {
+  const naked = (text, operand = "") =>
+    `define i64 @f(i64 %a, i64 %b) naked {
+      call void asm sideeffect "${text}", "${operand && "r"}"(${operand})
+      ret i64 undef
+    }`;
+  for (const operand of ["i64 %b", "ptr @elsewhere"]) {
+    const ir = `@elsewhere = external global i8\n${naked("mov $0, %o0", operand)}`;
+    assert.throws(() => SPARC.machine.compile(ir), /needs a register window/);
+  }
+  return checkFromC(SPARC.machine, naked("add %o0, %o1, %o0"), "long f(long, long);", "CHECK(f(3, 4) == 7)");
+});
+
 Deno.test("a naked function has no frame on MSP430 either, and is refused where it would need one", () => {
   const naked = (body) => `define void @f() naked "frame-pointer"="all" {\n${body}\nunreachable }`;
   const { right } = compile(naked('call void asm "reti", "~{r10}"()'), { triple: "msp430" });
@@ -91,19 +147,22 @@ Deno.test("a naked function has no frame on MSP430 either, and is refused where 
   assert.match(compile(naked(""), { triple: "wasm32" }).left.message, /naked function for wasm32/);
 });
 
-everyMachineTest("assembly may borrow the frame's pointers, the stack pointer and scratch registers", (machine) => {
-  const { word, stack, frame, base, scratch, copy, spell } = factsOf(machine);
-  const borrowed = [frame, base, ...scratch];
-  // The frame is realigned, of varying size, and so large that its slots need a scratch register.
-  const through = (register, i) => `
+// SPARC's frame pointer is its caller's stack pointer, where a window may be spilled at any moment.
+everyMachine({ except: ["sparc64"] })(
+  "assembly may borrow the frame's pointers, the stack pointer and scratch registers",
+  (machine) => {
+    const { word, stack, frame, base, scratch, copy, spell } = factsOf(machine);
+    const borrowed = [frame, base, ...scratch];
+    // The frame is realigned, of varying size, and so large that its slots need a scratch register.
+    const through = (register, i) => `
     %in${i} = call ${word} asm "${copy("$0", spell(register))}", "=r,{${register}}"(${word} %v${i})
     %out${i} = call ${word} asm "${copy(spell(register), "$1")}", "={${register}},r"(${word} %in${i})
     call void asm sideeffect "${copy(spell(register), "$0")}", "r,~{${register}}"(${word} 0)
     %kept${i} = load volatile ${word}, ptr %local
     %v${i + 1} = add ${word} %out${i}, %kept${i}`;
-  return checkFromC(
-    machine,
-    onBothPaths((ending, attributes) => `
+    return checkFromC(
+      machine,
+      onBothPaths((ending, attributes) => `
       define ${word} @f${ending}(${word} %v0) ${attributes} {
         %local = alloca [9000 x ${word}], align 128
         %some = alloca i8, ${word} %v0
@@ -129,13 +188,21 @@ everyMachineTest("assembly may borrow the frame's pointers, the stack pointer an
       !llvm.named.register.${stack} = !{!0}
       !0 = !{!"${stack}\\00"}
       !1 = !{!"${frame}"}`,
-    onBothPaths((ending) => `long f${ending}(long); char *top${ending}(void), *frame${ending}(void);`) +
-      "static int isNear(char *ours, char *theirs) { return theirs < ours && ours - theirs < 1000; }",
-    onBothPaths((ending) =>
-      `{ char here; CHECK(f${ending}(40) == ${40 + borrowed.length});
+      onBothPaths((ending) => `long f${ending}(long); char *top${ending}(void), *frame${ending}(void);`) +
+        "static int isNear(char *ours, char *theirs) { return theirs < ours && ours - theirs < 1000; }",
+      onBothPaths((ending) =>
+        `{ char here; CHECK(f${ending}(40) == ${40 + borrowed.length});
          CHECK(isNear(&here, top${ending}())); CHECK(isNear(&here + 16, frame${ending}())); }`
-    ),
-  );
+      ),
+    );
+  },
+);
+
+Deno.test("a frame pointer that is never allocated cannot be clobbered", () => {
+  for (const [triple, name] of [["sparc64-linux-gnu", "i6"], ["hexagon-unknown-linux-musl", "r30"]]) {
+    const ir = `target triple = "${triple}"\ndefine void @f() {\ncall void asm "nop", "~{${name}}"()\nret void }`;
+    assertRefused(ir, /clobbers .*, the frame pointer/, 3);
+  }
 });
 
 Deno.test("a register that may hold anything cannot be reached by name", () => {
