@@ -40,7 +40,7 @@ everyMachineTest(
       call void @leave(ptr %buffer)
       ret void
     }`;
-    if (["aarch64", "riscv64"].includes(machine.name)) {
+    if (["aarch64", "riscv64", "mipsel", "sparc64"].includes(machine.name)) {
       return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
     }
     await checkFromC(

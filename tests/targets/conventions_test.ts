@@ -4,20 +4,34 @@ import { compile, jit, unwrap } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { assertRefused, checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
-import { everyMachineTest, execute, inFolder, objectTest, testOn, toolTest } from "../support/toolchain.ts";
+import {
+  everyMachine,
+  everyMachineTest,
+  execute,
+  inFolder,
+  objectTest,
+  testOn,
+  toolTest,
+} from "../support/toolchain.ts";
 
 const upTo = (length: number) => Array.from({ length }, (_, i) => i);
 
-everyMachineTest("ghccc functions jump on with their registers, and find data before each other", (machine) => {
-  const [word, count] = machine.name === "arm" ? ["i32", 8] : ["i64", 10];
-  const list = (words: string[], floats: string[]) =>
-    [...words.map((each) => `${word} ${each}`), ...floats.map((each, i) => `${i % 2 ? "double" : "float"} ${each}`)]
-      .join(", ");
-  const words = upTo(count).map((i) => `%w${i}`);
-  const own = list(words, upTo(4).map((i) => `%x${i}`));
-  // As in GHC's tables, the second field is the distance from the function to something else.
-  const step = (name: string, next: string, added: number) =>
-    `@${name}.factor = internal constant i32 ${added}
+/** These refuse the conventions of Haskell and Swift. */
+const WITHOUT_OTHER_LANGUAGES = ["i386", "ppc64le", "mipsel", "sparc64"];
+
+// The address of a function in Thumb is odd, so it does not lead to the data.
+everyMachine({ except: [...WITHOUT_OTHER_LANGUAGES, "thumb"] })(
+  "ghccc functions jump on with their registers, and find data before each other",
+  (machine) => {
+    const { word } = machine, count = word === "i32" ? 8 : 10;
+    const list = (words: string[], floats: string[]) =>
+      [...words.map((each) => `${word} ${each}`), ...floats.map((each, i) => `${i % 2 ? "double" : "float"} ${each}`)]
+        .join(", ");
+    const words = upTo(count).map((i) => `%w${i}`);
+    const own = list(words, upTo(4).map((i) => `%x${i}`));
+    // As in GHC's tables, the second field is the distance from the function to something else.
+    const step = (name: string, next: string, added: number) =>
+      `@${name}.factor = internal constant i32 ${added}
      declare ghccc void @${next}(${own})
      define ghccc void @${name}(${own}) nounwind align 8 prefix <{ i32, i32 }> <{ i32 ${added}, i32 trunc (
        i64 sub (i64 ptrtoint (ptr @${name}.factor to i64), i64 ptrtoint (ptr @${name} to i64)) to i32) }> {
@@ -44,26 +58,30 @@ everyMachineTest("ghccc functions jump on with their registers, and find data be
      @words = external global ${word}
      @single = external global float
      @double = external global double`.replace("%sum =", "%wide = zext i32 %product to i64\n%sum =")
-      .replace(word === "i32" ? /trunc \(\s*i64 (.*) to i32\)/ : /^$/, (_, difference) =>
-        difference.replaceAll("i64", "i32"));
-  const steps = 1_000_001;
-  const start = `define void @start() {
+        .replace(
+          word === "i32" ? /trunc \(\s*i64 (.*) to i32\)/ : /^$/,
+          (_, difference) => difference.replaceAll("i64", "i32"),
+        );
+    const steps = 1_000_001;
+    const start = `define void @start() {
     call ghccc void @even(${list([`${steps}`, ...upTo(count - 1).map(String)], ["1.0", "2.0", "3.0", "4.0"])})
     ret void
   }`;
-  const sums = upTo(count - 1);
-  for (let i = 0; i < steps; i++) sums[i % sums.length] += i % 2 ? 4 : 9;
-  const values = sums.map((_, i) => sums[(steps + i) % sums.length]);
-  const c = `long words[10]; float single; double twice __asm__("double"); void start(void);
+    const sums = upTo(count - 1);
+    for (let i = 0; i < steps; i++) sums[i % sums.length] += i % 2 ? 4 : 9;
+    const values = sums.map((_, i) => sums[(steps + i) % sums.length]);
+    const c = `long words[10]; float single; double twice __asm__("double"); void start(void);
     int main() { start(); return 1; }
     void finish(void) { for (int i = 1; i < ${count}; i++) printf("%ld ", words[i]); printf("%g %g", single, twice); exit(0); }`;
-  return checkMixed(
-    machine,
-    [`${step("even", "odd", 2)}\n${start}`, step("odd", "even", 3)],
-    c,
-    `${values.join(" ")} 1 2`,
-  );
-}, ["llc-22"]);
+    return checkMixed(
+      machine,
+      [`${step("even", "odd", 2)}\n${start}`, step("odd", "even", 3)],
+      c,
+      `${values.join(" ")} 1 2`,
+    );
+  },
+  ["llc-22"],
+);
 
 Deno.test("a convention that takes the frame pointer from a function that needs it is refused", () => {
   const message = /the calling convention takes %rbp, which the frame needs/;
@@ -97,10 +115,12 @@ objectTest("prologue data runs before a function's code", async (machine) => {
   for (const fileType of machine.fileTypes) await machine.run(ir, { options: { fileType } });
 });
 
-everyMachineTest("a swifterror argument comes back changed, through a function that only hands it on", (machine) => {
-  const convention = machine.name === "riscv64" ? "ccc" : "swiftcc";
-  const parameters = "(i32 %n, ptr swiftself %self, ptr swifterror %error)";
-  const callers = `declare ${convention} i32 @check${parameters}
+everyMachine({ except: WITHOUT_OTHER_LANGUAGES })(
+  "a swifterror argument comes back changed, through a function that only hands it on",
+  (machine) => {
+    const convention = machine.name === "riscv64" ? "ccc" : "swiftcc";
+    const parameters = "(i32 %n, ptr swiftself %self, ptr swifterror %error)";
+    const callers = `declare ${convention} i32 @check${parameters}
     declare i32 @printf(ptr, ...)
     @format = private constant [7 x i8] c"%d %s \\00"
     define ${convention} i32 @relay${parameters} noinline {
@@ -115,7 +135,7 @@ everyMachineTest("a swifterror argument comes back changed, through a function t
       call i32 (ptr, ...) @printf(ptr @format, i32 %r, ptr %message)
       ret void
     }`;
-  const callee = `declare i32 @abs(i32)
+    const callee = `declare i32 @abs(i32)
     define ${convention} i32 @check${parameters} {
       %size = call i32 @abs(i32 %n) nobuiltin
       %fails = icmp slt i32 %n, 0
@@ -126,10 +146,12 @@ everyMachineTest("a swifterror argument comes back changed, through a function t
     end:
       ret i32 %size
     }`;
-  const c = `void try(int, char *, char *);
+    const c = `void try(int, char *, char *);
     int main(int n) { for (int i = -n; i <= n; i++) try(i, "bad", "good"); return 0; }`;
-  return checkMixed(machine, [callers, callee], c, "1 bad 0 good 1 good ");
-}, ["llc-22"]);
+    return checkMixed(machine, [callers, callee], c, "1 bad 0 good 1 good ");
+  },
+  ["llc-22"],
+);
 
 testOn("x86_64")(
   "no_caller_saved_registers keeps every register, and no_callee_saved_registers need keep none",

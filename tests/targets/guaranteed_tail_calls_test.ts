@@ -1,7 +1,7 @@
 import { assert } from "../deps.ts";
 import { checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
-import { everyMachineTest, nativeTest, testOn } from "../support/toolchain.ts";
+import { everyMachine, nativeTest, testOn } from "../support/toolchain.ts";
 
 const poppingTest = testOn("x86_64", "aarch64", "arm");
 
@@ -181,8 +181,11 @@ poppingTest("a tail call by tailcc jumps with byval copies, and with a result in
   return checkMixed(machine, [narrow, wide], c, `${3 * steps + 1}`, { withLlc: false });
 });
 
-everyMachineTest("musttail hands on variadic arguments, even after it has read them and called others", (machine) => {
-  const thunks = `declare i32 @onward(ptr, ...)
+// PowerPC jumps only to a function that is sure to share the TOC.
+everyMachine({ except: ["ppc64le"] })(
+  "musttail hands on variadic arguments, even after it has read them and called others",
+  (machine) => {
+    const thunks = `declare i32 @onward(ptr, ...)
     declare i32 @printf(ptr, ...)
     define i32 @thunk(ptr %format, ...) {
       %list = alloca [4 x i64]
@@ -194,17 +197,18 @@ everyMachineTest("musttail hands on variadic arguments, even after it has read t
       ret i32 %r
     }
     @prefix = private constant [11 x i8] c"%d %g %g: \\00"`;
-  const onward = `declare i32 @printf(ptr, ...)
+    const onward = `declare i32 @printf(ptr, ...)
     @pointer = global ptr @printf
     define i32 @onward(ptr %format, ...) {
       %callee = load volatile ptr, ptr @pointer
       %r = musttail call i32 (ptr, ...) %callee(ptr %format, ...)
       ret i32 %r
     }`;
-  const values = upTo(10).flatMap((i) => [`${i + 1}`, `${i}.5`]);
-  const c = `int thunk(char *, ...); int main() { thunk("x${"%d %g ".repeat(10)}", ${values}); return 0; }`;
-  return checkMixed(machine, [thunks, onward], c, `1 0.5 0.25: ${values.join(" ")} `, { withLlc: false });
-});
+    const values = upTo(10).flatMap((i) => [`${i + 1}`, `${i}.5`]);
+    const c = `int thunk(char *, ...); int main() { thunk("x${"%d %g ".repeat(10)}", ${values}); return 0; }`;
+    return checkMixed(machine, [thunks, onward], c, `1 0.5 0.25: ${values.join(" ")} `, { withLlc: false });
+  },
+);
 
 testOn("arm")("a tailcc call jumps through a pointer although its arguments take every register", (machine) => {
   const floats = upTo(8).map((i) => `double %x${i}`);

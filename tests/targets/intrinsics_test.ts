@@ -9,6 +9,8 @@ const calling = (name: string, argument = "") =>
      ret i32 %n
    }`;
 
+const isX86 = ({ name }) => name === "x86_64" || name === "i386";
+
 nativeTest("the hints of spin loops become their instructions", async (machine) => {
   const hints = machine.name === "x86_64"
     ? [["x86.sse2.pause", "", "pause"]]
@@ -20,7 +22,7 @@ nativeTest("the hints of spin loops become their instructions", async (machine) 
 });
 
 everyMachineTest("an intrinsic that the target lacks is refused by name", (machine) => {
-  const foreign = machine.name === "x86_64" ? "aarch64.clrex" : "x86.sse2.pause";
+  const foreign = isX86(machine) ? "aarch64.clrex" : "x86.sse2.pause";
   assert.throws(() => machine.compile(calling(foreign)), new RegExp(`${foreign}": not supported`));
   if (machine.name === "aarch64") assert.throws(() => machine.compile(calling("aarch64.isb", "%n")), /constant/);
 });
@@ -30,14 +32,14 @@ everyMachineTest("the processor's state is read whole", async (machine) => {
     declare i64 @llvm.x86.rdtsc()
     define i64 @enabled(i32 %which) { %r = call i64 @llvm.x86.xgetbv(i32 %which) ret i64 %r }
     define i64 @now() { %r = call i64 @llvm.x86.rdtsc() ret i64 %r }`;
-  if (machine.name !== "x86_64") return assert.throws(() => machine.compile(source), /not supported/);
+  if (!isX86(machine)) return assert.throws(() => machine.compile(source), /not supported/);
   await checkFromC(
     machine,
     source,
-    "unsigned long enabled(int), now(void);",
+    "uint64_t enabled(int), now(void);",
     `unsigned low, high; __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-     CHECK(enabled(0) == ((unsigned long)high << 32 | low));
-     unsigned long before = __builtin_ia32_rdtsc(), ours = now();
+     CHECK(enabled(0) == ((uint64_t)high << 32 | low));
+     uint64_t before = __builtin_ia32_rdtsc(), ours = now();
      CHECK(before <= ours && ours <= __builtin_ia32_rdtsc())`,
   );
 });

@@ -1,5 +1,5 @@
 import { checkFromC } from "../passes/lower/build/programs.ts";
-import { everyMachineTest } from "../support/toolchain.ts";
+import { everyMachine, everyMachineTest } from "../support/toolchain.ts";
 
 /** Deeper than any stack. */
 const DEPTH = 3_000_000;
@@ -9,7 +9,7 @@ const upTo = (length: number) => Array.from({ length }, (_, i) => i);
 /** `@down` calls itself, by `callee`, with `next` for its parameters, and at last returns `%result`. */
 function recursion(convention: string, parameters: string[], next: string[], ending: string, callee = "@down") {
   return `@self = global ptr @down
-    define ${convention} i32 @down(i32 %n, ${parameters}) {
+    define dso_local ${convention} i32 @down(i32 %n, ${parameters}) {
       %done = icmp eq i32 %n, 0
       br i1 %done, label %stop, label %again
     stop:
@@ -25,7 +25,9 @@ function recursion(convention: string, parameters: string[], next: string[], end
 
 for (const [convention, callee] of [["fastcc", "@down"], ["ccc", "%self"]]) {
   const how = `${callee === "@down" ? "a direct" : "an indirect"} ${convention}`;
-  everyMachineTest(`${how} tail call jumps, with stack arguments that stay or move`, (machine) => {
+  // PowerPC jumps only to a function that is sure to share the TOC.
+  const except = callee === "@down" ? [] : ["ppc64le"];
+  everyMachine({ except })(`${how} tail call jumps, with stack arguments that stay or move`, (machine) => {
     // The first few stay, since SystemZ has one of them in a register that a callee must keep.
     const parameters = upTo(20).map((i) => `i32 %a${i}`);
     const next = [...parameters.slice(0, 8), ...parameters.slice(9, 19), parameters[8], parameters[19]];
@@ -72,7 +74,8 @@ everyMachineTest(
   },
 );
 
-everyMachineTest(
+// PowerPC jumps only to a function that is sure to share the TOC.
+everyMachine({ except: ["ppc64le"] })(
   "a tail call jumps to a callee that takes less of the stack, and calls one that takes more",
   (machine) => {
     const list = (count: number, write: (i: number) => string) => upTo(count).map(write).join(", ");
@@ -83,7 +86,7 @@ everyMachineTest(
      }`;
     return checkFromC(
       machine,
-      `declare i32 @end(${list(12, () => "i32")})
+      `declare dso_local i32 @end(${list(12, () => "i32")})
      ${hop("longer", 16, "end", 12)}
      ${hop("shorter", 10, "end", 12)}`,
       `int longer(${list(16, () => "int")}), shorter(${list(10, () => "int")});
@@ -99,7 +102,7 @@ everyMachineTest(
 
 everyMachineTest("musttail jumps with a byval that is a local of the caller's, even unoptimized", async (machine) => {
   const copy = "ptr byval([9 x i32]) align 4";
-  const ir = `define void @count(ptr sret(i32) %out, i32 %n, ${copy} %a) {
+  const ir = `define dso_local void @count(ptr sret(i32) %out, i32 %n, ${copy} %a) {
       %local = alloca [9 x i32]
       %kept = alloca ptr
       store ptr %out, ptr %kept

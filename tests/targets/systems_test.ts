@@ -45,6 +45,11 @@ const KERNEL_GUARDS = {
   riscv64: [{ "stack-protector-guard": "tls", "stack-protector-guard-reg": "tp" }],
   arm: [{ "stack-protector-guard": "tls" }],
   s390x: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
+  i386: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
+  thumb: [{ "stack-protector-guard": "tls" }],
+  ppc64le: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
+  mipsel: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
+  sparc64: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
 };
 
 everyMachineTest("a kernel's flags say where its secret is", async (machine) => {

@@ -65,6 +65,7 @@ everyMachineTest("each thread has its own variables, in every model", async (mac
     `for (int i = 0; i < 4; i++) printf("%ld ", sums[i]);`,
   );
   for (const relocationModel of ["pic", "static"] as const) {
-    assert.equal(await machine.run(ir, { c, options: { relocationModel } }), "46 50 54 58 ");
+    const link = relocationModel === "static" && machine.name === "mipsel" ? ["-no-pie"] : [];
+    assert.equal(await machine.run(ir, { c, link, options: { relocationModel } }), "46 50 54 58 ");
   }
 });

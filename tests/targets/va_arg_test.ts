@@ -46,7 +46,9 @@ nativeTest("va_arg reads what C passed, from registers and then from the stack",
 });
 
 everyMachineTest("va_arg of what front ends take apart themselves is refused", (machine) => {
-  for (const type of ["{ i64, i256 }", "<8 x i32>", "i256"]) {
+  // PowerPC reads wide integers, and MIPS long vectors.
+  const refused = { ppc64le: ["<8 x i32>"], mipsel: ["{ i64, i256 }", "i256"] }[machine.name];
+  for (const type of refused ?? ["{ i64, i256 }", "<8 x i32>", "i256"]) {
     const ir = `define void @f(ptr %list) { %v = va_arg ptr %list, ${type}\n ret void }`;
     assert.throws(() => machine.compile(ir), /va_arg of/);
   }

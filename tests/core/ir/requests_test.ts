@@ -88,7 +88,9 @@ everyMachineTest("a trap calls the function that it names", async (machine) => {
 everyMachineTest("a sanitizer's signature lies just before its function, which stays aligned", async (machine) => {
   const ir = `define i32 @f() align 32 !func_sanitize !0 { ret i32 7 }\n!0 = !{i32 -1056584962, i32 9}`;
   const c = `int f(), (*volatile p)() = f;
-    int main() { unsigned *at = (unsigned *)p; printf("%x %d %d %d", at[-2], at[-1], (int)at % 32, p()); }`;
+    int main() { unsigned *at = (unsigned *)((long)p & ${
+    machine.name === "thumb" ? -2 : -1
+  }); printf("%x %d %d %d", at[-2], at[-1], (int)at % 32, p()); }`;
   for (const fileType of machine.fileTypes) {
     assert.equal(await machine.run(ir, { c, options: { fileType } }), "c105cafe 9 0 7");
   }

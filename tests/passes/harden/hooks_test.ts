@@ -1,9 +1,10 @@
 import { assert, join } from "../../deps.ts";
 import { outcome } from "../../support/outcome.ts";
-import { everyMachineTest, execute, inFolder, machineFor } from "../../support/toolchain.ts";
+import { everyMachine, execute, inFolder, machineFor } from "../../support/toolchain.ts";
 import { waysOf } from "./programs.ts";
 
-everyMachineTest("an instrumented function reports its entry and each exit", async (machine) => {
+// PowerPC jumps only to a function that is sure to share the TOC.
+everyMachine({ except: ["ppc64le"] })("an instrumented function reports its entry and each exit", async (machine) => {
   const hooks = (suffix) =>
     `"instrument-function-entry${suffix}"="__cyg_profile_func_enter"
     "instrument-function-exit${suffix}"="__cyg_profile_func_exit"`;
@@ -42,13 +43,20 @@ const PROFILING = {
   riscv64: ['"instrument-function-entry-inlined"="_mcount"'],
   arm: ['"instrument-function-entry-inlined"="llvm.arm.gnu.eabi.mcount"'],
   s390x: ['"instrument-function-entry-inlined"="mcount"', '"fentry-call"="true"'],
+  i386: ['"instrument-function-entry-inlined"="mcount"'],
+  thumb: ['"instrument-function-entry-inlined"="llvm.arm.gnu.eabi.mcount"'],
+  ppc64le: ['"instrument-function-entry-inlined"="_mcount"'],
+  sparc64: ['"instrument-function-entry-inlined"="_mcount"'],
 };
 
-everyMachineTest("gprof counts the calls between profiled functions", (machine) =>
-  inFolder(async (folder) => {
-    for (const attribute of PROFILING[machine.name]) {
-      const head = `${attribute} "frame-pointer"="all"`;
-      const ir = `define i32 @inner(i32 %n, double %x) ${head} {
+// MIPS's `_mcount` has a convention of its own, and is refused.
+everyMachine({ except: ["mipsel"] })(
+  "gprof counts the calls between profiled functions",
+  (machine) =>
+    inFolder(async (folder) => {
+      for (const attribute of PROFILING[machine.name]) {
+        const head = `${attribute} "frame-pointer"="all"`;
+        const ir = `define i32 @inner(i32 %n, double %x) ${head} {
           %whole = fptosi double %x to i32
           %r = add i32 %n, %whole
           ret i32 %r
@@ -59,14 +67,15 @@ everyMachineTest("gprof counts the calls between profiled functions", (machine) 
           %c = call i32 @inner(i32 %b, double 4.0)
           ret i32 %c
         }`;
-      const program = join(folder, "program");
-      const ours = await machine.write(program, ir, { fileType: machine.fileTypes.at(-1) });
-      await execute([`${machine.triple}-gcc`, "-pg", "-static", ours, "-o", program]);
-      await execute([...machineFor(machine.name).runner, program], { cwd: folder });
-      const graph = await execute([`${machine.triple}-gprof`, "-bq", program], { cwd: folder });
-      assert.match(graph, /3\/3 +main/);
-    }
-  }));
+        const program = join(folder, "program");
+        const ours = await machine.write(program, ir, { fileType: machine.fileTypes.at(-1) });
+        await execute([`${machine.toolchain}-gcc`, "-pg", "-static", ours, "-o", program]);
+        await execute([...machineFor(machine.name).runner, program], { cwd: folder });
+        const graph = await execute([`${machine.toolchain}-gprof`, "-bq", program], { cwd: folder });
+        assert.match(graph, /3\/3 +main/);
+      }
+    }),
+);
 
 Deno.test("an unknown hook is refused", () => {
   assert.match(outcome('\ndefine void @f() "instrument-function-exit"="mine" { ret void }'), /^2: .*"mine"/);

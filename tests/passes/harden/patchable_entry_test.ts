@@ -1,15 +1,17 @@
 import { assert } from "../../deps.ts";
 import { moduleFlags, outcome } from "../../support/outcome.ts";
-import { everyMachineTest, machineFor, nativeTest, toolTest } from "../../support/toolchain.ts";
+import { everyMachine, machineFor, nativeTest, toolTest } from "../../support/toolchain.ts";
 import { waysOf } from "./programs.ts";
 
-/** The bytes of one nop, and of a return that leaves the first argument as the result, or nearly. */
+/** The bytes of one nop, and of a return that leaves the first argument as the result, or nearly. `tag` is Thumb's bit. */
 const CODE = {
   x86_64: { nop: 1, leave: "89f8c3" },
   aarch64: { nop: 4, leave: "c0035fd6" },
   riscv64: { nop: 2, leave: "8280" },
   arm: { nop: 4, leave: "1eff2fe1" },
   s390x: { nop: 2, leave: "07fe" },
+  i386: { nop: 1, leave: "8b442404c3" },
+  thumb: { nop: 2, leave: "7047", tag: 1 },
 };
 
 const defined = (name, head) => `define i32 @${name}(i32 %x) ${head} { %r = mul i32 %x, 3  ret i32 %r }`;
@@ -32,28 +34,32 @@ const listing = (section, names) =>
     __builtin___clear_cache(at, at + count);
   }`;
 
-everyMachineTest("patchable entries are listed, keep their alignment, and can be patched", async (machine) => {
-  const { nop, leave } = CODE[machine.name];
-  const ir = `$shared = comdat any
+// These refuse the attribute.
+everyMachine({ except: ["ppc64le", "mipsel", "sparc64"] })(
+  "patchable entries are listed, keep their alignment, and can be patched",
+  async (machine) => {
+    const { nop, leave, tag = 0 } = CODE[machine.name];
+    const ir = `$shared = comdat any
     ${defined("plain", '"patchable-function-entry"="11"')}
     ${defined("prefixed", '"patchable-function-entry"="1" "patchable-function-prefix"="3" align 32')}
     ${defined("shared", '"patchable-function-entry"="2" comdat')}
     ${defined("without", '"patchable-function-entry"="0"')}`;
-  const c = `${listing("__patchable_function_entries", ["plain", "prefixed", "shared"])}
+    const c = `${listing("__patchable_function_entries", ["plain", "prefixed", "shared"])}
     int (*volatile aligned)(int) = prefixed;
     int main() {
       list();
       printf("%d %d %d %d ", plain(1), prefixed(2), shared(3), (int)aligned % 32);
-      printf("%d ", ((int (*)(int))records[1])(4));
+      printf("%d ", ((int (*)(int))(records[1] + ${tag}))(4));
       patch(records[0], "${leave.replace(/../g, "\\x$&")}", ${leave.length / 2});
       printf("%d", plain(5));
     }`;
-  for (const options of waysOf(machine)) {
-    assert.equal(await machine.run(ir, { c, options }), `0 ${-3 * nop} 0 3 6 9 0 12 5`);
-  }
-  if (machine.name !== "riscv64") return;
-  assert.equal(await machine.run(ir, { c, options: { features: ["+m", "+d"] } }), "0 -12 0 3 6 9 0 12 5");
-});
+    for (const options of waysOf(machine)) {
+      assert.equal(await machine.run(ir, { c, options }), `${-tag} ${-3 * nop - tag} ${-tag} 3 6 9 ${tag} 12 5`);
+    }
+    if (machine.name !== "riscv64") return;
+    assert.equal(await machine.run(ir, { c, options: { features: ["+m", "+d"] } }), "0 -12 0 3 6 9 0 12 5");
+  },
+);
 
 nativeTest("the room to patch follows the marker for calls", async (machine) => {
   const flag = machine.name === "x86_64" ? "cf-protection-branch" : "branch-target-enforcement";

@@ -21,7 +21,9 @@ everyMachineTest(
       const isHost = machine.name === Deno.build.arch;
       for (const optLevel of isHost ? [0, 2] as const : [2] as const) {
         const assembly = await machine.write(program, await translated(machine.triple, optLevel), { optLevel });
-        await execute([`${machine.triple}-g++`, assembly, "-o", program]);
+        // qemu shows gdb only half of a 64-bit float register of MIPS's, so an empty file asks for pairs of 32 bits.
+        const mode = machine.name === "mipsel" ? ["-mfp32", "-xc", "/dev/null"] : [];
+        await execute([`${machine.toolchain}-g++`, assembly, ...mode, "-o", program]);
         // Stopping at every instruction is slow under qemu.
         const settings = isHost && optLevel === 2 ? ["set $everywhere = 1"] : [];
         const session = await debugSession(machine, program, [...settings, `source ${SCRIPT}`]);

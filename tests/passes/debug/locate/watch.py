@@ -20,6 +20,8 @@ def judge(frame):
         for symbol in block:
             if symbol.name[0] != "v" or line <= symbol.line: continue
             name = "%s.%s" % (frame.name().split("(")[0], symbol.name)
+            # gdb does not know PowerPC's vector registers by the ABI's numbers.
+            if is_power_pc and str(symbol.type) == "Lanes": continue
             value = symbol.value(frame)
             try:
                 if value.is_optimized_out: continue
@@ -48,7 +50,9 @@ gdb.execute("tbreak main")
 gdb.execute("continue")
 main = gdb.newest_frame()
 is_system_z = "s390" in main.architecture().name()
-Stop("*stop", 1)
+is_power_pc = "powerpc" in main.architecture().name()
+# On PowerPC, a call from the same module skips the two instructions that find the TOC.
+Stop("*stop + 8" if is_power_pc else "*stop", 1)
 for symbol in main.find_sal().symtab.global_block():
     if not symbol.is_function or symbol.name.startswith("main"): continue
     block = gdb.block_for_pc(int(symbol.value().address))
@@ -59,6 +63,7 @@ for symbol in main.find_sal().symtab.global_block():
             # With qemu, gdb takes a stop on SystemZ for one at any breakpoint two bytes before.
             if not is_system_z or length_at(pc) > 2: Stop("*%d" % pc, 0)
             pc += length_at(pc)
-gdb.execute("break exit")
+gdb.execute("set backtrace past-main on")
+gdb.Breakpoint("*%d" % main.older().pc())
 gdb.execute("continue")
 print("verdict", json.dumps({"seen": sorted(seen), "wrong": wrong}))

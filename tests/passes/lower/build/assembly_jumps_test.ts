@@ -1,4 +1,4 @@
-import { everyMachineTest, type NativeMachine, nativeTest } from "../../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "./programs.ts";
 
 /** Each machine's way to jump if a register is zero, and to add one to a register. */
@@ -8,9 +8,11 @@ const SNIPPETS = {
   riscv64: { ifZero: (value, label) => `beqz ${value}, ${label}`, step: (at) => `addi ${at}, ${at}, 1` },
   arm: { ifZero: (value, label) => `cmp ${value}, #0; beq ${label}`, step: (at) => `add ${at}, ${at}, #1` },
   s390x: { ifZero: (value, label) => `ltgr ${value}, ${value}; je ${label}`, step: (at) => `aghi ${at}, 1` },
+  ppc64le: { ifZero: (value, label) => `cmpdi ${value}, 0; beq 0, ${label}`, step: (at) => `addic ${at}, ${at}, 1` },
+  mipsel: { ifZero: (value, label) => `beqz ${value}, ${label}`, step: (at) => `addiu ${at}, ${at}, 1` },
+  sparc64: { ifZero: (value, label) => `brz ${value}, ${label}; nop`, step: (at) => `add ${at}, 1, ${at}` },
 };
-
-const wordOf = ({ name }: NativeMachine) => name === "arm" ? "i32" : "i64";
+Object.assign(SNIPPETS, { i386: SNIPPETS.x86_64, thumb: SNIPPETS.arm });
 
 /** The text once as it is, and once for the fast path. `@NAME$` becomes `@NAME` and `@NAME0`. */
 function onBothPaths(ir: string) {
@@ -18,7 +20,7 @@ function onBothPaths(ir: string) {
 }
 
 everyMachineTest("asm goto gives its outputs on every edge, under any pressure", (machine) => {
-  const { ifZero, step } = SNIPPETS[machine.name], word = wordOf(machine);
+  const { ifZero, step } = SNIPPETS[machine.name], { word } = machine;
   const count = 36, each = (line) => Array.from({ length: count }, (_, i) => line(i)).join("\n");
   const ir = `
     define ${word} @three$(${word} %a, ${word} %b, ptr %p) {

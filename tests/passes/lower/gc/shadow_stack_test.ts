@@ -72,7 +72,7 @@ everyMachineTest(
   (machine) =>
     inFolder(async (folder) => {
       const [theirs, collector, program] = ["theirs", "collector", "program"].map((name) => join(folder, name));
-      const cc = `${machine.triple}-g++`;
+      const cc = `${machine.toolchain}-g++`;
       await Deno.writeTextFile(`${theirs}.ll`, THEIRS);
       await Deno.writeTextFile(`${collector}.cc`, COLLECTOR);
       const abi = machine.name === "riscv64" ? ["-mattr=+d"] : [];

@@ -3,7 +3,7 @@ import { floatFromNumber, formatOf } from "../../../../../core/support/float.ts"
 import { jitWasm, unwrap } from "../../../../../mod.ts";
 import { assert } from "../../../../deps.ts";
 import { Device, ours } from "../../../../support/ptx/harness.ts";
-import { everyMachineTest } from "../../../../support/toolchain.ts";
+import { everyMachine } from "../../../../support/toolchain.ts";
 import { kernel, resultsOf } from "../../../../targets/nvptx/per_thread.ts";
 import { spell } from "../../../legalize/types/cases.ts";
 
@@ -70,9 +70,10 @@ function moduleFor(longFloats) {
 }
 
 for (const optLevel of [0, 2]) {
-  everyMachineTest(`${TITLE}, at -O${optLevel}`, async (machine) => {
+  // On MIPS, the bit that makes a NaN quiet elsewhere makes it signal.
+  everyMachine({ except: ["mipsel"] })(`${TITLE}, at -O${optLevel}`, async (machine) => {
     // ARM's libgcc has no fp128.
-    const { ir, codes } = moduleFor({ arm: [], x86_64: [f80, f128] }[machine.name] ?? [f128]);
+    const { ir, codes } = moduleFor({ arm: [], thumb: [], x86_64: [f80, f128] }[machine.name] ?? [f128]);
     const calls = codes.map((code, i) => `{ _Bool f${i}(_Bool); if (!f${i}(1)) puts(${JSON.stringify(code)}); }`);
     const c = `#include <stdio.h>\nint main(void) { ${calls.join("\n")} puts("done"); }`;
     assert.equal(await machine.run(ir, { c, options: { optLevel } }), "done\n");

@@ -5,10 +5,22 @@ import { checkFromC } from "../../programs.ts";
 const giving = (name, type, call, attributes = "") =>
   `define ${type} @${name}() ${attributes} { %r = call ${type} @llvm.${call} ret ${type} %r }\n`;
 
+/** Only the system may read ARM's cycle counter, qemu's for MIPS stands still, and SPARC has none here. */
+const COUNTERS = {
+  aarch64: ["cycles", "steady"],
+  riscv64: ["cycles", "steady"],
+  ppc64le: ["cycles", "steady"],
+  arm: [],
+  thumb: [],
+  mipsel: [],
+  sparc64: [],
+};
+
 everyMachineTest("the counters go on, and the thread pointer is the thread's", (machine) => {
-  // Only the system may read ARM's cycle counter, and of these machines only two have a steady one.
-  const counting = { arm: [], aarch64: ["cycles", "steady"], riscv64: ["cycles", "steady"] }[machine.name] ??
-    ["cycles"];
+  const counting = COUNTERS[machine.name] ?? ["cycles"];
+  // gcc has no built-in function for these.
+  const register = { ppc64le: "r13", sparc64: "g7" }[machine.name];
+  const theirs = register ? `({ register void *tp __asm__("${register}"); tp; })` : "__builtin_thread_pointer()";
   return checkFromC(
     machine,
     giving("cycles", "i64", "readcyclecounter()") + giving("steady", "i64", "readsteadycounter()") +
@@ -17,7 +29,7 @@ everyMachineTest("the counters go on, and the thread pointer is the thread's", (
     "#include <unistd.h>\nuint64_t cycles(void), steady(void), before; void *thread(void), flush(void *, void *);",
     counting.map((name) => `before = ${name}(), usleep(20000), CHECK(${name}() > before);`).join("") +
       (counting.includes("steady") ? "" : "CHECK(steady() == 0);") +
-      "CHECK(thread() == __builtin_thread_pointer()); flush(&before, &before + 1)",
+      `CHECK(thread() == ${theirs}); flush(&before, &before + 1)`,
   );
 });
 
@@ -57,13 +69,15 @@ everyMachineTest("a frame knows where its return address and its caller's stack 
       %stack = call ptr @llvm.stacksave()
       %entry = call ptr @entry()
       %cfa = call ptr @cfa()
-      %above = getelementptr i8, ptr %entry, i32 ${machine.name === "x86_64" ? 8 : 0}
+      %above = getelementptr i8, ptr %entry, i32 ${{ x86_64: 8, i386: 4 }[machine.name] ?? 0}
       %a = icmp eq ptr %above, %stack
       %b = icmp eq ptr %cfa, %stack
       %r = and i1 %a, %b
       ret i1 %r
     }`;
-  if (machine.name === "s390x") return assert.throws(() => machine.compile(ir), /not supported on this target/);
+  if (["s390x", "ppc64le", "mipsel", "sparc64"].includes(machine.name)) {
+    return assert.throws(() => machine.compile(ir), /not supported on this target/);
+  }
   await checkFromC(
     machine,
     ir,

@@ -1,21 +1,25 @@
 import { jitWasm, unwrap } from "../../../../../../mod.ts";
 import { assert } from "../../../../../deps.ts";
-import { everyMachineTest, nativeTest, testOn } from "../../../../../support/toolchain.ts";
+import { everyMachine, everyMachineTest, nativeTest, testOn } from "../../../../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "../../programs.ts";
-import { experiment, floatsOf, scalarTrials, withLanes } from "./trials.ts";
+import { experiment, floatsOf, scalarTrials, withEnvironment, withLanes } from "./trials.ts";
 
 async function check(machine, trials, how, options) {
   const { ir, c, mistakes } = experiment(trials, machine, how);
-  assert.deepEqual(mistakes(await machine.run(ir, { c, options })).slice(0, 5), []);
+  assert.deepEqual(mistakes(await withEnvironment(machine).run(ir, { c, options })).slice(0, 5), []);
 }
 
 const every = (step, trials, start = 0) => trials.filter((_, i) => (i + start) % step === 0);
 
-everyMachineTest("constrained operations round and raise as IEEE 754 says, in every mode", async (machine) => {
-  const trials = scalarTrials(floatsOf(machine));
-  await check(machine, every(5, trials), { rounds: 8 }, { optLevel: 2 });
-  await check(machine, every(11, trials, 1), { rounds: 8 }, { optLevel: 0, fileType: machine.fileTypes.at(-1) });
-});
+// On MIPS, the bit that makes a NaN quiet elsewhere makes it signal.
+everyMachine({ except: ["mipsel"] })(
+  "constrained operations round and raise as IEEE 754 says, in every mode",
+  async (machine) => {
+    const trials = scalarTrials(floatsOf(machine));
+    await check(machine, every(5, trials), { rounds: 8 }, { optLevel: 2 });
+    await check(machine, every(11, trials, 1), { rounds: 8 }, { optLevel: 0, fileType: machine.fileTypes.at(-1) });
+  },
+);
 
 testOn("riscv64")(
   "constrained operations on halves are as exact with Zfh",
@@ -47,7 +51,7 @@ const strict = (name, left, right, exceptions = "strict", mode = "dynamic") =>
 
 everyMachineTest("constrained operations are not folded, merged, dropped, speculated or moved", (machine) =>
   checkFromC(
-    machine,
+    withEnvironment(machine),
     `declare void @upward()
      define double @folded() strictfp { %r = ${strict("fdiv", "1.0", "3.0")} ret double %r }
      define double @merged(double %x, double %y) strictfp {
@@ -111,7 +115,7 @@ everyMachineTest("constrained math functions reach the library", (machine) => {
     "roundeven.f64(double %x, ": "2",
   });
   return checkFromC(
-    machine,
+    withEnvironment(machine),
     calls.map(([call], i) =>
       `define double @f${i}(double %x) strictfp {
          %r = call double @llvm.experimental.constrained.${call.replace("@", 'metadata !"round.dynamic", ')}

@@ -1,8 +1,11 @@
 import { everyMachineTest } from "../../../../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "../../programs.ts";
+import { withEnvironment } from "./trials.ts";
+
+const ENVIRONMENTS = { x86_64: "i256", i386: "i256", aarch64: "i64", riscv64: "i64", ppc64le: "i64", sparc64: "i64" };
 
 function wrappers({ name }, attributes) {
-  const types = { fpenv: { x86_64: "i256", aarch64: "i64", riscv64: "i64" }[name] ?? "i32", fpmode: "i32" };
+  const types = { fpenv: ENVIRONMENTS[name] ?? "i32", fpmode: "i32" };
   return `
     define i32 @rounding() ${attributes} { %r = call i32 @llvm.get.rounding() ret i32 %r }
     define i32 @old_rounding() ${attributes} { %r = call i32 @llvm.flt.rounds() ret i32 %r }
@@ -26,18 +29,22 @@ const PRELUDE = `#include <fenv.h>
   void set_rounding(int), get_fpenv(void *), set_fpenv(void *), reset_fpenv(void), get_fpmode(void *), set_fpmode(void *), reset_fpmode(void);
   const int modes[] = {FE_TOWARDZERO, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD};
   volatile double one = 1, tiny = 0x1p-80, sum, difference;
+  #if __LDBL_MANT_DIG__ == 106 /* A pair of doubles would hold the sum exactly. */
+  volatile double long_sum;
+  #else
   volatile long double long_sum;
+  #endif
   /* What arithmetic does, which on x86-64 is the business of two units. */
-  int rounds_up(void) { sum = one + tiny, long_sum = one + tiny * (long double) tiny; return (sum > 1) + (long_sum > 1); }
+  int rounds_up(void) { sum = one + tiny, long_sum = one + tiny * (typeof(long_sum)) tiny; return (sum > 1) + (long_sum > 1); }
   #define IS(mode, flags) (fegetround() == mode && fetestexcept(FE_INVALID | FE_DIVBYZERO) == flags && rounds_up() == 2 * (mode == FE_UPWARD))`;
 
 everyMachineTest("the rounding mode, the modes and the environment are the C library's", async (machine) => {
   for (const attributes of ["strictfp", "strictfp noinline optnone"]) {
     await checkFromC(
-      machine,
+      withEnvironment(machine),
       wrappers(machine, attributes),
       PRELUDE,
-      `union { fenv_t whole; uint64_t wide; } environment; int mode;
+      `union { fenv_t whole; uint64_t wide[4]; } environment; int mode;
        feraiseexcept(FE_DIVBYZERO);
        for (int i = 0; i < 4; i++) fesetround(modes[i]), CHECK(rounding() == i && old_rounding() == i);
        for (int i = 0; i < 4; i++) set_rounding(i), CHECK(IS(modes[i], FE_DIVBYZERO));
@@ -47,7 +54,10 @@ everyMachineTest("the rounding mode, the modes and the environment are the C lib
        feclearexcept(FE_ALL_EXCEPT), feraiseexcept(FE_INVALID), set_fpmode(&mode); CHECK(IS(FE_UPWARD, FE_INVALID));
        reset_fpenv(); CHECK(IS(FE_TONEAREST, 0));
        set_fpenv(&environment); CHECK(IS(FE_UPWARD, FE_DIVBYZERO));
-       reset_fpenv(), fesetenv(&environment.whole); CHECK(IS(FE_UPWARD, FE_DIVBYZERO))`,
+       #ifndef __i386__ /* There, C's fenv_t is shorter than LLVM's. */
+       reset_fpenv(), fesetenv(&environment.whole); CHECK(IS(FE_UPWARD, FE_DIVBYZERO));
+       #endif
+      `,
     );
   }
 });

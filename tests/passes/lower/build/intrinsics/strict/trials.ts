@@ -2,6 +2,7 @@
 
 import { Dice } from "../../../../../../api/testing/dice.ts";
 import * as ieee from "./ieee.ts";
+import { machineFor } from "../../../../../support/toolchain.ts";
 
 const { FORMATS, OPERATIONS } = ieee;
 const PREDICATES = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split(" ");
@@ -185,6 +186,11 @@ export function experiment(trials, machine, { rounds, seed = 1, exceptions = "st
 /** ARM's runtime library has no `fp128`. */
 export function floatsOf({ name }) {
   return Object.keys(FORMATS).filter((type) =>
-    type === "x86_fp80" ? name === "x86_64" : type !== "fp128" || name !== "arm"
+    type === "x86_fp80" ? name === "x86_64" : type !== "fp128" || !["arm", "thumb", "mipsel"].includes(name)
   );
+}
+
+/** i386 reaches the floating-point environment only with SSE2. */
+export function withEnvironment(machine) {
+  return machine.name === "i386" ? machineFor("i386", { cpu: "pentium4" }).machine : machine;
 }
