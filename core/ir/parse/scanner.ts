@@ -272,8 +272,15 @@ export class Scanner {
     this.end = end;
     if (this.codes[end] === COLON) return this.#finishLabel();
     this.token = Token.word;
-    name.keyword ??= internalize(name.text);
-    this.word = name.keyword;
+    this.word = name.keyword ?? this.#newKeyword(name);
+  }
+
+  /** Only a label may have a minus in it. In `i64-1`, the number is a token of its own. */
+  #newKeyword({ text }: Name): string {
+    const [word] = text.split("-", 1);
+    this.name = this.input.named(word);
+    this.end = this.start + word.length;
+    return this.name.keyword ??= internalize(word);
   }
 
   #finishLabel(): void {

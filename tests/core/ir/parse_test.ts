@@ -101,6 +101,14 @@ Deno.test("how the file was saved makes no difference", () => {
   }
 });
 
+Deno.test("a minus ends a keyword, but not a label or a name", () => {
+  const written = (gap) =>
+    `@g-1 = global double${gap}-1.5e+00
+     define i64 @f() { br label %i64-1  i64-1: ret i64${gap}-1 }`;
+  assert.equal(reprint(written("")), reprint(written(" ")));
+  assert.equal(valueOf("i8-2"), valueOf("i8 254"));
+});
+
 Deno.test("text becomes one character for each byte", () => {
   const { initializer } = variable('@"é" = global [5 x i8] c"😀\\41"', "\xc3\xa9");
   assert.deepEqual([...(initializer as BytesConstant).bytes], [0xf0, 0x9f, 0x98, 0x80, 0x41]);
