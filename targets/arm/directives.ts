@@ -71,10 +71,12 @@ export function stateDirective({ isThumb }: Subtarget): string {
 }
 
 function directives(architecture: string | undefined, unit: string | undefined, extensions: readonly string[]): string {
+  // clang does not know the extension "dsp", so a processor that has it stands for both.
+  const processor = extensions.includes("dsp") ? "\t.cpu\tcortex-m33\n" : `\t.arch\t${architecture}\n`;
   return [
-    ...architecture ? [`\t.arch\t${architecture}\n`] : [],
+    ...architecture ? [processor] : [],
     ...unit ? [`\t.fpu\t${unit}\n`] : [],
-    ...extensions.map((name) => `\t.arch_extension\t${name}\n`),
+    ...extensions.filter((name) => name !== "dsp").map((name) => `\t.arch_extension\t${name}\n`),
   ].join("");
 }
 

@@ -1,7 +1,7 @@
 import { assert, join } from "../../../deps.ts";
 import { compileFor, irOf, objectOf, runOn } from "../../../support/boards/board.ts";
 import { checkAllWithLlc, PROGRAM_TOOLS, PROGRAMS } from "../../../support/boards/programs.ts";
-import { inFolder, toolTest } from "../../../support/toolchain.ts";
+import { execute, inFolder, toolTest } from "../../../support/toolchain.ts";
 import { cortexM, PROCESSORS, TOOLS } from "./board.ts";
 
 /** Each has the programs for what sets it apart. With `ALL_PROGRAMS` in the environment, each has them all. */
@@ -37,3 +37,12 @@ for (const [name, optLevel] of [["m3", 0], ["m4f", 2]] as const) {
       }),
   );
 }
+
+toolTest("both assemblers take a Cortex-M33's DSP instructions", TOOLS, () =>
+  inFolder(async (folder) => {
+    const board = cortexM({ triple: "thumbv8m.main-none-eabihf", cpu: "cortex-m33" }), stem = join(folder, "ours");
+    const ir = "define i32 @f(i32 %a, i32 %b) { %r = call i32 @llvm.arm.qadd(i32 %a, i32 %b)  ret i32 %r }";
+    const object = await objectOf(board, compileFor(board, ir), stem);
+    await execute(["arm-linux-gnueabihf-as", "--fatal-warnings", `${stem}.s`, "-o", object]);
+    assert.match(await execute(["arm-linux-gnueabihf-objdump", "-d", object]), /qadd/);
+  }));
