@@ -10,7 +10,7 @@
  * @module
  */
 
-import { Condition, holdsWhen } from "../dag/condition.ts";
+import { Condition, holdsWhen, invertCondition, swapCondition } from "../dag/condition.ts";
 import { evaluateScalar } from "../dag/evaluate.ts";
 import { defineOp, isTest, Op } from "../dag/op.ts";
 import { i1, integer, type ValueType } from "../dag/value_type.ts";
@@ -68,7 +68,14 @@ export const FALSE: Bits = literal(0, 1);
 
 /** Bits that may be anything. Unknowns of one name are equal. */
 export function unknown(name: string, width: number): Bits {
-  return { ...treeOf(ANY_OP, width, []), name: { kind: "variable", name } };
+  return {
+    kind: "tree",
+    op: ANY_OP,
+    operands: [],
+    attribute: 0,
+    type: integer(width),
+    name: { kind: "variable", name },
+  };
 }
 
 /** The value read as unsigned, if it is a constant. */
@@ -82,8 +89,21 @@ export function knownNumber(bits: Bits): number {
   return Number(bits.value);
 }
 
+/** Hash-consing: each tree has a number, and keeps the trees made of it. So they all go when their unknowns do. */
+const records = new WeakMap<Bits, { readonly id: number; readonly users: Map<string, BitsTree> }>();
+let treeCount = 0;
+
+function recordOf(bits: Bits): { readonly id: number; readonly users: Map<string, BitsTree> } {
+  if (!records.has(bits)) records.set(bits, { id: treeCount++, users: new Map() });
+  return records.get(bits)!;
+}
+
 function treeOf(op: Op, width: number, operands: readonly Bits[], attribute = 0): BitsTree {
-  return { kind: "tree", op, operands, attribute, type: integer(width) };
+  const { users } = recordOf(operands.find(({ kind }) => kind === "tree") ?? operands[0]);
+  const names = operands.map((each) => each.kind === "tree" ? recordOf(each).id : `${each.value}:${widthOf(each)}`);
+  const key = `${op} ${width} ${attribute} ${names}`;
+  if (!users.has(key)) users.set(key, { kind: "tree", op, operands, attribute, type: integer(width) });
+  return users.get(key)!;
 }
 
 function is(op: Op, bits: Bits): bits is BitsTree {
@@ -114,8 +134,10 @@ export function operation(op: Op, [first, ...rest]: readonly [Bits, ...BitsLike[
 function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefined {
   const width = widthOf(a);
   switch (op) {
-    case Op.add:
     case Op.xor:
+      if (equals(b, -1n) && is(Op.xor, a) && equals(a.operands[1], -1n)) return a.operands[0];
+      return equals(b, 0n) ? a : equals(a, 0n) ? b : a === b ? literal(0, width) : undefined;
+    case Op.add:
       return equals(b, 0n) ? a : equals(a, 0n) ? b : undefined;
     case Op.sub:
       if (is(Op.add, a) && a.operands[0] === b) return a.operands[1];
@@ -130,10 +152,25 @@ function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefin
       if ((unsignedValue(b) ?? 0n) < width) return equals(b, 0n) ? a : undefined;
       return op === Op.ashr ? ashr(a, width - 1) : literal(0, width);
     case Op.setcc:
-      return a === b ? literal(holdsWhen(attribute, "equal"), 1) : undefined;
+      return a === b ? literal(holdsWhen(attribute, "equal"), 1) : canonicalComparison(attribute, a, b);
     default:
       return undefined;
   }
+}
+
+/** Only `eq`, `ult` and `slt` are left, so that two ways to ask one thing give one tree. */
+function canonicalComparison(condition: Condition, a: Bits, b: Bits): Bits | undefined {
+  if (condition !== Condition.eq) {
+    const isInverse = condition === Condition.ne || holdsWhen(condition, "equal");
+    if (isInverse) return not(operation(Op.setcc, [a, b], invertCondition(condition)));
+    return holdsWhen(condition, "less") ? undefined : operation(Op.setcc, [b, a], swapCondition(condition));
+  }
+  if (a.kind === "constant") return eq(b, a);
+  if (b.kind !== "constant") return undefined;
+  if (widthOf(a) === 1) return xor(a, ~b.value);
+  if (a.op !== JOIN || a.operands[0].kind !== "constant") return undefined;
+  const [upper, lower] = a.operands;
+  return and(eq(upper, b.value >> BigInt(widthOf(lower))), eq(lower, b.value));
 }
 
 const binary = (op: Op, attribute = 0): Binary => (a, b) => operation(op, [a, b], attribute);
@@ -209,6 +246,7 @@ export function select(claim: Bits, ifTrue: Bits, ifFalse: BitsLike): Bits {
   const otherwise = like(ifTrue, ifFalse);
   if (equals(like(TRUE, claim), 0n)) return otherwise;
   if (claim.kind === "constant" || ifTrue === otherwise) return ifTrue;
+  if (claim.op === Op.xor && equals(claim.operands[1], -1n)) return select(claim.operands[0], otherwise, ifTrue);
   return treeOf(Op.select, widthOf(ifTrue), [claim, ifTrue, otherwise]);
 }
 

@@ -136,6 +136,8 @@ export interface Meanings {
   readonly bitsIn: (register: Register) => number;
   /** The register that a line names, if it names one. */
   readonly registerNamed?: (name: string) => Register | undefined;
+  /** The registers that any instruction may overwrite without declaring it. */
+  readonly scratch?: readonly Register[];
   /** The names of the flags. */
   readonly flags?: readonly string[];
   /**

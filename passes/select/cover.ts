@@ -11,7 +11,7 @@ import type { Output } from "../../core/pattern/pattern.ts";
 import type { Cover } from "../../core/target/tracer.ts";
 import type { Tile } from "./tile.ts";
 
-function formsOf(output: Output | undefined): Form[] {
+export function formsOf(output: Output | undefined): Form[] {
   if (typeof output !== "object") return [];
   if (output.kind === "address") return [output.base, output.index].flatMap(formsOf);
   return output.kind === "emit" ? [...output.inputs.flatMap(formsOf), output.form] : [];

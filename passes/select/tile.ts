@@ -91,7 +91,7 @@ export function ownMatcher({ op, data }: Node): Matcher<TileTemplate> | undefine
   return ownMatchers.get(own);
 }
 
-const DISPLACED = "displaced";
+export const DISPLACED = "displaced";
 
 /** The address that a fragment gives, some bytes further on. */
 export function displaced(fragment: Variable, offset: Expression): AddressOutput {
@@ -277,7 +277,7 @@ function isVariable(output: Output): output is Variable {
 }
 
 /** Whether the tree binds the variable to a constant or an attribute. */
-function namesValue(term: Term, variable: Variable): boolean {
+export function namesValue(term: Term, variable: Variable): boolean {
   if (term.kind === "constant") return term.value === variable;
   return term.kind === "tree" &&
     (term.attribute === variable || term.operands.some((each) => namesValue(each, variable)));

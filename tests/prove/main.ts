@@ -1,60 +1,74 @@
 /**
- * `deno task prove [PATTERN]` proves the rules whose names match, and lists them all with their verdicts.
- * It fails if a rule is wrong, or if too few of all the integer rules are proved.
+ * `deno task prove [--quick] [--only PART,...] [PATTERN]` proves the rules, legalizations and selection patterns whose
+ * names match, and lists them all with their verdicts. It fails if one is wrong, or if a whole part has too few proved.
  *
  * @module
  */
 
-import { foldOrReorder } from "../../passes/optimize/combine/constants.ts";
-import { nameOfTransform, TRANSFORMS } from "../../passes/optimize/combine/transforms.ts";
-import { VECTOR_TRANSFORMS } from "../../passes/optimize/vectors/simplify_vectors.ts";
-import { everyRule } from "./catalog.ts";
-import { isAboutFloats, proveRules } from "../../api/testing/prove/rules/prove_rules.ts";
-import type { Verdict } from "../../api/testing/prove/verdict.ts";
+import "../../targets/preload.ts";
+import { parseArgs } from "node:util";
+import { provePatterns } from "../../api/testing/prove/selection/prove_patterns.ts";
+import type { Finding } from "../../api/testing/prove/verdict.ts";
+import { PROVED_MACHINES } from "./machines/machines.ts";
+import { proveStockRules } from "./rules.ts";
 
 const REQUIRED_SHARE = 0.9;
 
-interface Row extends Verdict {
+interface Row extends Finding {
+  /** A row that says no is listed, but has no part in the share. */
+  readonly isAboutIntegers?: boolean;
+}
+
+interface Part {
   readonly name: string;
-  readonly isAboutIntegers: boolean;
+  /** What it counts. */
+  readonly subject: string;
+  readonly prove: (filter: RegExp, isQuick: boolean) => Promise<readonly Row[]>;
 }
 
-function codeRows(): Row[] {
-  const integers = [{ apply: foldOrReorder }, ...TRANSFORMS.integers];
-  const groups = { ...TRANSFORMS, integers, vectors: VECTOR_TRANSFORMS };
-  return Object.entries(groups).flatMap(([subject, transforms]: [string, readonly { apply: { name: string } }[]]) =>
-    [...new Set(transforms.map(nameOfTransform))].map((name): Row => ({
-      name,
-      isAboutIntegers: subject === "integers",
-      status: "not expressible",
-      detail: `code about ${subject}`,
-    }))
-  );
+const PARTS: readonly Part[] = [
+  { name: "rules", subject: "integer rules", prove: proveStockRules },
+  ...PROVED_MACHINES.map(({ name, targets, meanings }): Part => ({
+    name,
+    subject: `integer patterns of ${name}`,
+    prove: (filter) => provePatterns(targets(), meanings, { only: (pattern) => filter.test(pattern) }),
+  })),
+];
+
+function list({ name, status, detail, counterexample }: Row): void {
+  console.log("%s", status.padEnd(16), name + (detail ? ` (${detail})` : ""));
+  if (counterexample) console.log("%s", counterexample.replace(/^(?=.)/gm, "    "));
 }
 
-async function main([filter]: readonly string[]): Promise<number> {
-  const isWanted = ({ name }: { readonly name: string }): boolean => new RegExp(filter ?? "").test(name);
-  const rules = everyRule().filter(isWanted);
-  const verdicts = await proveRules(rules);
-  const rows: Row[] = [
-    ...rules.map(({ name, match }, i) => ({ name, isAboutIntegers: !isAboutFloats(match), ...verdicts[i] })),
-    ...codeRows().filter(isWanted),
-  ];
-  if (rows.length === 0) {
-    console.error("%s", `No rule's name matches "${filter}"`);
+function countOf(rows: readonly Row[], wanted: Finding["status"]): number {
+  return rows.filter(({ status }) => status === wanted).length;
+}
+
+async function main(args: string[]): Promise<number> {
+  const options = { quick: { type: "boolean", default: false }, only: { type: "string" } } as const;
+  const { values: { quick, only }, positionals: [filter] } = parseArgs({ args, options, allowPositionals: true });
+  const summaries: string[] = [];
+  let hasFailed = false;
+  for (const { subject, prove } of PARTS.filter(({ name }) => only?.split(",").includes(name) ?? true)) {
+    const rows = await prove(new RegExp(filter ?? ""), quick);
+    if (rows.length === 0) continue;
+    rows.forEach(list);
+    const counted = rows.filter(({ isAboutIntegers = true }) => isAboutIntegers).length;
+    const proved = countOf(rows, "proved");
+    summaries.push(
+      `${proved} of ${counted} ${subject} are proved. Of all ${rows.length} listed, ${
+        countOf(rows, "wrong")
+      } are wrong, ` +
+        `${countOf(rows, "timed out")} timed out and ${countOf(rows, "not expressible")} are not expressible.`,
+    );
+    hasFailed ||= countOf(rows, "wrong") > 0 || filter === undefined && proved < counted * REQUIRED_SHARE;
+  }
+  if (summaries.length === 0) {
+    console.error("%s", `Nothing matches. The parts are ${PARTS.map(({ name }) => name).join(", ")}`);
     return 2;
   }
-  for (const { name, status, detail } of rows) {
-    console.log("%s", status.padEnd(16), name + (detail ? ` (${detail})` : ""));
-  }
-  const count = (wanted: Verdict["status"]): number => rows.filter(({ status }) => status === wanted).length;
-  const integers = rows.filter(({ isAboutIntegers }) => isAboutIntegers).length;
-  const proved = count("proved");
-  console.log(
-    `\n${proved} of ${integers} integer rules are proved. Of all ${rows.length} rules, ${count("wrong")} are wrong, ` +
-      `${count("timed out")} timed out and ${count("not expressible")} are not expressible.`,
-  );
-  return count("wrong") > 0 || filter === undefined && proved < integers * REQUIRED_SHARE ? 1 : 0;
+  console.log("%s", `\n${summaries.join("\n")}`);
+  return hasFailed ? 1 : 0;
 }
 
 Deno.exit(await main(Deno.args));

@@ -17,14 +17,14 @@ import { actionOf, booleanType, legalIntegers } from "../../legalize/actions.ts"
 const NARROW = [8, 16, 32];
 const NEITHER = [Condition.ffalse, Condition.ftrue];
 
-function node(
+export function sampleNode(
   op: Op,
   type: ValueType,
   operandTypes: readonly (ValueType | Node)[] = [],
   attribute = 0,
   data?: NodeData,
 ): Node {
-  const operands = operandTypes.map((each) => "op" in each ? each : node(Op.parameter, each));
+  const operands = operandTypes.map((each) => "op" in each ? each : sampleNode(Op.parameter, each));
   return { id: 0, op, type, operands, attribute, data, flags: 0, chain: undefined, block: 0, position: NO_POSITION };
 }
 
@@ -34,12 +34,16 @@ function computations(type: ValueType, boolean: ValueType): Node[] {
   const same = (op: Op): ValueType[] => Array(OPS[op].arity).fill(type);
   const conditions = isFloat ? FLOAT_CONDITIONS.filter((each) => !NEITHER.includes(each)) : INTEGER_CONDITIONS;
   return [
-    ...[0n, 1n, -1n, 0x3456789abcdef123n].map((bits) => node(Op.constant, type, [], 0, BigInt.asIntN(type.bits, bits))),
-    ...opsOf(isFloat ? Family.float : Family.integer).map((op) => node(op, type, same(op))),
-    ...isFloat ? [] : opsOf(Family.test).filter((op) => op !== Op.setcc).map((op) => node(op, answer, same(op))),
-    ...isFloat ? [] : NARROW.filter((bits) => bits < type.bits).map((bits) => node(Op.sextInReg, type, [type], bits)),
-    ...conditions.map((condition) => node(Op.setcc, answer, [type, type], condition)),
-    ...[...new Set([boolean, answer])].map((condition) => node(Op.select, type, [condition, type, type])),
+    ...[0n, 1n, -1n, 0x3456789abcdef123n].map((bits) =>
+      sampleNode(Op.constant, type, [], 0, BigInt.asIntN(type.bits, bits))
+    ),
+    ...opsOf(isFloat ? Family.float : Family.integer).map((op) => sampleNode(op, type, same(op))),
+    ...isFloat ? [] : opsOf(Family.test).filter((op) => op !== Op.setcc).map((op) => sampleNode(op, answer, same(op))),
+    ...isFloat
+      ? []
+      : NARROW.filter((bits) => bits < type.bits).map((bits) => sampleNode(Op.sextInReg, type, [type], bits)),
+    ...conditions.map((condition) => sampleNode(Op.setcc, answer, [type, type], condition)),
+    ...[...new Set([boolean, answer])].map((condition) => sampleNode(Op.select, type, [condition, type, type])),
   ];
 }
 
@@ -58,7 +62,7 @@ function conversions(to: ValueType, from: ValueType): Node[] {
     ? [Op.zext, Op.sext, Op.anyext]
     : [Op.trunc];
   return [...ops, ...to !== from && totalBits(to) === totalBits(from) ? [Op.bitcast] : []].map((op) =>
-    node(op, to, [from])
+    sampleNode(op, to, [from])
   );
 }
 
@@ -67,14 +71,14 @@ function accesses(type: ValueType, pointer: ValueType): Node[] {
   const whole = plainAccess(storeBytes(type));
   const isScalarInteger = type.kind === "integer" && !type.lanes;
   return [
-    node(Op.load, type, [pointer], 0, whole),
-    node(Op.store, none, [type, pointer], 0, whole),
+    sampleNode(Op.load, type, [pointer], 0, whole),
+    sampleNode(Op.store, none, [type, pointer], 0, whole),
     ...isScalarInteger && type.bits >= 32
-      ? [node(Op.cmpxchg, type, [pointer, type, type], type.bits, { ...whole, ordering: "seq_cst" })]
+      ? [sampleNode(Op.cmpxchg, type, [pointer, type, type], type.bits, { ...whole, ordering: "seq_cst" })]
       : [],
     ...NARROW.filter((bits) => isScalarInteger && bits < type.bits).flatMap((bits) => [
-      ...[Op.zextLoad, Op.sextLoad].map((op) => node(op, type, [pointer], bits, plainAccess(bits / 8))),
-      node(Op.truncStore, none, [type, pointer], bits, plainAccess(bits / 8)),
+      ...[Op.zextLoad, Op.sextLoad].map((op) => sampleNode(op, type, [pointer], bits, plainAccess(bits / 8))),
+      sampleNode(Op.truncStore, none, [type, pointer], bits, plainAccess(bits / 8)),
     ]),
   ];
 }
@@ -82,25 +86,25 @@ function accesses(type: ValueType, pointer: ValueType): Node[] {
 function laneMoves(type: ValueType, pointer: ValueType, legality: Legality): Node[] {
   const lane = type.kind === "float" ? type.element : legalIntegers(legality).find(({ bits }) => bits >= type.bits);
   if (!type.lanes || !lane || !legality.classes.has(lane)) return [];
-  const index = node(Op.constant, pointer, [], 0, 1n);
+  const index = sampleNode(Op.constant, pointer, [], 0, 1n);
   return [
-    node(Op.splat, type, [lane]),
-    node(Op.extractElement, lane, [type, index]),
-    node(Op.insertElement, type, [type, lane, index]),
+    sampleNode(Op.splat, type, [lane]),
+    sampleNode(Op.extractElement, lane, [type, index]),
+    sampleNode(Op.insertElement, type, [type, lane, index]),
   ];
 }
 
 function control(pointer: ValueType, boolean: ValueType): Node[] {
   return [
     ...[privateSymbol("own"), runtimeSymbol("other")].flatMap((symbol) =>
-      [0, 1000].map((offset) => node(Op.symbol, pointer, [], offset, symbol))
+      [0, 1000].map((offset) => sampleNode(Op.symbol, pointer, [], offset, symbol))
     ),
-    ...[Op.slot, Op.stackSave, Op.frameAddress, Op.returnAddress].map((op) => node(op, pointer)),
-    node(Op.dynamicAlloca, pointer, [pointer], 16),
-    ...[Op.stackRestore, Op.jumpTable, Op.indirectJump].map((op) => node(op, none, [pointer])),
-    node(Op.fence, none, [], 0, { ...plainAccess(1), ordering: "seq_cst" }),
-    ...[Op.trap, Op.debugTrap].map((op) => node(op, none)),
-    node(Op.branch, none, [boolean]),
+    ...[Op.slot, Op.stackSave, Op.frameAddress, Op.returnAddress].map((op) => sampleNode(op, pointer)),
+    sampleNode(Op.dynamicAlloca, pointer, [pointer], 16),
+    ...[Op.stackRestore, Op.jumpTable, Op.indirectJump].map((op) => sampleNode(op, none, [pointer])),
+    sampleNode(Op.fence, none, [], 0, { ...plainAccess(1), ordering: "seq_cst" }),
+    ...[Op.trap, Op.debugTrap].map((op) => sampleNode(op, none)),
+    sampleNode(Op.branch, none, [boolean]),
   ];
 }
 

@@ -80,6 +80,7 @@ export const FRAGMENTS: Readonly<Record<string, readonly Pattern[]>> = {
   low: [pattern(typed(i32, trunc(x)), x, { recompute: true }), pattern(x, x)],
 };
 
+const isLowMask = all(less(0, c), isPowerOfTwo(plus(c, 1)));
 const zerosBelow = primitive("trailingZeros", (value) => BigInt(trailingZeros(value, 64)));
 
 /** The shortest ways to make a value of 32 bits, and when each applies. */
@@ -106,8 +107,8 @@ function constants(base: Base): Pattern[] {
   );
   return !word.isWide ? short : [
     ...short,
-    ...shifted("srli", -1, minus(64, log2(plus(c, 1))), isPowerOfTwo(plus(c, 1))).slice(0, 1),
-    ...shifted("slli", shiftRight(c, zerosBelow(c)), zerosBelow(c)),
+    ...shifted("srli", -1, minus(64, log2(plus(c, 1))), isLowMask).slice(0, 1),
+    ...shifted("slli", shiftRight(c, zerosBelow(c)), zerosBelow(c), c),
     pattern(typed(i64, constant(c)), loaded(c)),
   ];
 }
@@ -144,7 +145,6 @@ function addresses(base: Base): Pattern[] {
 function arithmetic({ word, binary, unary, withConstant, field }: Base, [type, w, left, right]: Width): Pattern[] {
   const half = shiftRight(c, 1);
   const maskBits = log2(plus(c, 1));
-  const isMask = isPowerOfTwo(plus(c, 1));
   const sized = (match: ReturnType<typeof add>, output: Output, when?: Expression): Pattern =>
     pattern(typed(type, match), output, { when });
   return [
@@ -172,11 +172,11 @@ function arithmetic({ word, binary, unary, withConstant, field }: Base, [type, w
     ),
     sized(neg(right), unary(`neg${w}`, y)),
     pattern(typed(type, and(left, constant(c))), withConstant("andi", c), { when: within(c, 0, 2047), priority: 1 }),
-    sized(and(left, constant(c)), field(minus(word.bits, maskBits), "srli"), isMask),
+    sized(and(left, constant(c)), field(minus(word.bits, maskBits), "srli"), isLowMask),
     sized(
       and(lshr(left, constant(k)), constant(c)),
       field(minus(word.bits, plus(k, maskBits)), "srli", minus(word.bits, maskBits)),
-      all(isMask, less(31, c), less(-1, k), less(plus(k, maskBits), type.bits)),
+      all(isLowMask, less(31, c), less(-1, k), less(plus(k, maskBits), type.bits)),
     ),
     sized(
       and(x, constant(c)),

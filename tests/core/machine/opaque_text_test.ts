@@ -22,6 +22,9 @@ const READERS = [
   "targets/x86/i386/pushes.ts",
   // It takes the `nop` out of a delay slot.
   "passes/machine/delay/forms.ts",
+  // The prover runs each line by its meaning.
+  "core/meaning/execute.ts",
+  "api/testing/prove/selection/obligations.ts",
   // These show instructions to people.
   "api/trace/listings.ts",
   "core/dag/dump.ts",

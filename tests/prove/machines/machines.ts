@@ -1,0 +1,10 @@
+/**
+ * The machines whose instructions have meanings.
+ *
+ * @module
+ */
+
+import type { ProvedMachine } from "./machine.ts";
+import { RISCV64 } from "./riscv64.ts";
+
+export const PROVED_MACHINES: readonly ProvedMachine[] = [RISCV64];
