@@ -13,10 +13,11 @@ import {
   wordOf,
 } from "../../kit/meanings.ts";
 import { Op } from "../../kit/mod.ts";
+import { auipc, lowPart } from "./relative.ts";
 
 export const XLEN = 64;
 
-type Binary = (a: Bits, b: Bits) => Bits;
+export type Binary = (a: Bits, b: Bits) => Bits;
 type Table = Record<string, InstructionMeaning>;
 
 export function read(cpu: Processor, operand: Tokens): Bits {
@@ -25,20 +26,21 @@ export function read(cpu: Processor, operand: Tokens): Bits {
 
 /** An immediate that the instruction has room for, as a word. */
 export function immediate(cpu: Processor, operand: Tokens, least: number, most: number): Bits {
-  const value = cpu.number(operand);
+  const relocated = lowPart(cpu, operand);
+  const value = relocated ?? cpu.number(operand);
   cpu.require(v.within(value, least, most), `an immediate from ${least} to ${most}`);
   return v.low(value, XLEN);
 }
 
-const operation = (op: Op): Binary => (a, b) => v.operation(op, [a, b]);
+export const operation = (op: Op): Binary => (a, b) => v.operation(op, [a, b]);
 /** Only so many of a count's bits are read as number the operand's. */
-const counted = (shift: Binary): Binary => (a, b) => shift(a, v.and(b, v.widthOf(a) - 1));
+export const counted = (shift: Binary): Binary => (a, b) => shift(a, v.and(b, v.widthOf(a) - 1));
 const onBit = (change: Binary): Binary => counted((a, b) => change(a, v.shl(v.literal(1, XLEN), b)));
 const onWords = (apply: Binary): Binary => (a, b) => v.sext(apply(v.low(a, 32), v.low(b, 32)), XLEN);
 const unsignedWord = (a: Bits): Bits => v.zext(v.low(a, 32), XLEN);
 
 /** Nothing traps: a quotient by zero is all ones, and one that overflows wraps. */
-function division(op: Op): Binary {
+export function division(op: Op): Binary {
   const isQuotient = op === Op.sdiv || op === Op.udiv;
   return (a, b) => {
     const ordinary = v.operation(op, [a, b]);
@@ -134,6 +136,7 @@ export const INTEGER: Table = {
   ...likeRegisters({ bseti: "bset", bclri: "bclr", binvi: "binv", bexti: "bext" }, 0, 63),
   ...likeRegisters({ slliw: "sllw", srliw: "srlw", sraiw: "sraw", roriw: "rorw" }, 0, 31),
   "slli.uw": withImmediate((a, b) => v.shl(unsignedWord(a), b), 0, 63),
+  auipc,
   li: (cpu, [to, value]) => cpu.setRegister(to, immediate(cpu, value, -2048, 2047)),
   lui: (cpu, [to, value]) => cpu.setRegister(to, v.sext(v.low(v.shl(immediate(cpu, value, 0, 0xfffff), 12), 32), XLEN)),
 };

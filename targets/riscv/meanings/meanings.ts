@@ -4,16 +4,33 @@
  * @module
  */
 
-import { type Bits, bits as v, type InstructionMeaning, type Meanings, NotExpressible } from "../../kit/meanings.ts";
-import { i32, Op } from "../../kit/mod.ts";
+import {
+  type Bits,
+  bits as v,
+  type InstructionMeaning,
+  type Meanings,
+  NotExpressible,
+  type Processor,
+  type Tokens,
+} from "../../kit/meanings.ts";
+import { bankOf, i32, Op, widthOf } from "../../kit/mod.ts";
 import { Branch } from "../patterns/control.ts";
-import { registerNamed, SCRATCH } from "../registers.ts";
+import { registerNamed, SCRATCH, VECTOR_BANK, vectorRegisterNamed } from "../registers.ts";
 import { INTEGER, read, XLEN } from "./integer.ts";
+import { lowPart } from "./relative.ts";
+import { VLEN } from "./vector_state.ts";
+import { VECTORS } from "./vectors.ts";
 
 const SIZES = Object.entries({ b: 1, h: 2, w: 4, d: 8 });
 
+/** An address is a hole, or a relocation and a register in brackets. */
+function addressIn(cpu: Processor, operand: Tokens, bytes: number): Bits {
+  const offset = lowPart(cpu, operand);
+  return offset ? v.add(cpu.register(operand.at(-1)!), offset) : cpu.address(operand, bytes);
+}
+
 function load(bytes: number, extend: (value: Bits, width: number) => Bits): InstructionMeaning {
-  return (cpu, [to, from]) => cpu.setRegister(to, extend(cpu.load(cpu.address(from, bytes), bytes), XLEN));
+  return (cpu, [to, from]) => cpu.setRegister(to, extend(cpu.load(addressIn(cpu, from, bytes), bytes), XLEN));
 }
 
 function store(bytes: number): InstructionMeaning {
@@ -36,10 +53,11 @@ export const RISCV64_MEANINGS: Meanings = {
       ...bytes < 8 ? [[`l${size}u`, load(bytes, v.zext)]] : [],
       [`s${size}`, store(bytes)],
     ])),
+    ...VECTORS,
     b: branch,
   },
-  bitsIn: () => XLEN,
-  registerNamed,
+  bitsIn: (register) => bankOf(register) === VECTOR_BANK ? VLEN * widthOf(register) : XLEN,
+  registerNamed: (name) => registerNamed(name) ?? vectorRegisterNamed(name),
   scratch: [SCRATCH],
   inRegister: ({ value, type }, rest) => type === i32 ? v.sext(value, XLEN) : v.inserted(rest, value),
   address({ base, index, offset, symbol }, _, conditions) {

@@ -11,5 +11,6 @@ import type { ProvedMachine } from "./machine.ts";
 export const RISCV64: ProvedMachine = {
   name: "riscv64",
   meanings: RISCV64_MEANINGS,
-  targets: () => [[], ["+zba", "+zbb", "+zbs"]].map((features) => stockTarget("riscv64-linux-gnu", { features })),
+  targets: () =>
+    [[], ["+m", "+zba", "+zbb", "+zbs", "+v"]].map((features) => stockTarget("riscv64-linux-gnu", { features })),
 };

@@ -9,11 +9,12 @@
  *
  * - `driver` is assembly for `void enter(void (*code)(void))`, which loads the flags and the registers from `state` and
  *   jumps to `code`. That jumps on to `fell`, or sets out for `jumped`. Both save the registers again, and return.
- * - `jump(label)` is an instruction that goes there and changes nothing, and `before(form)` may give lines that set a
+ * - `jump(label)` is an instruction that goes there and changes nothing, and `before(form, operands)` may give lines that set a
  *   mode up.
  * - `offsetOf(register)` is its place among the registers, unless the driver keeps it for itself. `flagBits` gives each
  *   flag's bit in their word.
  * - `assemble` is the command that makes an object of assembly, and `environment` is the emulator's.
+ * - `errs(form, values)` picks the trials that the emulator is known to get wrong.
  */
 
 import { Dice } from "../../../api/testing/dice.ts";
@@ -91,7 +92,7 @@ function textOf({ form, operands, syntax }, number) {
 function runCases(cases, { name, rig }) {
   const { programs: [cc], runner } = machineFor(name);
   const bodies = cases.map((each, i) =>
-    `case${i}:\n${rig.before?.(each.form) ?? ""}\n${textOf(each, i)}${rig.jump("fell")}\ntaken${i}: ${
+    `case${i}:\n${rig.before?.(each.form, each.operands) ?? ""}\n${textOf(each, i)}${rig.jump("fell")}\ntaken${i}: ${
       rig.jump("jumped")
     }`
   );

@@ -189,6 +189,7 @@ export function someTrial(form, operands, machine, dice) {
     const areAlike = one !== undefined && machine.meanings.bitsIn(one) === machine.meanings.bitsIn(other);
     if (areAlike && dice.oneIn(3)) start.registers.set(one, start.registers.get(other));
     aim(form, operands, machine, start, dice);
+    if (machine.rig.errs?.(form, [...start.registers.values()])) return undefined;
     const ends = [0, -1].map((filler) => run(form, operands, machine, start, filler, dice));
     if (ends.some(({ isValid, stray }) => !isValid || stray)) return undefined;
     const [low, high] = ends.map(({ written, flags, memory, taken }) =>

@@ -1,16 +1,44 @@
+import { bankOf } from "../../../core/machine/register.ts";
+import { VECTOR_BANK } from "../../../targets/riscv/registers.ts";
+import { traitsOf } from "../../../targets/riscv/vectors/traits.ts";
 import { RISCV64 } from "../../prove/machines/riscv64.ts";
 import { assertOperationsAgree, assertPrimitivesAgree } from "../../support/meanings/closures.ts";
 import { assertMeaningsAreReal } from "../../support/meanings/real_instructions.ts";
 import { REGISTERS_AT, TAKEN_AT } from "../../support/meanings/samples.ts";
-import { testOn } from "../../support/toolchain.ts";
+import { riscvWithVectors, testOn } from "../../support/toolchain.ts";
 
 /** From t0 on. ra holds the state's address, and sp, gp and tp are left alone. */
 const LOADED = Array.from({ length: 27 }, (_, i) => i + 5);
 const each = (line) => LOADED.map(line).join("\n");
 
+const VECTORS_AT = 256;
+const eachGroup = (mnemonic) =>
+  [0, 8, 16, 24].map((first) => `addi t0, ra, ${REGISTERS_AT + VECTORS_AT + 16 * first}\n${mnemonic} v${first}, (t0)`)
+    .join("\n");
+
+/** Sets what the form needs, and takes the least helpful way with the rest. */
+function settingFor(form, operands) {
+  const { needs } = traitsOf(form) ?? {};
+  if (needs === undefined) return "";
+  const { bits = 8, ratio = bits, length = 1, keepsTail, keepsInactive } = needs;
+  const group = bits >= ratio ? `m${bits / ratio}` : `mf${ratio / bits}`;
+  const count = length === "given" ? `mv ra, x${operands.at(-1)}` : `li ra, ${length === "some" ? 1 : length}`;
+  return `${count}\nvsetvli zero, ra, e${bits}, ${group}, ${keepsTail ? "tu" : "ta"}, ${keepsInactive ? "mu" : "ma"}`;
+}
+
 const rig = {
-  assemble: ["llvm-mc-22", "-triple=riscv64", "-mattr=+m,+d,+zba,+zbb,+zbs", "-target-abi=lp64d", "-filetype=obj"],
-  offsetOf: (register) => LOADED.includes(register) ? 8 * register : undefined,
+  environment: { QEMU_CPU: riscvWithVectors(128) },
+  before: settingFor,
+  // The manual has `ctzw` stop at bit 31, but qemu 7.2 counts on into the upper word.
+  errs: ({ template }, values) =>
+    template.summary.startsWith("ctzw") && values.some(({ value }) => value !== 0n && BigInt.asIntN(32, value) === 0n),
+  assemble: ["llvm-mc-22", "-triple=riscv64", "-mattr=+m,+d,+zba,+zbb,+zbs,+v", "-target-abi=lp64d", "-filetype=obj"],
+  offsetOf: (register) =>
+    bankOf(register) === VECTOR_BANK
+      ? VECTORS_AT + 16 * (register % 32)
+      : LOADED.includes(register)
+      ? 8 * register
+      : undefined,
   jump: (label) => `j ${label}`,
   driver: `
 enter:
@@ -18,6 +46,7 @@ enter:
   ${each((x) => `sd x${x}, ${8 * x}(sp)`)}
   sd ra, 0(sp)
   lla ra, state
+  ${eachGroup("vl8re8.v")}
   ${each((x) => `ld x${x}, ${REGISTERS_AT + 8 * x}(ra)`)}
   ld ra, 80(sp)
   jr ra
@@ -27,6 +56,7 @@ jumped:
 fell:
   lla ra, state
   ${each((x) => `sd x${x}, ${REGISTERS_AT + 8 * x}(ra)`)}
+  ${eachGroup("vs8r.v")}
   ld t0, ${TAKEN_AT}(ra)
   snez t0, t0
   sd t0, ${TAKEN_AT}(ra)
@@ -38,7 +68,7 @@ fell:
 
 testOn("riscv64")(
   "instructions do what their meanings say",
-  () => assertMeaningsAreReal({ ...RISCV64, rig, unmeant: /\btp\b/ }),
+  () => assertMeaningsAreReal({ ...RISCV64, rig, unmeant: /\btp\b|%(got|tls)_/ }),
   [
     "llvm-mc-22",
   ],
