@@ -60,10 +60,11 @@ export function interpretCase(each: Case, target: Target) {
   }
 }
 
-/** ARM's libgcc has no fp128, and a case's meaning takes lanes to be packed in little-endian order. */
+/** The libgcc of ARM and MIPS has no fp128, and a case's meaning takes lanes to be packed in little-endian order. */
 function suits({ name, littleEndian }: NativeMachine, { from, to, code }: Case) {
   const castsLanes = /bitcast|load i8/.test(code) && /<\d+ x/.test(code);
-  return (name !== "arm" || from !== f128 && to !== f128) && (littleEndian || !castsLanes);
+  const hasQuads = !["arm", "thumb", "mipsel"].includes(name);
+  return (hasQuads || from !== f128 && to !== f128) && (littleEndian || !castsLanes);
 }
 
 export function testEverywhere(name: string, cases: Case[]) {
