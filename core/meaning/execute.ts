@@ -64,6 +64,10 @@ export function execute(
   return new Execution(form, operands, meanings, world).run();
 }
 
+export function sharesFlags({ fragments = {} }: Meanings): boolean {
+  return Object.values(fragments).some((contract) => contract?.gives === "condition");
+}
+
 function tokensOf(operand: Tokens | Token): Tokens {
   return "kind" in operand ? [operand] : operand;
 }
@@ -233,14 +237,19 @@ class Execution implements Processor {
     return { ...given.parts, base: current(base), index: current(index) };
   }
 
+  /** Where no fragment leaves a condition in the flags, they never outlive an instruction, and nothing asks about them. */
+  #requireTrait(trait: "readsFlags" | "writesFlags"): void {
+    this.require(v.literal(this.form[trait] === true || !sharesFlags(this.meanings), 1), `the trait ${trait}`);
+  }
+
   flag(name: string): Bits {
-    this.require(v.literal(this.#hasSetFlags || this.form.readsFlags === true, 1), "the trait readsFlags");
+    if (!this.#hasSetFlags) this.#requireTrait("readsFlags");
     return this.world.flags.get(name)!;
   }
 
   setFlags(values: Readonly<Record<string, Bits>>): void {
     const { flags } = this.world;
-    this.require(v.literal(this.form.writesFlags === true, 1), "the trait writesFlags");
+    this.#requireTrait("writesFlags");
     this.#hasSetFlags = true;
     for (const [name, value] of Object.entries(values)) {
       flags.set(name, v.select(this.#isReached, value, flags.get(name)!));

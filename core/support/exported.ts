@@ -7,6 +7,7 @@
 
 import type * as dag from "../dag/dag.ts";
 import type { ModuleBuilder } from "../ir/builder/module.ts";
+import type * as meanings from "../meaning/meanings.ts";
 import type * as rule from "../pattern/rule.ts";
 import type * as target from "../target/target.ts";
 
@@ -20,3 +21,5 @@ export type Rule = rule.Rule;
 export type Lowering = target.Lowering;
 /** @internal `kit.Target`. */
 export type Target = target.Target;
+/** @internal `meaning.Meanings`, of `testing.ts`. */
+export type Meanings = meanings.Meanings;

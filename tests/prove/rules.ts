@@ -33,7 +33,7 @@ export async function proveStockRules(filter: RegExp): Promise<RuleFinding[]> {
   const rules = everyRule().filter(isWanted);
   const verdicts = await proveRules(rules);
   return [
-    ...rules.map(({ name, match }, i) => ({ name, isAboutIntegers: !isAboutFloats(match), ...verdicts[i] })),
+    ...rules.map(({ match }, i) => ({ isAboutIntegers: !isAboutFloats(match), ...verdicts[i] })),
     ...codeRows().filter(isWanted),
   ];
 }

@@ -9,15 +9,17 @@
 
 import { isFloatCondition } from "../../../../core/dag/condition.ts";
 import { Family, Op, opsOf } from "../../../../core/dag/op.ts";
-import type { Rule, Stage } from "../../../../core/pattern/rule.ts";
-import type { Term } from "../../../../core/pattern/term.ts";
+import type { Stage } from "../../../../core/pattern/rule.ts";
+import type { Rule } from "../../../../core/support/exported.ts";
+import type { Expression, Term, Variable } from "../../../../core/pattern/term.ts";
 import { NotExpressible } from "../../../../core/meaning/bits.ts";
 import { isDivision } from "../smt/operations.ts";
 import { type Claim, claimFor } from "./query.ts";
 import { anyOf, call, literal, negate, withFunctions } from "../smt/script.ts";
-import { type TypedTerm, typings } from "./typings.ts";
+import { nameOf, type TypedTerm, typings } from "./typings.ts";
 import { ask } from "../smt/z3.ts";
-import type { Verdict } from "../verdict.ts";
+import { asIr, type Shown } from "../counterexample.ts";
+import type { Finding, Verdict } from "../verdict.ts";
 
 interface Attempt {
   /** All must be unsatisfiable. */
@@ -28,6 +30,7 @@ interface Attempt {
 
 interface Goal {
   readonly rule: Rule;
+  readonly match: TypedTerm;
   readonly types: string;
   readonly claim: Claim;
   readonly attempts: readonly Attempt[];
@@ -66,6 +69,7 @@ function goalsOf(rule: Rule): Goal[] {
       if (claim === undefined || goals.has(claim.text)) continue;
       goals.set(claim.text, {
         rule,
+        match,
         types: [...new Set(typesIn(match))].join(" "),
         claim,
         attempts: attemptsAt(claim),
@@ -76,15 +80,43 @@ function goalsOf(rule: Rule): Goal[] {
   return [...goals.values()];
 }
 
-async function counterexample({ types, claim }: Goal, text: string): Promise<Verdict> {
-  const [{ values }] = await ask([{ text, shown: claim.shown }]);
-  const facts = [...values.matchAll(/\(\|?([^()|]+?)\|? #([bx]\w+)\)/g)].flatMap(([, name, value]) =>
-    !name.endsWith("is poison") ? [`${name} = 0${value}`] : value === "b1" ? [name] : []
-  );
-  return { status: "wrong", detail: `at ${types}: ${facts.join(", ")}` };
+function shownTree(root: TypedTerm, values: ReadonlyMap<string, bigint>): Shown {
+  const byName = new Map<Variable, Shown>();
+  const valueOf = (given: Expression = 0): bigint =>
+    typeof given === "object" ? values.get((given as Variable).name) ?? 0n : BigInt(given);
+  function show({ term, type, operands }: TypedTerm): Shown {
+    const name = nameOf(term);
+    const lane = BigInt.asUintN(type.bits, valueOf(term.kind === "constant" ? term.value : name));
+    const node = name && byName.get(name) || {
+      op: term.kind === "tree" ? term.op : Op.constant,
+      type,
+      attribute: term.kind === "tree" ? Number(valueOf(term.attribute)) : 0,
+      operands: operands.map(show),
+      parameter: operands.length === 0 && term.kind !== "constant" ? name?.name : undefined,
+      bits: Array<bigint>(type.lanes || 1).fill(lane).reduce((others) => others << BigInt(type.bits) | lane),
+    };
+    if (name) byName.set(name, node);
+    return node;
+  }
+  return show(root);
 }
 
-export async function proveRules(rules: readonly Rule[]): Promise<Verdict[]> {
+async function counterexample({ match, types, claim }: Goal, text: string): Promise<Verdict> {
+  const [{ values }] = await ask([{ text, shown: claim.shown }]);
+  const model = Array.from(
+    values.matchAll(/\(\|?([^()|]+?)\|? #([bx]\w+)\)/g),
+    ([, name, value]) => [name, `0${value}`],
+  );
+  const facts = model.flatMap(([name, value]) =>
+    !name.endsWith("is poison") ? [`${name} = ${value}`] : value === "0b1" ? [name] : []
+  );
+  const remarks = facts.filter((fact) => /^(before|after) = |is poison$/.test(fact));
+  const tree = shownTree(match, new Map(model.map(([name, value]) => [name, BigInt(value)])));
+  return { status: "wrong", detail: `at ${types}: ${facts.join(", ")}`, counterexample: asIr(tree, remarks) };
+}
+
+/** Proves that each rule about integers keeps its value, at every width. It needs `z3` on the path. */
+export async function proveRules(rules: readonly Rule[]): Promise<Finding[]> {
   const verdicts = new Map<Rule, Verdict>();
   let open = rules.flatMap((rule) => {
     try {
@@ -110,5 +142,5 @@ export async function proveRules(rules: readonly Rule[]): Promise<Verdict[]> {
     }
     open = left;
   }
-  return rules.map((rule) => verdicts.get(rule) ?? { status: "proved" });
+  return rules.map((rule) => ({ name: rule.name, ...verdicts.get(rule) ?? { status: "proved" } }));
 }

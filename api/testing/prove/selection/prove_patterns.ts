@@ -14,9 +14,8 @@
 import { Op } from "../../../../core/dag/op.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { NotExpressible } from "../../../../core/meaning/bits.ts";
-import type { Meanings } from "../../../../core/meaning/meanings.ts";
 import type { Variable } from "../../../../core/pattern/term.ts";
-import type { Target } from "../../../../core/support/exported.ts";
+import type { Meanings, Target } from "../../../../core/support/exported.ts";
 import { decide } from "../../../../passes/select/check/typings.ts";
 import { literal, withFunctions } from "../smt/script.ts";
 import { solveEach, type Solver } from "../smt/z3.ts";
