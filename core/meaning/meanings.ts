@@ -10,6 +10,7 @@ import type { ValueType } from "../dag/value_type.ts";
 import type { Form } from "../machine/form.ts";
 import type { Line, Token, Tokens } from "../machine/line.ts";
 import type { Register } from "../machine/register.ts";
+import type { Target } from "../target/target.ts";
 import type { Bits } from "./bits.ts";
 
 /** Immediates, condition codes and offsets are signed numbers of this width, which holds any that a pattern computes. */
@@ -87,8 +88,8 @@ export type Contract =
   | { readonly gives: "condition"; readonly promise: (code: Bits, node: Bits, flag: Processor["flag"]) => Bits }
   /** The node's value as an address: for an access of `bytes`, if that matters, and up to `spare` bytes further on. */
   | { readonly gives: "address"; readonly bytes?: number; readonly spare?: number }
-  /** An address at which the node's value lies, and which is a multiple of `align`. */
-  | { readonly gives: "memory"; readonly align?: number };
+  /** An address at which the node's value lies, and which is a multiple of what `align` gives for the processor. */
+  | { readonly gives: "memory"; readonly align?: (target: Target) => number };
 
 /** One way in which an operation occurs. */
 export interface Shape {

@@ -75,7 +75,7 @@ import { products } from "./products.ts";
 
 /** Every pattern for these ends in an instruction that writes a 32-bit result, clearing the upper half. */
 // deno-fmt-ignore
-const CLEARING_OPS = [
+export const CLEARING_OPS: readonly Op[] = [
   Op.add, Op.sub, Op.mul, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr, Op.sdiv, Op.udiv, Op.srem,
   Op.urem, Op.mulhs, Op.mulhu, Op.abs, Op.bswap, Op.setcc, Op.select, Op.sextInReg, Op.load, Op.zextLoad, Op.sextLoad,
   Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow, Op.umulOverflow,

@@ -6,5 +6,6 @@
 
 import type { ProvedMachine } from "./machine.ts";
 import { RISCV64 } from "./riscv64.ts";
+import { X86_64 } from "./x86_64.ts";
 
-export const PROVED_MACHINES: readonly ProvedMachine[] = [RISCV64];
+export const PROVED_MACHINES: readonly ProvedMachine[] = [RISCV64, X86_64];

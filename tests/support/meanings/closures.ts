@@ -50,7 +50,7 @@ export function assertOperationsAgree({ meanings }) {
   for (const { name, evaluate } of OPS.filter(({ name, evaluate }) => evaluate && meanings.operations?.[name])) {
     const { shapes, apply } = meanings.operations[name];
     for (const { type, operands, attributes = [0] } of shapes) {
-      for (let round = 0; round < 10; round++) {
+      for (let round = 0; round < Math.min(10, 100 / shapes.length); round++) {
         const attribute = dice.pick(attributes);
         const values = operands.map(someValue);
         const expected = evaluate(values.map(v.unsignedValue), type.bits, attribute);

@@ -69,6 +69,14 @@ function declarationOf({ operands, clobbers, readsFlags, writesFlags, targetTrai
   );
 }
 
+/** The alignments that its own fragment and those in its tree promise, which may differ between processors. */
+function alignmentsOf({ pattern, fragment, target }: Obligation, { fragments = {} }: Meanings): (number | undefined)[] {
+  const used = (term: Term): string[] =>
+    term.kind === "fragment" ? [term.fragment] : term.kind === "tree" ? term.operands.flatMap(used) : [];
+  return [fragment ?? "", ...used(pattern.match)].map((name) => fragments[name])
+    .map((contract) => contract?.gives === "memory" ? contract.align?.(target) : undefined);
+}
+
 function obligationsOn(target: Target, meanings: Meanings): Obligation[] {
   const { selection: { patterns, fragments, ofVectors }, legality } = target;
   const instances = new Instances(target, meanings);
@@ -124,7 +132,7 @@ export function obligationsOf(targets: readonly Target[], meanings: Meanings): M
   const byName = new Map<string, Obligation[]>();
   for (const obligation of targets.flatMap((target) => obligationsOn(target, meanings))) {
     const { name, pattern, instances } = obligation;
-    const declarations = pattern.outputs.flatMap(formsOf).map(declarationOf);
+    const declarations = `${pattern.outputs.flatMap(formsOf).map(declarationOf)} ${alignmentsOf(obligation, meanings)}`;
     const fresh = instances.filter(({ root }) => {
       const key = `${name} ${declarations} ${nodesOf(root).map(({ type, attribute }) => `${type?.id}:${attribute}`)}`;
       return !seen.has(key) && seen.add(key);

@@ -1,0 +1,68 @@
+/**
+ * The meaning of x86-64 up to AVX2, for the prover.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { i32 } from "../../../core/dag/value_type.ts";
+import { bankOf } from "../../../core/machine/register.ts";
+import { type Bits, bits as v, type Contract, type Held, type Meanings } from "../../kit/meanings.ts";
+import { CLEARING_OPS } from "../patterns/integer.ts";
+import { GPR } from "../registers.ts";
+import { v2i64, wide } from "../vectors/types.ts";
+import { CONDITIONAL, FLAGS, holds, isCondition } from "./flags.ts";
+import { INTEGER } from "./integer.ts";
+import { address, GENERAL_BITS, kindOf, registerNamed, VECTOR_BITS } from "./operands.ts";
+import { OPERATIONS } from "./operations.ts";
+import { VECTOR } from "./vectors.ts";
+
+/** The upper half beside an `i32` may be anything, unless one of `CLEARING_OPS` made it. */
+function inRegister({ value, type, isMadeBy }: Held, rest: Bits): Bits {
+  const held = v.inserted(rest, value);
+  return type === i32 ? v.select(isMadeBy(CLEARING_OPS), v.zext(value, GENERAL_BITS), held) : held;
+}
+
+/** A register whose low bits are the count's. */
+function count(bits: number): Contract {
+  return { gives: "register", promise: (register, node) => v.eq(v.low(register, bits), v.low(node, bits)) };
+}
+
+const trailingZeros = (value: Bits): Bits => v.select(v.ne(value, 0), v.operation(Op.cttz, [value]), 0);
+
+export const X86_64_MEANINGS: Meanings = {
+  instructions: {
+    ...INTEGER,
+    ...CONDITIONAL,
+    ...VECTOR,
+    movq: (cpu, operands, line) =>
+      (operands.some((each) => kindOf(each) === "vector") ? VECTOR : INTEGER).movq(cpu, operands, line),
+  },
+  bitsIn: (register) => bankOf(register) === GPR.bank ? GENERAL_BITS : VECTOR_BITS,
+  registerNamed,
+  flags: FLAGS,
+  inRegister,
+  address,
+  operations: OPERATIONS,
+  primitives: {
+    "x86.powerOfTwoIn": (factor) => v.and(factor, v.neg(factor)),
+    "x86.leaFactor": (factor) => v.ashr(factor, trailingZeros(factor)),
+    "x86.shiftIn": trailingZeros,
+    "x86.byteOf": (mask) => v.lshr(trailingZeros(mask), 3),
+    "x86.bitsInByte": (mask) => v.ashr(mask, v.and(trailingZeros(mask), -8)),
+  },
+  fragments: {
+    // A test may look at any one byte of a word.
+    address: { gives: "address", spare: 7 },
+    // Only a processor with wide vectors has the VEX forms, which need no alignment.
+    vectorMemory: { gives: "memory", align: ({ legality }) => legality.classes.has(wide(v2i64)) ? 1 : 16 },
+    count32: count(5),
+    count64: count(6),
+    flags: {
+      gives: "condition",
+      promise: (code, node, flag) =>
+        v.and(isCondition(code), v.implies(v.ule(node, 1), v.eq(holds(code, flag), v.bit(node, 0)))),
+    },
+    carry: { gives: "condition", promise: (_, node, flag) => v.eq(node, v.zext(flag("CF"), v.widthOf(node))) },
+  },
+};
