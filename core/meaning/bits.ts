@@ -130,6 +130,10 @@ export function operation(op: Op, [first, ...rest]: readonly [Bits, ...BitsLike[
   return simplified(op, first, operands[1], attribute) ?? treeOf(op, type.bits, operands, attribute);
 }
 
+function isQuotient(bits: Bits, dividend: Bits, divisor: Bits): boolean {
+  return (is(Op.sdiv, bits) || is(Op.udiv, bits)) && bits.operands[0] === dividend && bits.operands[1] === divisor;
+}
+
 /** The identities that let equal addresses, and the paths of an instruction that are never taken, be seen at once. */
 function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefined {
   const width = widthOf(a);
@@ -141,6 +145,9 @@ function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefin
       return equals(b, 0n) ? a : equals(a, 0n) ? b : undefined;
     case Op.sub:
       if (is(Op.add, a) && a.operands[0] === b) return a.operands[1];
+      if (is(Op.mul, b) && isQuotient(b.operands[0], a, b.operands[1])) {
+        return operation(is(Op.sdiv, b.operands[0]) ? Op.srem : Op.urem, [a, b.operands[1]]);
+      }
       return equals(b, 0n) ? a : a === b ? literal(0, width) : undefined;
     case Op.and:
       return equals(a, 0n) || equals(b, -1n) ? a : equals(b, 0n) || equals(a, -1n) ? b : undefined;

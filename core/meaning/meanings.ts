@@ -115,6 +115,8 @@ export interface Occurrence {
 export interface OperationMeaning {
   /** Every way in which the target's lowerings make it. */
   readonly shapes: readonly Shape[];
+  /** Its meaning never asks how its operands are cut into lanes, so one of their types can stand for all of that size. */
+  readonly ignoresLanes?: boolean;
   /** Its result. Vectors are packed, the first lane lowest. */
   readonly apply: (operands: readonly Bits[], node: Occurrence) => Bits;
 }

@@ -129,7 +129,10 @@ export function signBits(source: Bits, bits: number): Bits {
 }
 
 export function horizontal(bits: number, op: Op): VectorFunction {
-  return eachHalf(2 * bits, (a, b) => [...a, ...b].map((pair) => v.operation(op, v.lanesOf(pair, bits) as [Bits, Bits])));
+  return eachHalf(
+    2 * bits,
+    (a, b) => [...a, ...b].map((pair) => v.operation(op, v.lanesOf(pair, bits) as [Bits, Bits])),
+  );
 }
 
 export function average(bits: number): VectorFunction {

@@ -136,5 +136,5 @@ const BY_NAME: Readonly<Record<string, OperationMeaning>> = {
 };
 
 export const OPERATIONS: Readonly<Record<string, OperationMeaning>> = Object.fromEntries(
-  Object.entries(BY_NAME).map(([name, meaning]) => [`x86.${name}`, meaning]),
+  Object.entries(BY_NAME).map(([name, meaning]) => [`x86.${name}`, { ...meaning, ignoresLanes: true }]),
 );

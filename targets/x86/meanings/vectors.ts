@@ -203,10 +203,12 @@ const IN_BOTH_FORMS: Rows = {
   ...shifts("psrl", "wdq", v.lshr),
   ...shifts("psra", "wd", v.ashr),
 
-  ...Object.fromEntries(["l", "h"].flatMap((half) =>
-    Object.entries({ "p#bw": 8, "p#wd": 16, "p#dq": 32, "p#qdq": 64, "#ps": 32, "#pd": 64 })
-      .map(([name, bits]) => [name.replace("#", `unpck${half}`), binary(lanes.unpack(bits, half === "h"))])
-  )),
+  ...Object.fromEntries(
+    ["l", "h"].flatMap((half) =>
+      Object.entries({ "p#bw": 8, "p#wd": 16, "p#dq": 32, "p#qdq": 64, "#ps": 32, "#pd": 64 })
+        .map(([name, bits]) => [name.replace("#", `unpck${half}`), binary(lanes.unpack(bits, half === "h"))])
+    ),
+  ),
   packsswb: binary(lanes.pack(8, true)),
   packssdw: binary(lanes.pack(16, true)),
   packuswb: binary(lanes.pack(8, false)),

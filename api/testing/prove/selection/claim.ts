@@ -119,7 +119,10 @@ class Claimer {
         })));
       case "memory": {
         const address = this.#pointer(result, undefined, 0);
-        proof.require(v.eq(v.and(address, (contract.align?.(proof.target) ?? 1) - 1), 0), "its address may be misaligned");
+        proof.require(
+          v.eq(v.and(address, (contract.align?.(proof.target) ?? 1) - 1), 0),
+          "its address may be misaligned",
+        );
         return promise(v.eq(proof.load(address, v.widthOf(node) / 8, v.TRUE), node));
       }
       default:

@@ -8,10 +8,10 @@
 
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Family, Op, OPS } from "../../../../core/dag/op.ts";
-import { none, type ValueType } from "../../../../core/dag/value_type.ts";
+import { none, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
 import { DataLayout } from "../../../../core/ir/layout.ts";
 import type { Meanings } from "../../../../core/meaning/meanings.ts";
-import type { Pattern } from "../../../../core/pattern/pattern.ts";
+import type { Output, Pattern } from "../../../../core/pattern/pattern.ts";
 import { ANY_OP, ownType, type Term, type Tree, type Variable } from "../../../../core/pattern/term.ts";
 import { NO_POSITION } from "../../../../core/support/refusal.ts";
 import type { Legality } from "../../../../core/target/legality.ts";
@@ -69,12 +69,21 @@ function rarerSamples(legality: Legality, pointer: ValueType): Node[] {
   ];
 }
 
-function ownSamples({ operations = {} }: Meanings, { classes }: Legality): Node[] {
+/** A node of each shape, and the attributes that it can have. */
+function ownSamples({ operations = {} }: Meanings, { classes }: Legality): [Node, readonly number[]][] {
   return OPS.flatMap(({ name, family }, op) =>
     (family === Family.custom ? operations[name]?.shapes ?? [] : [])
       .filter(({ type, operands }) => [type, ...operands].every((each) => classes.has(each)))
-      .flatMap(({ type, operands, attributes = [0] }) => attributes.map((each) => sampleNode(op, type, operands, each)))
+      .map((
+        { type, operands, attributes = [0] },
+      ): [Node, readonly number[]] => [sampleNode(op, type, operands), attributes])
   );
+}
+
+function asksOfNodes(output: Output | undefined): boolean {
+  if (typeof output !== "object" || output.kind === "variable") return false;
+  if (output.kind === "address") return [output.base, output.index, output.scale, output.offset].some(asksOfNodes);
+  return output.kind === "query" || (output.kind === "emit" ? output.inputs : output.operands).some(asksOfNodes);
 }
 
 const shapeKey = (op: Op, types: readonly (ValueType | undefined)[]): string =>
@@ -83,35 +92,54 @@ const shapeKey = (op: Op, types: readonly (ValueType | undefined)[]): string =>
 export class Instances {
   readonly layout: DataLayout;
   readonly #typings: Typings;
-  readonly #attributes = new Map<string, Set<number>>();
+  readonly #attributes = new Map<string, readonly number[]>();
 
-  constructor(readonly target: Target, meanings: Meanings) {
+  constructor(readonly target: Target, private readonly meanings: Meanings) {
     const { legality } = target;
     this.layout = new DataLayout(target.dataLayout, NO_POSITION);
     const pointer = this.layout.pointer();
-    const samples = [
-      ...possibleSamples(legality, pointer),
-      ...rarerSamples(legality, pointer),
-      ...ownSamples(meanings, legality),
-    ];
-    this.#typings = new Typings(samples);
-    for (const { op, type, operands, attribute } of samples) {
+    const shared = [...possibleSamples(legality, pointer), ...rarerSamples(legality, pointer)];
+    const samples = [...shared.map((node) => [node, [node.attribute]] as const), ...ownSamples(meanings, legality)];
+    this.#typings = new Typings(samples.map(([node]) => node));
+    for (const [{ op, type, operands }, attributes] of samples) {
       const key = shapeKey(op, [type, ...operands.map((each) => each.type)]);
-      this.#attributes.set(key, (this.#attributes.get(key) ?? new Set<number>()).add(attribute));
+      this.#attributes.set(key, [...new Set([...this.#attributes.get(key) ?? [], ...attributes])]);
     }
   }
 
-  /** Those with a root of this type that the guard does not rule out. */
+  /**
+   * Those with a root of this type that the guard does not rule out. Typings that differ only in lanes that nothing
+   * looks at pose the same questions, so all but the first get just one attribute, which still reaches their fragments.
+   */
   of(pattern: Pattern, type: ValueType): Instance[] {
-    return this.#typings.of(pattern, type).flatMap(({ match, types }) =>
-      this.#withAttributes(pattern.match, match, new Map())
+    const mayLook = [pattern.when, ...pattern.outputs].some(asksOfNodes);
+    const seen = new Set<string>();
+    return this.#typings.of(pattern, type).flatMap(({ match, types }) => {
+      const key = mayLook ? undefined : this.#withoutIgnoredLanes(match);
+      const most = key !== undefined && seen.has(key) ? 1 : Infinity;
+      if (key !== undefined) seen.add(key);
+      return this.#withAttributes(pattern.match, match, new Map(), most)
         .filter(([, known]) => decide(pattern.when ?? 1, types, known) !== 0n)
-        .map(([root, known]) => ({ root, types, known }))
-    );
+        .map(([root, known]) => ({ root, types, known }));
+    });
   }
 
-  /** `typed` is the term as its typing has it. */
-  #withAttributes(term: Term, typed: Term, known: Instance["known"]): [Typed, Instance["known"]][] {
+  /** A typed term's types and attributes as text. */
+  #withoutIgnoredLanes(term: Term, isIgnored = false): string {
+    const type = ownType(term);
+    if (term.kind !== "tree" || term.op === ANY_OP || term.operands.length === 0) {
+      const isInput = term.kind === "variable" || term.kind === "tree" && term.op === ANY_OP;
+      return isIgnored && isInput && type?.lanes ? `${type.kind}${totalBits(type)}` : `${type?.name}`;
+    }
+    const { ignoresLanes } = this.meanings.operations?.[OPS[term.op].name] ?? {};
+    const attributes = this.#attributes.get(shapeKey(term.op, [type, ...term.operands.map(ownType)]));
+    return `${type?.name} ${attributes} (${
+      term.operands.map((each) => this.#withoutIgnoredLanes(each, ignoresLanes))
+    })`;
+  }
+
+  /** `typed` is the term as its typing has it. Its root gets no more than `most` attributes. */
+  #withAttributes(term: Term, typed: Term, known: Instance["known"], most = Infinity): [Typed, Instance["known"]][] {
     const type = ownType(typed);
     if (term.kind !== "tree" || term.op === ANY_OP || OPS[term.op].family === Family.leaf) {
       return [[{ term, type, attribute: undefined, operands: [] }, known]];
@@ -119,8 +147,8 @@ export class Instances {
     const below = (typed as Tree).operands;
     const variable = typeof term.attribute === "object" ? term.attribute as Variable : undefined;
     const fixed = variable ? known.get(variable) : term.attribute;
-    const possible = this.#attributes.get(shapeKey(term.op, [type, ...below.map(ownType)])) ?? new Set([fixed ?? 0]);
-    const attributes = [...possible].map(Number).filter((each) => fixed === undefined || Number(fixed) === each);
+    const possible = this.#attributes.get(shapeKey(term.op, [type, ...below.map(ownType)])) ?? [Number(fixed ?? 0)];
+    const attributes = possible.filter((each) => fixed === undefined || Number(fixed) === each).slice(0, most);
     return attributes.flatMap((attribute) =>
       term.operands.reduce<[Typed, Instance["known"]][]>(
         (partial, operand, i) =>

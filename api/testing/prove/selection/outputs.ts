@@ -100,7 +100,10 @@ export class Outputs {
       case "address":
         return { kind: "pointer", value: bits, bytes: contract.bytes, spare: contract.spare };
       case "memory":
-        return { kind: "pointer", value: proof.memory.place(proof.anyAddress(contract.align?.(proof.target)), bits).address };
+        return {
+          kind: "pointer",
+          value: proof.memory.place(proof.anyAddress(contract.align?.(proof.target)), bits).address,
+        };
       case "register": {
         const own = proof.target.legality.classes.get(node.type)!;
         const value = proof.anything(proof.meanings.bitsIn(own.registers[0]));

@@ -17,7 +17,7 @@ import { NotExpressible } from "../../../../core/meaning/bits.ts";
 import type { Variable } from "../../../../core/pattern/term.ts";
 import type { Meanings, Target } from "../../../../core/support/exported.ts";
 import { decide } from "../../../../passes/select/check/typings.ts";
-import { literal, withFunctions } from "../smt/script.ts";
+import { literal, withFunctions, withOpenDivisions } from "../smt/script.ts";
 import { solveEach, type Solver } from "../smt/z3.ts";
 import type { Finding, Verdict } from "../verdict.ts";
 import { type Claim, claimFor, type Restriction } from "./claim.ts";
@@ -151,7 +151,7 @@ class PatternProver {
     const asProduct = (width: number): string => `(bvmul a (bvshl ${literal(1, width)} b))`;
     const easier = formula.ops.has(Op.mul) && formula.ops.has(Op.shl)
       ? withFunctions(formula.text, (name, width) => name === "shl" ? asProduct(width) : `(bv${name} a b)`)
-      : withFunctions(formula.text, (name) => name === "shl" ? "(bvshl a b)" : undefined);
+      : withOpenDivisions(formula.text);
     const isEasy = easier !== direct && (await this.solver({ text: easier })).outcome === "unsat";
     const outcome = isEasy ? "unsat" : (await this.solver({ text: direct })).outcome;
     if (outcome === "unsat") this.#settled.add(formula.text);

@@ -53,6 +53,26 @@ export function withFunctions(text: string, body: (name: OpenFunction, width: nu
   return [...new Set(definitions), text].join("\n");
 }
 
+const DIVIDER_BITS = 128;
+
+/**
+ * Leaves quotients and remainders unknown but for what machines rely on: neither depends on the width at which it is
+ * computed, and neither exceeds the dividend.
+ */
+export function withOpenDivisions(text: string): string {
+  const sort = `(_ BitVec ${DIVIDER_BITS})`;
+  const defined = withFunctions(text, (name, width) => {
+    if (name === "shl") return "(bvshl a b)";
+    if (width > DIVIDER_BITS) return undefined;
+    const [a, b] = ["a", "b"].map((each) => resize(each, width, DIVIDER_BITS, "zero"));
+    const found = call(`${name}Of`, a, b);
+    const bounded = resize(call("ite", call("bvule", found, a), found, a), DIVIDER_BITS, width, "zero");
+    return call("ite", call("=", "b", literal(0, width)), name === "udiv" ? literal(-1, width) : "a", bounded);
+  });
+  const used = ["udivOf", "uremOf"].filter((name) => defined.includes(name));
+  return [...used.map((name) => `(declare-fun ${name} (${sort} ${sort}) ${sort})`), defined].join("\n");
+}
+
 /** The declarations and assumptions of one query. */
 export class Script {
   readonly lines: string[] = [];
