@@ -85,7 +85,12 @@ export type Contract =
   /** A number, of which the promise holds. */
   | { readonly gives: "number"; readonly promise: (number: Bits, node: Bits) => Bits }
   /** A condition code, of which and of the flags the promise holds. No other kind of fragment may change the flags. */
-  | { readonly gives: "condition"; readonly promise: (code: Bits, node: Bits, flag: Processor["flag"]) => Bits }
+  | {
+    readonly gives: "condition";
+    readonly promise: (code: Bits, node: Bits, flag: Processor["flag"]) => Bits;
+    /** Nothing is promised for a node of which this does not hold. */
+    readonly onlyIf?: (node: Bits) => Bits;
+  }
   /** The node's value as an address: for an access of `bytes`, if that matters, and up to `spare` bytes further on. */
   | { readonly gives: "address"; readonly bytes?: number; readonly spare?: number }
   /** An address at which the node's value lies, and which is a multiple of what `align` gives for the processor. */

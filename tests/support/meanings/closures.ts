@@ -26,6 +26,11 @@ function someConstant(dice) {
   return BigInt.asIntN(dice.pick([32, 64]), dice.pick([dice.value(i32), dice.value(i64), repeated, field]));
 }
 
+function someOperand(expression, dice) {
+  if (typeof expression !== "object") return BigInt(expression);
+  return expression.question === "width" ? dice.pick([8n, 16n, 32n, 64n]) : someConstant(dice);
+}
+
 export function assertPrimitivesAgree({ targets, meanings }) {
   const dice = new Dice(3);
   const patterns = [...obligationsOf(targets(), meanings).values()].flat().map(({ pattern }) => pattern);
@@ -35,7 +40,7 @@ export function assertPrimitivesAgree({ targets, meanings }) {
     assert(uses.length > 0, `No pattern has ${name}`);
     for (let round = 0; round < 1000; round++) {
       const { primitive, operands } = dice.pick(uses);
-      const values = operands.map((each) => typeof each === "object" ? someConstant(dice) : BigInt(each));
+      const values = operands.map((each) => someOperand(each, dice));
       const meant = meaning(...values.map((value) => v.literal(value, NUMBER_BITS)));
       const given = v.widthOf(meant) === 1 ? v.unsignedValue(meant) : meant.value;
       assert.equal(given, BigInt(primitive.apply(...values)), `${name}(${values})`);

@@ -21,7 +21,7 @@ import { Guards } from "./guards.ts";
 import type { Instance } from "./instances.ts";
 import { type Matched, Matching, opIn } from "./matched.ts";
 import type { Obligation } from "./obligations.ts";
-import { contractOf, inRegister, Outputs, type Produced, valueOf } from "./outputs.ts";
+import { contractOf, inRegister, Outputs, type Produced, promiseOf, valueOf } from "./outputs.ts";
 import { Proof } from "./proof.ts";
 
 /** A value as it should be, and as the instructions made it. */
@@ -126,7 +126,7 @@ class Claimer {
         return promise(v.eq(proof.load(address, v.widthOf(node) / 8, v.TRUE), node));
       }
       default:
-        return promise(contract.promise(valueOf(result), node, (name) => proof.flags.get(name)!));
+        return promise(promiseOf(contract, valueOf(result), node, proof));
     }
   }
 

@@ -10,7 +10,7 @@
 import { Family, Op, OPS } from "../../../../core/dag/op.ts";
 import { none, type ValueType } from "../../../../core/dag/value_type.ts";
 import type { Form } from "../../../../core/machine/form.ts";
-import type { Meanings } from "../../../../core/meaning/meanings.ts";
+import type { Contract, Meanings } from "../../../../core/meaning/meanings.ts";
 import type { Output, Pattern } from "../../../../core/pattern/pattern.ts";
 import { printExpression, printTerm } from "../../../../core/pattern/print.ts";
 import { ANY_OP, ownType, type Term } from "../../../../core/pattern/term.ts";
@@ -77,6 +77,12 @@ function alignmentsOf({ pattern, fragment, target }: Obligation, { fragments = {
     .map((contract) => contract?.gives === "memory" ? contract.align?.(target) : undefined);
 }
 
+/** Whether a pattern that keeps one contract thereby keeps the other. */
+function covers(one: Contract | undefined, other: Contract | undefined): boolean {
+  if (one?.gives !== "condition" || other?.gives !== "condition") return one !== undefined && one === other;
+  return one.promise === other.promise && (one.onlyIf === undefined || one.onlyIf === other.onlyIf);
+}
+
 function obligationsOn(target: Target, meanings: Meanings): Obligation[] {
   const { selection: { patterns, fragments, ofVectors }, legality } = target;
   const instances = new Instances(target, meanings);
@@ -99,11 +105,20 @@ function obligationsOn(target: Target, meanings: Meanings): Obligation[] {
     return reachable.length > 0 || integral.length < all.length;
   }
 
+  /** A pattern that several fragments share is proved for the first, if its contract covers the others'. */
+  function ownerOf(pattern: Pattern, fragment: string): string {
+    const contracts = meanings.fragments ?? {};
+    const isOwner = (name: string): boolean =>
+      covers(contracts[name], contracts[fragment]) && fragments[name].includes(pattern);
+    return Object.keys(fragments).find(isOwner) ?? fragment;
+  }
+
   function visit(fragment: string, type: ValueType): boolean {
     const key = `${fragment} ${type.name}`;
     if (!canMatch.has(key)) {
       canMatch.set(key, true);
-      canMatch.set(key, fragments[fragment].map((pattern) => note(pattern, fragment, [type])).includes(true));
+      const matches = fragments[fragment].map((pattern) => note(pattern, ownerOf(pattern, fragment), [type]));
+      canMatch.set(key, matches.includes(true));
     }
     return canMatch.get(key)!;
   }

@@ -33,6 +33,17 @@ export function contractOf(fragment: string, { meanings }: Proof): Contract {
   return contract;
 }
 
+/** What a fragment's number or condition code is known to satisfy. */
+export function promiseOf(
+  contract: Extract<Contract, { promise: unknown }>,
+  value: Bits,
+  node: Bits,
+  { flags }: Proof,
+): Bits {
+  const applies = contract.gives === "condition" && contract.onlyIf ? contract.onlyIf(node) : v.TRUE;
+  return v.implies(applies, contract.promise(value, node, (name) => flags.get(name)!));
+}
+
 /** The register that holds this value of the node, with `rest` for any bits that are open. */
 export function inRegister(node: Matched, value: Bits, rest: Bits, { meanings }: Proof): Bits {
   const held = { value, type: node.type, isMadeBy: (ops: readonly Op[]): Bits => isMadeBy(node, ops) };
@@ -113,7 +124,7 @@ export class Outputs {
       default: {
         const value = proof.anything(NUMBER_BITS);
         if (contract.gives === "condition") proof.scrambleFlags();
-        promised(contract.promise(value, bits, (name) => proof.flags.get(name)!));
+        promised(promiseOf(contract, value, bits, proof));
         return { kind: "number", value };
       }
     }
