@@ -17,6 +17,8 @@ export interface Shown {
   readonly parameter?: string;
   /** The packed bits of a parameter, a constant, or what a load finds. */
   readonly bits?: bigint;
+  /** A shuffle's. */
+  readonly mask?: readonly number[];
 }
 
 // deno-fmt-ignore
@@ -114,9 +116,27 @@ class FunctionWriter {
       case Op.store: return this.#emit(none, `store ${typed(a)}, ${this.#pointer(b)}, align 1`);
       case Op.truncStore: return this.#emit(none, `store ${typed(this.#cast("trunc", a, narrow()))}, ${this.#pointer(b)}, align 1`);
       case Op.branch: return truth();
+      case Op.extractElement: return this.#cast("zext", this.#emit(a.type.element, `extractelement ${typed(a)}, ${typed(b)}`), type);
+      case Op.insertElement: return this.#inserted(a, b, typed(c));
+      case Op.splat: return this.#built(type, Array<Value>(type.lanes).fill(a));
+      case Op.buildVector: return this.#built(type, operands);
+      case Op.reduce: return this.#cast("zext", this.#call(`llvm.vector.reduce.${Op[attribute]}.${a.type.name}`, a.type.element, [a]), type);
+    }
+    if (node.mask) {
+      const picks = node.mask.map((lane) => `i32 ${lane < 0 ? "poison" : lane}`).join(", ");
+      return this.#emit(type, `shufflevector ${typed(a)}, ${typed(b)}, <${type.lanes} x i32> <${picks}>`);
     }
     if (family === Family.integer) return intrinsic(name.replace("Sat", ".sat"));
     return type === none ? truth() : this.#call(`"${name}.${attribute}.${type.name}"`, type, operands);
+  }
+
+  #inserted(vector: Value, lane: Value, index: string): Value {
+    const element = this.#cast("trunc", lane, vector.type.element);
+    return this.#emit(vector.type, `insertelement ${typed(vector)}, ${typed(element)}, ${index}`);
+  }
+
+  #built(type: ValueType, lanes: readonly Value[]): Value {
+    return lanes.reduce((vector, lane, i) => this.#inserted(vector, lane, `i32 ${i}`), { type, text: "poison" });
   }
 
   #highProduct(extension: string, a: Value, b: Value): Value {

@@ -38,7 +38,9 @@ const moveParts: InstructionMeaning = (cpu, _, line) => {
   const { lines } = cpu.form.template;
   if (line !== lines[0]) return;
   const values = lines.map(({ operands }) => read(cpu, operands[1]));
-  lines.forEach(({ operands: [to] }, i) => cpu.setRegister(to, v.inserted(cpu.register(to), values[i], partOf(to)?.start)));
+  lines.forEach(({ operands: [to] }, i) =>
+    cpu.setRegister(to, v.inserted(cpu.register(to), values[i], partOf(to)?.start))
+  );
 };
 
 /** An index past the table gives zero, or with `keeps` leaves the byte as it was. */
@@ -46,7 +48,10 @@ function lookingUp(keeps: boolean): InstructionMeaning {
   return (cpu, [to, table, indexes]) => {
     const bytes = groupIn(table)!.operands.flatMap((operand) => v.lanesOf(read(cpu, operand), 8));
     const otherwise = keeps ? cpu.register(to) : v.literal(0, 64);
-    cpu.setRegister(to, v.lanewise(8, [read(cpu, indexes), otherwise], (index, old) => v.chosen(index, [...bytes, old])));
+    cpu.setRegister(
+      to,
+      v.lanewise(8, [read(cpu, indexes), otherwise], (index, old) => v.chosen(index, [...bytes, old])),
+    );
   };
 }
 
@@ -60,7 +65,9 @@ function exchanging(bits: number, source: (lane: number, lanes: number) => numbe
 }
 
 function pairwise(op: Op, bits: number): InstructionMeaning {
-  return ofRegisters((a, b) => v.lanewise(2 * bits, [v.join(b, a)], (pair) => v.operation(op, [v.low(pair, bits), v.slice(pair, bits, bits)])));
+  return ofRegisters((a, b) =>
+    v.lanewise(2 * bits, [v.join(b, a)], (pair) => v.operation(op, [v.low(pair, bits), v.slice(pair, bits, bits)]))
+  );
 }
 
 function longProduct(bits: number, extend: (value: Bits, width: number) => Bits): InstructionMeaning {

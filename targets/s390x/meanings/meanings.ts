@@ -16,7 +16,10 @@ const MOVES = SIZES.flatMap(([size, bits]): [string, InstructionMeaning][] => [
   [`vmrh${size}`, vector.merging(HIGH, bits)],
   [`vmrl${size}`, vector.merging(LOW, bits)],
   [`vrep${size}`, vector.repeating(bits)],
-  [`verll${size}`, vector.withNumber((count, a) => v.lanewise(bits, [a], (lane) => v.operation(Op.rotl, [lane, count])))],
+  [
+    `verll${size}`,
+    vector.withNumber((count, a) => v.lanewise(bits, [a], (lane) => v.operation(Op.rotl, [lane, count]))),
+  ],
 ]);
 
 const WIDENINGS = SIZES.slice(0, -1).flatMap(([size, bits], i): [string, InstructionMeaning][] => [
@@ -30,7 +33,11 @@ const WIDENINGS = SIZES.slice(0, -1).flatMap(([size, bits], i): [string, Instruc
 /** Each wide element is the sum of the first operand's narrow ones within it, and of the last of the second's. */
 function summing(narrow: number, wide: number): InstructionMeaning {
   return vector.ofRegisters((...sources) =>
-    v.lanewise(wide, sources, (a, b) => [v.low(b, narrow), ...v.lanesOf(a, narrow)].map((x) => v.zext(x, wide)).reduce(v.add))
+    v.lanewise(
+      wide,
+      sources,
+      (a, b) => [v.low(b, narrow), ...v.lanesOf(a, narrow)].map((x) => v.zext(x, wide)).reduce(v.add),
+    )
   );
 }
 

@@ -14,7 +14,11 @@ function operand(index: number): Token {
 
 function addingPairs(bits: number): InstructionMeaning {
   return (cpu) => {
-    const sums = v.lanewise(2 * bits, [cpu.register(operand(1))], (pair) => v.add(v.zext(v.low(pair, bits), 2 * bits), v.lshr(pair, bits)));
+    const sums = v.lanewise(
+      2 * bits,
+      [cpu.register(operand(1))],
+      (pair) => v.add(v.zext(v.low(pair, bits), 2 * bits), v.lshr(pair, bits)),
+    );
     cpu.setRegister(operand(0), sums);
   };
 }

@@ -26,7 +26,11 @@ export const OPERATIONS: Meanings["operations"] = {
     apply: ([a, b, picks]) => v.lanewise(8, [picks], (pick) => v.chosen(pick, v.lanesOf(v.join(b, a), 8))),
   },
   "wasm.extend": {
-    shapes: VECTORS.slice(1).map((type, i) => ({ type, operands: [VECTORS[i]], attributes: [0, SIGNED, HIGH, SIGNED + HIGH] })),
+    shapes: VECTORS.slice(1).map((type, i) => ({
+      type,
+      operands: [VECTORS[i]],
+      attributes: [0, SIGNED, HIGH, SIGNED + HIGH],
+    })),
     apply([value], { type: { bits }, attribute }) {
       const half = v.slice(value, attribute & HIGH ? 64 : 0, 64);
       return v.lanewise(bits / 2, [half], (lane) => (attribute & SIGNED ? v.sext : v.zext)(lane, bits));

@@ -15,6 +15,9 @@ export interface Question {
   readonly text: string;
   /** The terms whose values are wanted, if it is satisfiable. */
   readonly shown?: readonly string[];
+  /** For a question that is not about bit vectors: how to solve it, and in how many steps. */
+  readonly tactic?: string;
+  readonly steps?: number;
 }
 
 export interface Answer {
@@ -35,9 +38,9 @@ class Z3 {
   readonly #output = this.#process.stdout.pipeThrough(new TextDecoderStream()).getReader();
   asked = 0;
 
-  async ask({ text, shown }: Question): Promise<Answer> {
+  async ask({ text, shown, tactic = TACTIC, steps = STEP_LIMIT }: Question): Promise<Answer> {
     this.asked++;
-    const script = `(push)\n${text}\n(set-option :rlimit ${STEP_LIMIT})(check-sat-using ${TACTIC})(set-option :rlimit 0)
+    const script = `(push)\n${text}\n(set-option :rlimit ${steps})(check-sat-using ${tactic})(set-option :rlimit 0)
       ${shown?.length ? `(get-value (${shown.join(" ")}))` : ""}(pop)(echo "end")\n`;
     const [reply] = await Promise.all([this.#reply(), this.#input.write(new TextEncoder().encode(script))]);
     const [, outcome, values] = /^(sat|unsat|unknown)\n(.*)end\n$/s.exec(reply) ?? [];

@@ -1,0 +1,248 @@
+/**
+ * The integer operations that a target is asked to legalize: each at every legal type, and at some narrow, odd and wide
+ * ones. Whether it has anything to do is found by trying.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../../../core/dag/access.ts";
+import { Condition, INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
+import type { Node } from "../../../../core/dag/dag.ts";
+import { Family, isTest, Op, OPS, opsOf } from "../../../../core/dag/op.ts";
+import {
+  i1,
+  i16,
+  i32,
+  integer,
+  none,
+  storeBytes,
+  totalBits,
+  type ValueType,
+  vector,
+  withElement,
+} from "../../../../core/dag/value_type.ts";
+import { lowMask } from "../../../../core/support/bits.ts";
+import type { Legality } from "../../../../core/target/legality.ts";
+import { booleanType, legalIntegers, widestInteger } from "../../../../passes/legalize/actions.ts";
+import type { Assertion, Harness } from "./harness.ts";
+import { boundsToCompare, divisorsOf, masksFor, type Sample, shiftCounts } from "./samples.ts";
+
+/** Builds one form of an operation, and gives its node. */
+export type Instance = (h: Harness) => Node;
+
+/** One operation at one type. */
+export interface Subject {
+  readonly name: string;
+  /** The types that it is about. If one is not legal, there is something to legalize. */
+  readonly types: readonly ValueType[];
+  readonly instances: readonly Instance[];
+  /** Set if the instances stand for many more: what they are samples of. */
+  readonly sampled?: string;
+  /** The same instances with unknowns for constants. Those that are legalized just like these say nothing new. */
+  readonly general?: readonly Instance[];
+  /** It is the combiner that replaces the operation. */
+  readonly isCombined?: boolean;
+}
+
+const SCALAR_BITS = [1, 7, 8, 16, 24, 32, 64, 65, 128];
+/** A product of so many words is made in a loop. */
+const LOOPED_WORDS = 9;
+/** Where vectors have more lengths than this, they are tried in part of a register, in a whole one and in a group. */
+const MOST_LENGTHS = 3;
+const PRODUCTS: readonly Op[] = [Op.mul, Op.mulhs, Op.mulhu];
+const REDUCTIONS: readonly Op[] = [Op.add, Op.mul, Op.and, Op.or, Op.xor, Op.smin, Op.smax, Op.umin, Op.umax];
+
+// deno-fmt-ignore
+const SPARE_BITS: readonly (readonly Assertion[])[] = [
+  [undefined, undefined], [Op.assertZext, Op.assertZext], [Op.assertSext, Op.assertSext],
+  [Op.assertZext, undefined], [Op.assertSext, Op.assertZext],
+];
+
+/** An operand: the first, or a later one. */
+type Supply = (h: Harness, index: number) => Node;
+
+function applied(h: Harness, op: Op, operands: readonly Node[], attribute = 0): Node {
+  const { type } = operands[0];
+  if (!isTest(op)) return h.b.node(op, type, operands, attribute);
+  const truth = h.b.node(op, withElement(type, i1), operands, attribute);
+  return h.b.resize(truth, type.lanes ? type : booleanType(h.lowering.target.legality), type.lanes ? Op.sext : Op.zext);
+}
+
+function attributesOf(op: Op, { bits }: ValueType): readonly number[] {
+  if (op === Op.setcc) return INTEGER_CONDITIONS;
+  if (op === Op.sextInReg) return [1, 5, 8, 16, 32, 64, 70].filter((kept) => kept < bits);
+  return op === Op.ctlz || op === Op.cttz ? [0, 1] : [0];
+}
+
+function instancesOf(op: Op, type: ValueType, supplies: readonly Supply[]): Instance[] {
+  return attributesOf(op, type).flatMap((attribute) =>
+    supplies.map((supply): Instance => (h) =>
+      applied(h, op, Array.from({ length: OPS[op].arity! }, (_, i) => supply(h, i)), attribute)
+    )
+  );
+}
+
+/** Unknown operands, in each state that the legalizer tells apart. */
+function unknownsOf(type: ValueType, legality: Legality): Supply[] {
+  const isPromoted = !type.lanes && !legality.classes.has(type) && type.bits < widestInteger(legality).bits;
+  return SPARE_BITS.slice(0, isPromoted ? undefined : 1).map((states) => (h, i) => h.input(type, states[i % 2]));
+}
+
+function withConstants(op: Op, type: ValueType, what: string, { values, isComplete }: Sample<bigint>): Subject {
+  const ending = (last: (h: Harness) => Node): Supply => (h, i) => i === OPS[op].arity! - 1 ? last(h) : h.input(type);
+  const general = instancesOf(op, type, [ending((h) => h.input(type))]);
+  return {
+    name: `${OPS[op].name} ${type.name} ${what}`,
+    types: [type],
+    instances: instancesOf(op, type, values.map((value) => ending((h) => h.b.constant(type, value)))),
+    general: general.flatMap((instance) => values.map(() => instance)),
+    sampled: isComplete ? undefined : "constants",
+  };
+}
+
+/** Products and quotients are cheaper where the operands are known to be halves. */
+function ofHalves(op: Op, type: ValueType): Subject {
+  const half = type.bits / 2;
+  const supplies: Supply[] = type.lanes
+    ? [
+      (h) => h.b.binary(Op.and, h.input(type), lowMask(half)),
+      (h) => h.b.binary(Op.ashr, h.input(type), half),
+    ]
+    : [Op.zext, Op.sext].map((extension) => (h) => h.b.node(extension, type, [h.input(integer(half))]));
+  return { name: `${OPS[op].name} ${type.name} of halves`, types: [type], instances: instancesOf(op, type, supplies) };
+}
+
+function* arithmetic(type: ValueType, legality: Legality): Generator<Subject> {
+  const types = [type];
+  const unknowns = unknownsOf(type, legality);
+  const isSplit = !type.lanes && type.bits >= 2 * widestInteger(legality).bits && type.bits % 2 === 0;
+  for (const op of [...opsOf(Family.integer), ...opsOf(Family.test), Op.sextInReg]) {
+    if (op === Op.bswap && type.bits % 16 !== 0) continue;
+    const { name, shifts, divides } = OPS[op];
+    const isFunnel = op === Op.fshl || op === Op.fshr;
+    const twice: Supply = (h, i) => i === 1 ? h.inputs[0] : h.input(type);
+    const instances = instancesOf(op, type, isFunnel ? [...unknowns, twice] : unknowns);
+    yield { name: `${name} ${type.name}`, types, instances };
+    if (shifts || isFunnel) yield withConstants(op, type, "by constants", shiftCounts(type));
+    if (op === Op.setcc) yield withConstants(op, type, "with constants", boundsToCompare(type));
+    if (divides) {
+      yield { ...withConstants(op, type, "by constants", divisorsOf(type)), general: undefined, isCombined: true };
+    }
+    if (op === Op.mul && type.lanes > 0 && type.bits > 8 || isSplit && (PRODUCTS.includes(op) || divides)) {
+      yield ofHalves(op, type);
+    }
+  }
+  const choose = (condition: Instance) => (supply: Supply): Instance => (h) =>
+    h.b.node(Op.select, type, [condition(h), supply(h, 0), supply(h, 1)]);
+  const compared = (held: ValueType): Instance => (h) =>
+    h.b.node(Op.setcc, withElement(held, i1), [h.input(held), h.input(held)], Condition.slt);
+  const conditions = [widestInteger(legality), ...type.lanes ? [type] : []].map(compared);
+  yield { name: `select ${type.name}`, types, instances: conditions.flatMap((each) => unknowns.map(choose(each))) };
+}
+
+function* conversions(wide: ValueType, all: readonly ValueType[], legality: Legality): Generator<Subject> {
+  const narrower = wide.lanes
+    ? [8, 16, 32].filter((bits) => bits < wide.bits).map((bits) => withElement(wide, integer(bits)))
+    : all.filter(({ lanes, bits }) => !lanes && bits < wide.bits);
+  const converting = (op: Op, from: ValueType, to: ValueType): Instance[] =>
+    unknownsOf(from, legality).slice(0, 3).map((supply) => (h) => {
+      const result = h.b.node(op, to, [supply(h, 0)]);
+      return op === Op.anyext ? h.b.binary(Op.and, result, lowMask(from.bits)) : result;
+    });
+  const types = [wide, ...narrower];
+  for (const op of [Op.zext, Op.sext, Op.anyext]) {
+    yield {
+      name: `${Op[op]} to ${wide.name}`,
+      types,
+      instances: narrower.flatMap((each) => converting(op, each, wide)),
+    };
+  }
+  yield {
+    name: `trunc from ${wide.name}`,
+    types,
+    instances: narrower.flatMap((each) => converting(Op.trunc, wide, each)),
+  };
+  if (!wide.lanes) return;
+  const whole = integer(totalBits(wide));
+  const others = [whole, vector(whole.bits / 8, integer(8))].filter((each) => each !== wide);
+  const instances = others.flatMap((
+    other,
+  ) => [...converting(Op.bitcast, wide, other), ...converting(Op.bitcast, other, wide)]);
+  yield { name: `bitcast ${wide.name}`, types: [wide, whole], instances };
+}
+
+function* accesses(type: ValueType): Generator<Subject> {
+  const aligned = (op: Op, bits: number): Instance[] => {
+    const bytes = storeBytes(integer(bits));
+    const attribute = op === Op.load || op === Op.store ? 0 : bits;
+    return [1, 2, 4, 8, 16].filter((align) => align < 2 * bytes).map((align) => (h) => {
+      const stored = op === Op.store || op === Op.truncStore ? [h.input(type)] : [];
+      return h.b.node(
+        op,
+        stored.length ? none : type,
+        [...stored, h.address(bytes, align)],
+        attribute,
+        plainAccess(align),
+      );
+    });
+  };
+  const narrower = type.lanes ? [] : [1, 8, 13, 16, 24, 32, 56, 64, 72].filter((bits) => bits < type.bits);
+  for (const op of [Op.load, Op.store, Op.zextLoad, Op.sextLoad, Op.truncStore]) {
+    const widths = op === Op.load || op === Op.store ? [totalBits(type)] : narrower;
+    yield { name: `${Op[op]} ${type.name}`, types: [type], instances: widths.flatMap((bits) => aligned(op, bits)) };
+  }
+}
+
+function* laneMoves(type: ValueType): Generator<Subject> {
+  const { element, lanes } = type;
+  const subject = (name: string, instances: readonly Instance[], sampled?: string): Subject => (
+    { name: `${name} ${type.name}`, types: [type], instances, sampled }
+  );
+  const indexes: Instance[] = [
+    (h) => h.input(h.lowering.pointer),
+    ...Array.from({ length: lanes }, (_, lane): Instance => (h) => h.b.constant(h.lowering.pointer, lane)),
+  ];
+  const atEach = (op: Op, result: ValueType, given: readonly ValueType[]): Instance[] =>
+    indexes.map((index) => (h) => h.b.node(op, result, [...given.map((each) => h.input(each)), index(h)]));
+  const built = (lane: (h: Harness, i: number) => Node): Instance => (h) =>
+    h.b.node(Op.buildVector, type, Array.from({ length: lanes }, (_, i) => lane(h, i)));
+  yield subject("splat", [(h) => h.b.node(Op.splat, type, [h.input(element)])]);
+  yield subject("buildVector", [
+    built((h) => h.input(element)),
+    built((h, i) => i % 2 === 0 ? h.input(element) : h.b.constant(element, i - 1)),
+    built((h, i) => i === 0 ? h.input(element) : h.b.constant(element, 0)),
+    built((h, i) => h.inputs[i % 2] ?? h.input(element)),
+  ]);
+  yield subject("extractElement", atEach(Op.extractElement, element, [type]));
+  yield subject("insertElement", atEach(Op.insertElement, type, [type, element]));
+  const { values, isComplete } = masksFor(lanes);
+  const shuffles = values.map((mask): Instance => (h) =>
+    h.b.node(Op.shuffle, type, [h.input(type), h.input(type)], 0, mask)
+  );
+  yield subject("shuffle", shuffles, isComplete ? undefined : "masks");
+  for (const op of REDUCTIONS) {
+    yield subject(`reduce.${Op[op]}`, [(h) => h.b.node(Op.reduce, element, [h.input(type)], op)]);
+  }
+}
+
+/** The legal vectors, one that is widened and one that is split; or else one that becomes scalars. */
+function vectorsFor({ classes }: Legality): ValueType[] {
+  const legal = [...classes.keys()].filter(({ kind, lanes, bits }) => kind === "integer" && lanes > 0 && bits >= 8);
+  if (legal.length === 0) return [vector(2, i16)];
+  const isVaried = legal.filter(({ bits }) => bits === 8).length > MOST_LENGTHS;
+  const tried = legal.filter((type) => !isVaried || type.lanes === 2 || [128, 256].includes(totalBits(type)));
+  return [...new Set([...tried, vector(3, i32), vector(2 * Math.max(...legal.map(totalBits)) / 32, i32)])];
+}
+
+export function* subjectsFor(legality: Legality): Generator<Subject> {
+  const widths = new Set([...SCALAR_BITS, ...legalIntegers(legality).map(({ bits }) => bits)]);
+  const all = [...[...widths].sort((a, b) => a - b).map(integer), ...vectorsFor(legality)];
+  for (const type of all) {
+    yield* arithmetic(type, legality);
+    yield* conversions(type, all, legality);
+    yield* accesses(type);
+    if (type.lanes) yield* laneMoves(type);
+  }
+  const long = integer(LOOPED_WORDS * widestInteger(legality).bits);
+  yield { name: `mul ${long.name}`, types: [long], instances: instancesOf(Op.mul, long, unknownsOf(long, legality)) };
+}
