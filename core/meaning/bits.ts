@@ -121,11 +121,12 @@ function like(model: Bits, value: BitsLike): Bits {
 }
 
 /** Any integer operation or test of the DAG, on operands of one width. A quotient by zero is some unspecified value. */
-export function operation(op: Op, [first, ...rest]: readonly [Bits, ...BitsLike[]], attribute = 0): Bits {
-  const operands = [first, ...rest.map((each) => like(first, each))];
+export function operation(op: Op, given: readonly [Bits, ...BitsLike[]], attribute = 0): Bits {
+  const first = given[0];
+  const operands = given.map((each) => like(first, each));
   const type = isTest(op) ? i1 : first.type;
-  const values = operands.flatMap((each) => each.kind === "constant" ? [each.value] : []);
-  const value = values.length === operands.length ? evaluateScalar(op, type, first.type, attribute, values) : undefined;
+  const values = operands.every((each) => each.kind === "constant") ? operands.map(({ value }) => value) : undefined;
+  const value = values && evaluateScalar(op, type, first.type, attribute, values);
   if (value !== undefined) return literal(value, type.bits);
   return simplified(op, first, operands[1], attribute) ?? treeOf(op, type.bits, operands, attribute);
 }
@@ -323,7 +324,9 @@ export function inserted(whole: Bits, part: Bits, start = 0): Bits {
 
 /** Cut into lanes of this width, the lowest first. */
 export function lanesOf(bits: Bits, width: number): Bits[] {
-  return Array.from({ length: widthOf(bits) / width }, (_, lane) => slice(bits, lane * width, width));
+  const lanes: Bits[] = [];
+  for (let start = 0; start + width <= widthOf(bits); start += width) lanes.push(slice(bits, start, width));
+  return lanes;
 }
 
 /** Lanes side by side, the first lowest. */
@@ -339,6 +342,8 @@ export function lanewise(width: number, operands: readonly Bits[], apply: (...la
 
 /** The choice that an index numbers. Past the end, it is the last. */
 export function chosen(index: Bits, choices: readonly Bits[]): Bits {
+  const known = unsignedValue(index);
+  if (known !== undefined) return choices[Math.min(Number(known), choices.length - 1)];
   const reachable = choices.slice(0, 2 ** widthOf(index));
   return reachable.reduceRight((later, choice, i) => select(eq(index, i), choice, later));
 }

@@ -42,6 +42,11 @@ function someBits(dice, width) {
   return v.packed(Array.from({ length: width / lane }, () => v.literal(dice.value(integer(lane)), lane)));
 }
 
+function someMemory(dice) {
+  const random = v.literal(dice.bits(8 * MEMORY_BYTES), 8 * MEMORY_BYTES);
+  return v.inserted(v.inserted(random, someBits(dice, 64)), someBits(dice, 256), 8 * (AIM - STATE_ADDRESS));
+}
+
 /** Registers that share nothing, but for those that the form ties or fixes. */
 function assign(form, dice, rig) {
   const assigned = [];
@@ -60,8 +65,10 @@ function assign(form, dice, rig) {
 /** An instruction's operands. `modes` are those that the patterns' addresses have. */
 export function someOperands(form, dice, rig, modes) {
   const operands = assign(form, dice, rig);
+  // Several lanes' indices would hardly ever be small enough at once.
+  const areTiny = dice.oneIn(16);
   form.operands.forEach(({ kind }, index) => {
-    if (kind === "immediate") operands[index] = someNumber(dice);
+    if (kind === "immediate") operands[index] = areTiny ? BigInt(dice.below(2)) : someNumber(dice);
     else if (kind === "condition") operands[index] = dice.below(16);
     else if (kind === "block") operands[index] = 0;
     else if (kind === "symbol" || kind === "displacement") {
@@ -113,7 +120,7 @@ function argumentsOf(form, operands, valueOf) {
   });
 }
 
-/** Runs the meaning. Undefined bits are all `filler`. `start.registers` gains whatever else the lines read. */
+/** Runs the meaning. Undefined bits are all `filler`. `start` gains whatever else the lines read. */
 function run(form, operands, { meanings, rig }, start, filler, dice) {
   const result = { isValid: true, stray: undefined, memory: start.memory, flags: new Map(start.flags) };
   const valueOf = (register) => {
@@ -127,6 +134,7 @@ function run(form, operands, { meanings, rig }, start, filler, dice) {
     result.stray ??= address;
     return 0;
   };
+  const memory = () => result.memory ??= start.memory ??= someMemory(dice);
   const holds = (claim) => v.unsignedValue(claim) === 1n;
   const require = (claim) => result.isValid &&= holds(claim);
   let lines = 0;
@@ -138,10 +146,9 @@ function run(form, operands, { meanings, rig }, start, filler, dice) {
     initial: valueOf,
     isScratch: (register) => meanings.scratch?.includes(register) ?? false,
     nextAddress: () => v.literal(CODE_ADDRESS + 4 * lines++, 64),
-    load: (address, bytes, isReached) =>
-      v.slice(result.memory, holds(isReached) ? placeOf(address, bytes) : 0, 8 * bytes),
+    load: (address, bytes, isReached) => v.slice(memory(), holds(isReached) ? placeOf(address, bytes) : 0, 8 * bytes),
     store(address, value, isReached) {
-      if (holds(isReached)) result.memory = v.inserted(result.memory, value, placeOf(address, v.widthOf(value) / 8));
+      if (holds(isReached)) result.memory = v.inserted(memory(), value, placeOf(address, v.widthOf(value) / 8));
     },
   };
   return Object.assign(result, execute(form, argumentsOf(form, operands, valueOf), meanings, world));
@@ -180,11 +187,11 @@ export function someTrial(form, operands, machine, dice) {
   const start = {
     registers: new Map(),
     flags: new Map((machine.meanings.flags ?? []).map((name) => [name, v.literal(dice.below(2), 1)])),
-    memory: v.packed([someBits(dice, 64), v.literal(dice.bits(8 * MEMORY_BYTES - 64), 8 * MEMORY_BYTES - 64)]),
+    memory: undefined,
   };
   try {
-    start.memory = v.inserted(start.memory, someBits(dice, 256), 8 * (AIM - STATE_ADDRESS));
-    run(form, operands, machine, start, 0, dice);
+    const first = run(form, operands, machine, start, 0, dice);
+    if (!first.isValid && !first.stray) return undefined;
     const [one, other] = [dice.pick([...start.registers.keys()]), dice.pick([...start.registers.keys()])];
     const areAlike = one !== undefined && machine.meanings.bitsIn(one) === machine.meanings.bitsIn(other);
     if (areAlike && dice.oneIn(3)) start.registers.set(one, start.registers.get(other));
