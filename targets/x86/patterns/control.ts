@@ -8,7 +8,7 @@ import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/dag/value_type.ts";
 import { condition, def, form, tied, use } from "../../../core/machine/form.ts";
-import { lanes, times, width, within } from "../../../core/pattern/expressions.ts";
+import { all, either, isFalse, isInteger, lanes, times, width, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
@@ -29,7 +29,7 @@ export function controlPatterns({ byte, legal, zeroExtend }: IntegerForms): Patt
   const moveIf = form("j{3:not} 1f\nmovaps {2}, {0}\n1:", [def(XMM), tied(XMM), use(XMM), condition], {
     readsFlags: true,
   });
-  const fitsXmm = within(times(lanes(x), width(x)), 0, 128);
+  const isInXmm = all(either(lanes(x), isFalse(isInteger(x))), within(times(lanes(x), width(x)), 0, 128));
   return [
     pattern(branch(flags(f)), emit(JCC, f)),
     ...legal.flatMap(({ type, cmov, cmovMemory, cmovMemoryUnless }) => [
@@ -47,7 +47,7 @@ export function controlPatterns({ byte, legal, zeroExtend }: IntegerForms): Patt
         emit(and.rr, emit(sar.ri, x, type.bits - 1), y),
       )
     ),
-    pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { when: fitsXmm, priority: -1 }),
+    pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { when: all(isFalse(lanes(f)), isInXmm), priority: -1 }),
     pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),
     pattern(tree(Op.debugTrap, []), emit(form("int3", []))),
     pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),

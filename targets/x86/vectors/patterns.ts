@@ -9,7 +9,7 @@ import { Condition } from "../../../core/dag/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { def, form, tied, use } from "../../../core/machine/form.ts";
-import { alignment, bitAnd, less } from "../../../core/pattern/expressions.ts";
+import { alignment, lanes, less, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { and, load, not, select, setcc } from "../../../core/pattern/trees.ts";
@@ -139,9 +139,10 @@ function arithmetic(has: Has): Pattern[] {
       byType(has, names, (type, name) => [
         pattern(
           typed(type, tree(op, [x, typed(i32, constant(c))])),
-          emit(shiftByImmediate(name, sizeOf(type)), x, bitAnd(c, 0xff)),
+          emit(shiftByImmediate(name, sizeOf(type)), x, c),
+          { when: within(c, 0, 0xff) },
         ),
-        pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y)),
+        pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y), { when: lanes(y) }),
       ])
     ),
     ...byType(has, "- - - - ps pd", (type, suffix) => [
