@@ -151,6 +151,9 @@ function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefin
       }
       return equals(b, 0n) ? a : a === b ? literal(0, width) : undefined;
     case Op.and:
+      if (b.kind === "constant" && is(Op.and, a) && a.operands[1].kind === "constant") {
+        return and(a.operands[0], a.operands[1].value & b.value);
+      }
       return equals(a, 0n) || equals(b, -1n) ? a : equals(b, 0n) || equals(a, -1n) ? b : undefined;
     case Op.or:
       return equals(a, -1n) || equals(b, 0n) ? a : equals(b, -1n) || equals(a, 0n) ? b : undefined;

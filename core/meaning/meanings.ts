@@ -82,6 +82,8 @@ export type InstructionMeaning = (cpu: Processor, operands: readonly Tokens[], l
 export type Contract =
   /** A register, of which the promise holds. */
   | { readonly gives: "register"; readonly promise: (register: Bits, node: Bits) => Bits }
+  /** A register whose low bits, so many of them, are the node's. A shift by it then needs no reasoning. */
+  | { readonly gives: "lowBits"; readonly bits: number }
   /** A number, of which the promise holds. */
   | { readonly gives: "number"; readonly promise: (number: Bits, node: Bits) => Bits }
   /** A condition code, of which and of the flags the promise holds. No other kind of fragment may change the flags. */

@@ -110,8 +110,8 @@ export const align: VectorFunction = eachHalf(8, (low, high, count) => window([.
 export function shiftAll(bits: number, shift: v.Binary): VectorFunction {
   return (a, given) => {
     const count = v.zext(given, 64);
-    const bounded = v.select(v.ult(count, bits), v.low(count, bits), bits);
-    return v.lanewise(bits, [a], (lane) => shift(lane, bounded));
+    const near = v.zext(v.low(count, Math.log2(bits)), bits);
+    return v.lanewise(bits, [a], (lane) => v.select(v.ult(count, bits), shift(lane, near), shift(lane, bits)));
   };
 }
 

@@ -7,7 +7,7 @@
 import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/dag/value_type.ts";
 import { bankOf } from "../../../core/machine/register.ts";
-import { type Bits, bits as v, type Contract, type Held, type Meanings } from "../../kit/meanings.ts";
+import { type Bits, bits as v, type Held, type Meanings } from "../../kit/meanings.ts";
 import { CLEARING_OPS } from "../patterns/integer.ts";
 import { GPR } from "../registers.ts";
 import { v2i64, wide } from "../vectors/types.ts";
@@ -19,13 +19,9 @@ import { VECTOR } from "./vectors.ts";
 
 /** The upper half beside an `i32` may be anything, unless one of `CLEARING_OPS` made it. */
 function inRegister({ value, type, isMadeBy }: Held, rest: Bits): Bits {
-  const held = v.inserted(rest, value);
-  return type === i32 ? v.select(isMadeBy(CLEARING_OPS), v.zext(value, GENERAL_BITS), held) : held;
-}
-
-/** A register whose low bits are the count's. */
-function count(bits: number): Contract {
-  return { gives: "register", promise: (register, node) => v.eq(v.low(register, bits), v.low(node, bits)) };
+  if (type !== i32) return v.inserted(rest, value);
+  const upper = v.slice(rest, 32, v.widthOf(rest) - 32);
+  return v.join(v.select(v.not(isMadeBy(CLEARING_OPS)), upper, 0), value);
 }
 
 const trailingZeros = (value: Bits): Bits => v.select(v.ne(value, 0), v.operation(Op.cttz, [value]), 0);
@@ -56,8 +52,8 @@ export const X86_64_MEANINGS: Meanings = {
     address: { gives: "address", spare: 7 },
     // Only a processor with wide vectors has the VEX forms, which need no alignment.
     vectorMemory: { gives: "memory", align: ({ legality }) => legality.classes.has(wide(v2i64)) ? 1 : 16 },
-    count32: count(5),
-    count64: count(6),
+    count32: { gives: "lowBits", bits: 5 },
+    count64: { gives: "lowBits", bits: 6 },
     flags: {
       gives: "condition",
       promise: (code, node, flag) =>

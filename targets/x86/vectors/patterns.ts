@@ -142,7 +142,9 @@ function arithmetic(has: Has): Pattern[] {
           emit(shiftByImmediate(name, sizeOf(type)), x, c),
           { when: within(c, 0, 0xff) },
         ),
-        pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y), { when: lanes(y) }),
+        pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y), {
+          when: lanes(y),
+        }),
       ])
     ),
     ...byType(has, "- - - - ps pd", (type, suffix) => [

@@ -125,6 +125,8 @@ class Claimer {
         );
         return promise(v.eq(proof.load(address, v.widthOf(node) / 8, v.TRUE), node));
       }
+      case "lowBits":
+        return promise(v.eq(v.low(valueOf(result), contract.bits), v.low(node, contract.bits)));
       default:
         return promise(promiseOf(contract, valueOf(result), node, proof));
     }

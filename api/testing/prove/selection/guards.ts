@@ -7,18 +7,19 @@
  * @module
  */
 
-import { isLoad, Op } from "../../../../core/dag/op.ts";
+import { Family, isLoad, Op, opsOf } from "../../../../core/dag/op.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
 import { NUMBER_BITS } from "../../../../core/meaning/meanings.ts";
-import { packedBits } from "../../../../core/meaning/nodes.ts";
+import { isBoolean, packedBits } from "../../../../core/meaning/nodes.ts";
 import type { Application, Expression, Query } from "../../../../core/pattern/term.ts";
 import { applyPrimitive, type Integer, known, valueOf } from "../smt/integers.ts";
 import { anyOf } from "../smt/script.ts";
-import { type Matched, type Matching, opIn } from "./matched.ts";
+import { isMadeBy, type Matched, type Matching, opIn } from "./matched.ts";
 import type { Proof } from "./proof.ts";
 
 const COUNT_BITS = 16;
+const TESTS: readonly Op[] = opsOf(Family.test);
 
 export class Guards {
   readonly #answers = new Map<Matched, Map<string, Integer>>();
@@ -69,6 +70,7 @@ export class Guards {
           COUNT_BITS,
         );
       case "op":
+        ofEachLane((bits) => v.implies(isMadeBy(node, TESTS), isBoolean(type, bits)));
         return node.op;
       case "knownZeros": {
         const zeros = proof.anything(type.bits);

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { isLoad, isTest, Op } from "../../../../core/dag/op.ts";
+import { isLoad, Op } from "../../../../core/dag/op.ts";
 import { none, storeBytes, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
@@ -41,8 +41,6 @@ export interface Matched {
 
 const OP_BITS = 16;
 const ATTRIBUTE_BITS = 32;
-// deno-fmt-ignore
-const TESTS: readonly Op[] = Array.from({ length: Op.firstCustom }, (_, op) => op).filter(isTest);
 
 export function opIn({ term }: Typed): Op {
   return term.kind === "constant" ? Op.constant : term.kind === "tree" ? term.op : ANY_OP;
@@ -103,10 +101,6 @@ export class Matching {
     const matched: Matched = attribute === undefined
       ? { ...common, ...this.#leaf(typed, type, common.number) }
       : { ...common, value: this.#operate(op, type, attribute, operands, choices) };
-    if (op === ANY_OP) {
-      const areBooleans = matched.value.lanes.map(({ bits }) => isBoolean(type, bits));
-      this.proof.premises.push(v.implies(isMadeBy(matched, TESTS), v.all(...areBooleans)));
-    }
     this.nodes.push(matched);
     return matched;
   }

@@ -115,10 +115,12 @@ export class Outputs {
           kind: "pointer",
           value: proof.memory.place(proof.anyAddress(contract.align?.(proof.target)), bits).address,
         };
+      case "lowBits":
       case "register": {
         const own = proof.target.legality.classes.get(node.type)!;
-        const value = proof.anything(proof.meanings.bitsIn(own.registers[0]));
-        promised(contract.promise(value, bits));
+        const any = proof.anything(proof.meanings.bitsIn(own.registers[0]));
+        const value = contract.gives === "lowBits" ? v.inserted(any, v.low(bits, contract.bits)) : any;
+        if (contract.gives === "register") promised(contract.promise(value, bits));
         return { kind: "register", value, class: own };
       }
       default: {

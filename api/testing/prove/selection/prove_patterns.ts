@@ -39,7 +39,7 @@ const FEW_CASES = 300;
 /** Small numbers and powers of two with their neighbours; and then, sums and differences of two such powers. */
 function likelyValues(width: number): bigint[][] {
   const powers = Array.from({ length: width + 1 }, (_, count) => 1n << BigInt(count));
-  const small = Array.from({ length: 65 }, (_, i) => BigInt(i));
+  const small = Array.from({ length: 129 }, (_, i) => BigInt(i));
   const simple = [...small, ...powers.flatMap((power) => [power, power - 1n, power + 1n])];
   const paired = powers.flatMap((one) => powers.flatMap((other) => [one + other, one - other]));
   const wrapped = (values: readonly bigint[]): bigint[] => [
@@ -84,7 +84,9 @@ class PatternProver {
     const { constant, values } = split!;
     const isOther: Restriction = (matching) =>
       v.all(restriction(matching), ...values.map((value) => v.ne(matching.bindings.get(constant)!.number, value)));
-    const rest = await this.#decide(instance, isOther, [...spent, constant]);
+    const areAll = split!.isNarrowed &&
+      await this.#isRuledOut(() => claimFor(this.obligation, instance, this.meanings, isOther, true));
+    const rest = areAll ? PROVED : await this.#decide(instance, isOther, [...spent, constant]);
     if (rest !== PROVED) return rest;
     for (const value of values) {
       const known = new Map(instance.known).set(constant, value);
