@@ -9,6 +9,7 @@ import "../../targets/preload.ts";
 import { parseArgs } from "node:util";
 import { provePatterns } from "../../api/testing/prove/selection/prove_patterns.ts";
 import type { Finding } from "../../api/testing/prove/verdict.ts";
+import { proveStockLegalizations } from "./legalizations.ts";
 import { PROVED_MACHINES } from "./machines/machines.ts";
 import { proveStockRules } from "./rules.ts";
 
@@ -28,6 +29,11 @@ interface Part {
 
 const PARTS: readonly Part[] = [
   { name: "rules", subject: "integer rules", prove: proveStockRules },
+  {
+    name: "legalizations",
+    subject: "integer legalizations",
+    prove: (filter, isQuick) => proveStockLegalizations({ filter, isQuick }),
+  },
   ...PROVED_MACHINES.map(({ name, targets, meanings }): Part => ({
     name,
     subject: `integer patterns of ${name}`,

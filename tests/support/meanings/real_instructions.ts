@@ -52,7 +52,7 @@ function modesIn(output) {
 }
 
 /** The forms of which every line has a meaning, with their syntaxes. Of those that are written alike, one will do. */
-function formsToTry(obligations, { meanings }) {
+function formsToTry(obligations, { meanings, moreForms }) {
   const entries = obligations.flatMap(({ pattern, target }) =>
     pattern.outputs.flatMap(formsOf).map((form) => ({ form, syntax: target.machine.syntax }))
   );
@@ -61,7 +61,7 @@ function formsToTry(obligations, { meanings }) {
     `${template.summary} ${operands.map((each) => `${each.kind} ${each.modifier} ${each.class?.name}`)} ${
       Deno.inspect(targetTraits)
     }`;
-  const meant = entries.filter(({ form }) => form.template.lines.every(hasMeaning));
+  const meant = [...entries, ...moreForms?.() ?? []].filter(({ form }) => form.template.lines.every(hasMeaning));
   return [...new Map(meant.map((entry) => [keyOf(entry.form), entry])).values()];
 }
 

@@ -3,6 +3,7 @@ import { VECTOR_BANK } from "../../../targets/riscv/registers.ts";
 import { traitsOf } from "../../../targets/riscv/vectors/traits.ts";
 import { RISCV64 } from "../../prove/machines/riscv64.ts";
 import { assertOperationsAgree, assertPrimitivesAgree } from "../../support/meanings/closures.ts";
+import { loweredForms } from "../../support/meanings/lowered_forms.ts";
 import { assertMeaningsAreReal } from "../../support/meanings/real_instructions.ts";
 import { REGISTERS_AT, TAKEN_AT } from "../../support/meanings/samples.ts";
 import { riscvWithVectors, testOn } from "../../support/toolchain.ts";
@@ -66,9 +67,16 @@ fell:
   ret`,
 };
 
+/** Vectors have no patterns but for constants. One form stands for all with its text and its width of lanes. */
+function moreForms() {
+  const keyOf = ({ form }) => `${form.template.summary} ${traitsOf(form)?.needs.bits}`;
+  const alike = Map.groupBy(loweredForms(RISCV64.targets().at(-1), /\bv\d/), keyOf);
+  return [...alike.values()].map((forms, i) => forms[i % forms.length]);
+}
+
 testOn("riscv64")(
   "instructions do what their meanings say",
-  () => assertMeaningsAreReal({ ...RISCV64, rig, unmeant: /\btp\b|%(got|tls)_/ }),
+  () => assertMeaningsAreReal({ ...RISCV64, rig, moreForms, unmeant: /\btp\b|%(got|tls)_/ }),
   [
     "llvm-mc-22",
   ],

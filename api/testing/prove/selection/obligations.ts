@@ -53,7 +53,7 @@ function printOutput(output: Output): string {
   return `[${[...given.map(([name, part]) => `${name} ${printOutput(part)}`), ...mode ? [mode] : []].join(", ")}]`;
 }
 
-function nameOf({ match, when, outputs }: Pattern, fragment: string | undefined): string {
+export function nameOf({ match, when, outputs }: Pattern, fragment: string | undefined): string {
   const guard = when === undefined ? "" : ` when ${printExpression(when)}`;
   return `${fragment ? `<${fragment}> ` : ""}${printTerm(match)}${guard} => ${outputs.map(printOutput).join("; ")}`;
 }
