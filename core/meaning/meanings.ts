@@ -90,7 +90,9 @@ export type Contract =
   | {
     readonly gives: "condition";
     readonly promise: (code: Bits, node: Bits, flag: Processor["flag"]) => Bits;
-    /** Nothing is promised for a node of which this does not hold. */
+    /** What holds of the code whatever the node is. */
+    readonly isCode?: (code: Bits) => Bits;
+    /** The promise is made only for a node of which this holds. */
     readonly onlyIf?: (node: Bits) => Bits;
   }
   /** The node's value as an address: for an access of `bytes`, if that matters, and up to `spare` bytes further on. */

@@ -127,6 +127,9 @@ class Claimer {
       }
       case "lowBits":
         return promise(v.eq(v.low(valueOf(result), contract.bits), v.low(node, contract.bits)));
+      case "condition":
+        proof.require(contract.isCode?.(valueOf(result)) ?? v.TRUE, "it gives no condition code");
+        return promise(promiseOf(contract, valueOf(result), node, proof));
       default:
         return promise(promiseOf(contract, valueOf(result), node, proof));
     }

@@ -80,7 +80,8 @@ function alignmentsOf({ pattern, fragment, target }: Obligation, { fragments = {
 /** Whether a pattern that keeps one contract thereby keeps the other. */
 function covers(one: Contract | undefined, other: Contract | undefined): boolean {
   if (one?.gives !== "condition" || other?.gives !== "condition") return one !== undefined && one === other;
-  return one.promise === other.promise && (one.onlyIf === undefined || one.onlyIf === other.onlyIf);
+  return one.promise === other.promise && one.isCode === other.isCode &&
+    (one.onlyIf === undefined || one.onlyIf === other.onlyIf);
 }
 
 function obligationsOn(target: Target, meanings: Meanings): Obligation[] {

@@ -125,7 +125,10 @@ export class Outputs {
       }
       default: {
         const value = proof.anything(NUMBER_BITS);
-        if (contract.gives === "condition") proof.scrambleFlags();
+        if (contract.gives === "condition") {
+          proof.scrambleFlags();
+          proof.premises.push(contract.isCode?.(value) ?? v.TRUE);
+        }
         promised(promiseOf(contract, value, bits, proof));
         return { kind: "number", value };
       }

@@ -17,8 +17,8 @@ import { NotExpressible } from "../../../../core/meaning/bits.ts";
 import type { Variable } from "../../../../core/pattern/term.ts";
 import type { Meanings, Target } from "../../../../core/support/exported.ts";
 import { decide } from "../../../../passes/select/check/typings.ts";
-import { literal, withFunctions, withOpenDivisions } from "../smt/script.ts";
-import { solveEach, type Solver } from "../smt/z3.ts";
+import { literal, withFunctions, withLets, withOpenDivisions } from "../smt/script.ts";
+import { type Answer, solveEach, type Solver } from "../smt/z3.ts";
 import type { Finding, Verdict } from "../verdict.ts";
 import { type Claim, claimFor, type Restriction } from "./claim.ts";
 import { explain } from "./explain.ts";
@@ -154,8 +154,13 @@ class PatternProver {
     const easier = formula.ops.has(Op.mul) && formula.ops.has(Op.shl)
       ? withFunctions(formula.text, (name, width) => name === "shl" ? asProduct(width) : `(bv${name} a b)`)
       : withOpenDivisions(formula.text);
-    const isEasy = easier !== direct && (await this.solver({ text: easier })).outcome === "unsat";
-    const outcome = isEasy ? "unsat" : (await this.solver({ text: direct })).outcome;
+    const { withOpenProducts } = formula;
+    const open = withOpenProducts && withOpenDivisions(withOpenProducts);
+    const ask = async (text: string): Promise<Answer["outcome"]> =>
+      (await this.solver({ text: withLets(text) })).outcome;
+    const isEasy = open !== undefined && await ask(open) === "unsat" ||
+      easier !== direct && await ask(easier) === "unsat";
+    const outcome = isEasy ? "unsat" : await ask(direct);
     if (outcome === "unsat") this.#settled.add(formula.text);
     return outcome;
   }

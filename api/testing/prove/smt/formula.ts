@@ -4,13 +4,16 @@
  * @module
  */
 
-import type { Op } from "../../../../core/dag/op.ts";
+import { Op } from "../../../../core/dag/op.ts";
 import { type Bits, type BitsTree, JOIN, literal, SLICE, unknown, widthOf } from "../../../../core/meaning/bits.ts";
 import { ANY_OP } from "../../../../core/pattern/term.ts";
 import { type Integer, known, signedInteger, valueOf } from "./integers.ts";
 import { bitsOf } from "./operations.ts";
 import { call, extract, literal as literalText, Script } from "./script.ts";
 import { readerOf } from "./single_bits.ts";
+
+/** Z3 relates each pair of them. */
+const MOST_OPENED = 8;
 
 export class Formula {
   readonly script: Script = new Script();
@@ -19,6 +22,8 @@ export class Formula {
   readonly #texts = new Map<Bits, string>();
   /** Terms that are written alike get one name. */
   readonly #names = new Map<string, string>();
+  /** By line, for the products and rotations by unknowns: a function of which nothing is known, and its use. */
+  readonly #opened = new Map<number, readonly [declaration: string, definition: string]>();
   #unknowns = 0;
 
   /** An unknown that is like no other. */
@@ -45,8 +50,22 @@ export class Formula {
     const width = widthOf(bits);
     if (!this.#names.has(text)) {
       this.#names.set(text, isUnknown ? this.script.declare(width, text) : this.script.define(text, width));
+      this.#open(bits, this.#names.get(text)!);
     }
     return this.#names.get(text)!;
+  }
+
+  #open({ op, type: { bits: width }, operands }: BitsTree, name: string): void {
+    const rotates = (op === Op.rotl || op === Op.rotr) && (width & width - 1) === 0;
+    if (op !== Op.mul && !rotates || operands.some(({ kind }) => kind === "constant")) return;
+    const [a, b] = operands.map((each) => this.#texts.get(each)!);
+    const sort = `(_ BitVec ${width})`;
+    const open = `${rotates ? "rotation" : "product"}${width}`;
+    const second = rotates ? call("bvand", op === Op.rotl ? call("bvneg", b) : b, literalText(width - 1, width)) : b;
+    this.#opened.set(this.script.lines.length - 1, [
+      `(declare-fun ${open} (${sort} ${sort}) ${sort})`,
+      `(define-fun ${name} () ${sort} ${call(open, a, second)})`,
+    ]);
   }
 
   #spell({ op, type, operands, attribute }: BitsTree): string {
@@ -95,5 +114,16 @@ export class Formula {
   /** Declarations and assumptions, with the open functions still to be defined. */
   get text(): string {
     return this.script.lines.join("\n");
+  }
+
+  /**
+   * The text, knowing of products and rotations only that equal operands give equal results. That settles a question
+   * in which the operands are equal but written differently. Nothing, unless it has a few, and can open them all.
+   */
+  get withOpenProducts(): string | undefined {
+    const hasUpperHalves = this.ops.has(Op.mulhs) || this.ops.has(Op.mulhu);
+    if (this.#opened.size < 2 || this.#opened.size > MOST_OPENED || hasUpperHalves) return undefined;
+    const declarations = new Set([...this.#opened.values()].map(([declaration]) => declaration));
+    return [...declarations, ...this.script.lines.map((line, i) => this.#opened.get(i)?.[1] ?? line)].join("\n");
   }
 }

@@ -73,6 +73,19 @@ export function withOpenDivisions(text: string): string {
   return [...used.map((name) => `(declare-fun ${name} (${sort} ${sort}) ${sort})`), defined].join("\n");
 }
 
+/** The same query with its named terms bound by `let`. Z3 reads that ten times faster, but then has no values for them. */
+export function withLets(text: string): string {
+  const [declarations, bindings, claims]: string[][] = [[], [], []];
+  for (const line of text.split("\n")) {
+    const [, name, term] = /^\(define-fun (\w+) \(\) \(_ BitVec \d+\) (.*)\)$/.exec(line) ?? [];
+    if (name !== undefined) bindings.push(`(let ((${name} ${term}))`);
+    else if (line.startsWith("(assert ")) claims.push(line.slice("(assert ".length, -1));
+    else declarations.push(line);
+  }
+  const body = [...bindings, call("and", "true", ...claims)].join("\n") + ")".repeat(bindings.length);
+  return [...declarations, call("assert", body)].join("\n");
+}
+
 /** The declarations and assumptions of one query. */
 export class Script {
   readonly lines: string[] = [];
