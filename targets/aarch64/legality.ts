@@ -80,6 +80,7 @@ function vectorActions(): ActionEntry[] {
   const narrow = integerVectors.filter(({ bits }) => bits < 64);
   return [
     actions("legal", [Op.setcc], integerVectors),
+    actions("legal", [Op.select], [f128, ...vectors]),
     actions(lowerMultiply, [Op.mul], integerVectors.slice(1)),
     actions("legal", [Op.reduce], floatVectors, {
       attributes: [Op.fadd, Op.minnum, Op.maxnum, Op.minimum, Op.maximum],

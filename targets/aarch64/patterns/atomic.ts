@@ -71,8 +71,7 @@ function orderedAccesses([bits, suffix, r]: typeof SIZES[number]): Pattern[] {
   const release = form(`stlr${suffix} {0}, [{1}]`, [r.use, X.use]);
   const sameSize = (value: TypedView): boolean => value.bits === bits;
   return [
-    ordered(zextLoad(bits, p), acquired),
-    ordered(truncStore(bits, x, p), emit(release, x, p)),
+    ...r === X ? [] : [ordered(zextLoad(bits, p), acquired), ordered(truncStore(bits, x, p), emit(release, x, p))],
     ...INTEGERS.filter((wide) => wide.bits > bits).map((wide) =>
       ordered(typed(wide.type, sextLoad(bits, p)), emit(unary(`sxt${suffix || "w"}`, wide, W), acquired))
     ),

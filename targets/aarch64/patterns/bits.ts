@@ -62,7 +62,7 @@ function shifts(r: TypedView): Pattern[] {
       const byRegister = emit(binary(mnemonic, r), x, y);
       return [
         rule(tree(op, [x, y]), byRegister),
-        rule(tree(op, [x, zext(y)]), byRegister),
+        ...r === X ? [rule(tree(op, [x, zext(y)]), byRegister)] : [],
         rule(tree(op, [x, and(y, constant(c))]), byRegister, equal(wrapped(c, r), r.bits - 1)),
         ...([["neg", 0], ["mvn", r.bits - 1]] as const).map(([complement, rest]) =>
           rule(
@@ -79,9 +79,9 @@ function shifts(r: TypedView): Pattern[] {
     }),
     rule(rotl(x, y), emit(binary("ror", r), x, emit(unary("neg", r), y))),
     rule(rotl(x, constant(k)), emit(pure("ror {0}, {1}, #{2}", [r.def, r.use, immediate]), x, wrapped(negated(k), r))),
-    rule(tree(Op.fshr, [x, y, constant(k)]), emit(extract, x, y, k)),
+    rule(tree(Op.fshr, [x, y, constant(k)]), emit(extract, x, y, k), isCount(k, r)),
     rule(tree(Op.fshl, [x, y, constant(0)]), x),
-    rule(tree(Op.fshl, [x, y, constant(k)]), emit(extract, x, y, minus(r.bits, k))),
+    rule(tree(Op.fshl, [x, y, constant(k)]), emit(extract, x, y, minus(r.bits, k)), within(k, 1, r.bits - 1)),
     rule(
       or(shl(x, constant(n)), lshr(y, constant(k))),
       emit(extract, x, y, k),

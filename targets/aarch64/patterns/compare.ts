@@ -12,6 +12,7 @@ import {
   equal,
   isFalse,
   lanes,
+  less,
   minus,
   oneOf,
   plus,
@@ -70,10 +71,12 @@ const NEIGHBOURS = [[ult, ule], [uge, ugt], [slt, sle], [sge, sgt]] as const;
 function immediateComparisons(r: TypedView): Pattern[] {
   const { addImmediate, subImmediate } = flaggedForms(r);
   const left = held(r, x);
-  const against = (asked: Expression, value: Expression, result: Expression, when: Expression = 1): Pattern[] =>
-    ([[subImmediate.test, value], [addImmediate.test, negated(value)]] as const).map(([form, distance]) =>
-      comparison(setcc(asked, left, constant(c)), emit(form, x, distance), result, all(when, isArithmetic(distance)))
-    );
+  const against = (asked: Expression, value: Expression, result: Expression, when: Expression = 1): Pattern[] => {
+    const by = ({ test }: Flagged, distance: Expression, suits: Expression): Pattern =>
+      comparison(setcc(asked, left, constant(c)), emit(test, x, distance), result, all(suits, isArithmetic(distance)));
+    // Adding zero clears the carry, which subtracting it sets.
+    return [by(subImmediate, value, when), by(addImmediate, negated(value), all(when, less(value, 0)))];
+  };
   const isFarFromZero = isFalse(within(c, -1, 0));
   const overflow = (op: Op, { test }: Flagged, result: Code): Pattern =>
     comparison(tree(op, [left, constant(c)]), emit(test, x, c), result, isArithmetic(c));

@@ -6,8 +6,9 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { type Form, form, immediate, use } from "../../../core/machine/form.ts";
+import { all, isPlain } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { constant, type Expression, named, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { load, sext, sextInReg, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { loadForm, storeForm } from "../instructions.ts";
 import { DUPLICATE, LOOK_UP, LOOK_UP_IN_TWO, PERMUTATIONS, PERMUTE, REVERSE, WINDOW } from "../lanes.ts";
@@ -29,7 +30,7 @@ import {
   W,
   X,
 } from "../views.ts";
-import { addressFor, held, k, n, p, plain, sized, x, y, z } from "./vocabulary.ts";
+import { addressFor, held, isLane, k, n, p, plain, self, sized, x, y, z } from "./vocabulary.ts";
 
 const splat = (value: Term): Tree => tree(Op.splat, [value]);
 const insert = (value: Term): Tree => tree(Op.insertElement, [x, value, constant(k)]);
@@ -46,19 +47,19 @@ function elementMoves(r: TypedView): Pattern[] {
   const insertScalar = pure(`mov ${lane(0, "{2}")}, ${fromScalar(3)}`, [r.def, r.tied, immediate, scalar.use]);
   const extract = pure(`${isFloat ? "mov" : "umov"} {0}, ${lane(1, "{2}")}`, [scalar.def, r.use, immediate]);
   const signed = (to: TypedView): Form => pure(`smov {0}, ${lane(1, "{2}")}`, [to.def, r.use, immediate]);
+  const rule = sized(r);
+  const [isFromLane, isToLane] = [n, k].map((index) => isLane(index, r));
   return [
-    pattern(extracted, emit(extract, y, n)),
-    ...isFloat || r.bits > 16
-      ? []
-      : [pattern(typed(W.type, sextInReg(r.bits, extracted)), emit(signed(W), y, n), { priority: 3 })],
-    ...isFloat || r.bits !== 32 ? [] : [pattern(typed(X.type, sext(extracted)), emit(signed(X), y, n))],
-    pattern(typed(r.type, splat(x)), emit(pure(`dup {0}, ${fromScalar(1)}`, [r.def, scalar.use]), x)),
-    pattern(typed(r.type, splat(extracted)), emit(duplicate, y, n)),
-    pattern(typed(r.type, tree(DUPLICATE, [y], n)), emit(duplicate, y, n)),
-    pattern(typed(r.type, alone(y)), emit(unary("fmov", view(VECTOR, r.bits === 64 ? "d" : "s"), scalar), y)),
-    pattern(typed(r.type, alone(extracted)), emit(duplicate, y, n)),
-    pattern(typed(r.type, insert(y)), emit(insertScalar, x, k, y)),
-    pattern(typed(r.type, insert(extracted)), emit(insertLane, x, k, y, n)),
+    pattern(extracted, emit(extract, y, n), { when: isFromLane }),
+    ...isFloat || r.bits > 16 ? [] : [sized(W)(sextInReg(r.bits, extracted), emit(signed(W), y, n), isFromLane, 3)],
+    ...isFloat || r.bits !== 32 ? [] : [sized(X)(sext(extracted), emit(signed(X), y, n), isFromLane)],
+    rule(splat(x), emit(pure(`dup {0}, ${fromScalar(1)}`, [r.def, scalar.use]), x)),
+    rule(splat(extracted), emit(duplicate, y, n), isFromLane),
+    rule(tree(DUPLICATE, [y], n), emit(duplicate, y, n)),
+    rule(alone(y), emit(unary("fmov", view(VECTOR, r.bits === 64 ? "d" : "s"), scalar), y)),
+    rule(alone(extracted), emit(duplicate, y, n), isFromLane),
+    rule(insert(y), emit(insertScalar, x, k, y), isToLane),
+    rule(insert(extracted), emit(insertLane, x, k, y, n), all(isFromLane, isToLane)),
   ];
 }
 
@@ -93,10 +94,10 @@ function laneAccesses(r: TypedView): Pattern[] {
   const storeLane = form(`st1 {{ {0:v}.${letter} }[{1}], [{2}]`, [r.use, immediate, X.use]);
   return [
     rule(alone(loaded(addressFor(bytes))), emit(loadForm("ldr", scalar, bytes), p)),
-    rule(insert(loaded(y)), emit(loadLane, x, k, y)),
+    rule(insert(loaded(y)), emit(loadLane, x, k, y), isLane(k, r)),
     rule(splat(loaded(y)), emit(form("ld1r {{ {0} }, [{1}]", [r.def, X.use]), y)),
     plain(stored(0, addressFor(bytes)), emit(storeForm("str", scalar, bytes), x, p)),
-    plain(stored(k, y), emit(storeLane, x, k, y)),
+    pattern(named(self, stored(k, y)), emit(storeLane, x, k, y), { when: all(isPlain(self), isLane(k, r)) }),
   ];
 }
 

@@ -150,8 +150,8 @@ export function resizePatterns(): Pattern[] {
         ...narrowings(narrow, wide),
       ];
     }),
-    pattern(tree(FLOAT_EXTEND, [x], 0), emit(unary("fcvtl", doubles, lowHalf(singles)), x)),
-    pattern(tree(FLOAT_EXTEND, [x], 1), emit(unary("fcvtl2", doubles, singles), x)),
+    sized(doubles)(tree(FLOAT_EXTEND, [x], 0), emit(unary("fcvtl", doubles, lowHalf(singles)), x)),
+    sized(doubles)(tree(FLOAT_EXTEND, [x], 1), emit(unary("fcvtl2", doubles, singles), x)),
     ...narrowWith(singles, doubles, [FLOAT_NARROW, FLOAT_NARROW_HIGH], ["fcvtn", x]),
   ];
 }

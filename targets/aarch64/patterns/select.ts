@@ -32,7 +32,7 @@ import {
   WRITES_FLAGS,
   X,
 } from "../views.ts";
-import { c, cc, compare, flags, held, k, negated, x, y } from "./vocabulary.ts";
+import { c, cc, compare, flags, held, k, negated, sized, x, y } from "./vocabulary.ts";
 
 function integerSelects(r: TypedView): Pattern[] {
   const zero = `${r.modifier}zr`;
@@ -107,10 +107,12 @@ function wholeRegisterSelects(): Pattern[] {
     pure("dup {0:2d}, {1}", [Q.def, X.use]),
     emit(pure("csetm {0}, {1}", [X.def, condition], READS_FLAGS), cc),
   );
-  return [Q, ...VECTORS].flatMap(({ type }) => [
-    pattern(typed(type, select(flags(cc), x, y)), emit(SELECT_BITS, mask, x, y), { when: equal(lanes(cc), 0) }),
-    pattern(typed(type, select(cc, x, y)), emit(SELECT_BITS, cc, x, y)),
-  ]);
+  return [
+    ...[Q, ...VECTORS].map((r) =>
+      sized(r)(select(flags(cc), x, y), emit(SELECT_BITS, mask, x, y), equal(lanes(cc), 0))
+    ),
+    ...VECTORS.map((r) => sized(r)(select(cc, x, y), emit(SELECT_BITS, cc, x, y), lanes(cc))),
+  ];
 }
 
 export function selectPatterns(): Pattern[] {

@@ -46,6 +46,7 @@ export const patchCount = primitive(
 
 export const negated = (value: Expression): Expression => minus(0, value);
 export const isCount = (count: Expression, r: TypedView): Expression => within(count, 0, r.bits - 1);
+export const isLane = (index: Expression, r: TypedView): Expression => within(index, 0, r.type.lanes - 1);
 export const wrapped = (count: Expression, r: TypedView): Expression => bitAnd(count, r.bits - 1);
 
 /** A 64-bit value, or each such lane, whose upper half is surely zero. */
