@@ -179,7 +179,7 @@ function longProducts(
  * A truncation, a parameter or a call's result may have anything there.
  */
 // deno-fmt-ignore
-const CLEARS_UPPER_HALF: readonly Op[] = [
+export const CLEARS_UPPER_HALF: readonly Op[] = [
   Op.load, Op.zextLoad, Op.sextLoad, Op.add, Op.sub, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.setcc,
   Op.select, Op.mul, Op.sdiv, Op.udiv, Op.rotl, Op.rotr, Op.mulhu, Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap,
   Op.sextInReg, Op.fptosi, Op.fptoui, Op.extractElement,
