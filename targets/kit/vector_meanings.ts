@@ -73,8 +73,3 @@ export const PERMUTE: InstructionMeaning = ofRegisters((a, b, picks) =>
 
 /** Sixteen bytes of two registers, from the one that a number says. */
 export const WINDOW: InstructionMeaning = withNumber((start, a, b) => v.slice(v.join(a, b), 128 - 8 * start, 128));
-
-/** A doubleword of each register. The number's lowest bit picks the second, and the bit at `place` the first. */
-export function pickingDoublewords(place: number): InstructionMeaning {
-  return withNumber((picks, a, b) => v.join(elementsOf(a, 64)[picks >> place & 1], elementsOf(b, 64)[picks & 1]));
-}
