@@ -49,7 +49,9 @@ export const S390X_MEANINGS: Meanings = {
     vmalof: vector.multiplying(ODD, 32, v.zext),
     vperm: vector.PERMUTE,
     vsldb: vector.WINDOW,
-    vpdi: vector.withNumber((picks, a, b) => v.join(v.slice(a, picks & 4 ? 0 : 64, 64), v.slice(b, picks & 1 ? 0 : 64, 64))),
+    vpdi: vector.withNumber((picks, a, b) =>
+      v.join(v.slice(a, picks & 4 ? 0 : 64, 64), v.slice(b, picks & 1 ? 0 : 64, 64))
+    ),
     vlvgp: vector.ofRegisters(v.join),
     vsel: vector.ofRegisters((a, b, mask) => v.or(v.and(a, mask), v.and(b, v.not(mask)))),
     vsumb: summing(8, 32),

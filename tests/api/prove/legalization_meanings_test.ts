@@ -36,11 +36,16 @@ const ALIGNED = plainAccess(SLOT);
 
 /** One node for each instruction or operation of the target's own, with its types and immediates. */
 function ownNodes(lowering: Lowering) {
-  const subjects = [...subjectsFor(lowering.target.legality)].filter(({ types, isCombined }) => types[0].lanes && !isCombined);
+  const subjects = [...subjectsFor(lowering.target.legality)].filter(({ types, isCombined }) =>
+    types[0].lanes && !isCombined
+  );
   const nodes = subjects.flatMap((subject) => translationsOf(subject, lowering))
     .flatMap(({ result }) => result.blocks.flatMap(({ nodes }) => nodes)).filter(({ op }) => isCustom(op));
-  const shapeOf = (node: Node) => `${node.op} ${node.attribute} ${[node, ...node.operands].map(({ type }) => type.name)}`;
-  return [...Map.groupBy(nodes, ({ data }) => data).values()].flatMap((alike) => [...new Map(alike.map((node) => [shapeOf(node), node])).values()]);
+  const shapeOf = (node: Node) =>
+    `${node.op} ${node.attribute} ${[node, ...node.operands].map(({ type }) => type.name)}`;
+  return [...Map.groupBy(nodes, ({ data }) => data).values()].flatMap((
+    alike,
+  ) => [...new Map(alike.map((node) => [shapeOf(node), node])).values()]);
 }
 
 function buildRow(b: DagBuilder, node: Node, address: Node) {
@@ -61,7 +66,16 @@ function meaningOf(node: Node, row: Uint8Array, lowering: Lowering, meanings: Me
   const address = terms.of(fresh(pointer.bits)), lane = (bits: v.Bits) => ({ bits, poison: v.FALSE });
   const objects = [{ address, align: SLOT, bytes: Array.from(row, (byte) => lane(v.literal(byte, 8))) }];
   const received = [{ type: pointer, lanes: [lane(address)] }];
-  const run = new Execution(dag, { terms, received, objects, pointer, littleEndian, meanings, isLegalized: true, fresh });
+  const run = new Execution(dag, {
+    terms,
+    received,
+    objects,
+    pointer,
+    littleEndian,
+    meanings,
+    isLegalized: true,
+    fresh,
+  });
   assert.deepEqual(run.faults, []);
   return Array.from({ length: storeBytes(node.type) }, (_, i) => {
     const byte = v.unsignedValue(terms.of(packedBits(run.memory.load(integer(8), v.add(address, i), 1))));
@@ -76,7 +90,10 @@ async function checkMeanings(target: Target, meanings: Meanings, run: Runner) {
   const lowering = plainLowering(target), dice = new Dice(3);
   const rows = ownNodes(lowering).flatMap((node) => Array<Node>(ROUNDS).fill(node));
   // Some rows have small bytes, which are indexes within a table.
-  const data = Uint8Array.from({ length: rows.length * ROW }, (_, i) => dice.below(Math.floor(i / ROW) % ROUNDS ? 256 : 40));
+  const data = Uint8Array.from(
+    { length: rows.length * ROW },
+    (_, i) => dice.below(Math.floor(i / ROW) % ROUNDS ? 256 : 40),
+  );
   const beforeLegalizing = (dag: Dag) =>
     rewrite(dag, (marker, b) => {
       if (marker.op !== Op.store || marker.data === ALIGNED) return undefined;
@@ -102,19 +119,23 @@ const NATIVE: [machine: string, processor: { cpu?: string; features?: string[] }
 ];
 
 for (const [name, processor, meanings] of NATIVE) {
-  testOn(name)("the meanings of vector instructions are the machine's", (machine) =>
-    checkMeanings(stockTarget(machine.triple, processor), meanings, async (ir, target, size) => {
-      const c = `#include <stdio.h>
+  testOn(name)(
+    "the meanings of vector instructions are the machine's",
+    (machine) =>
+      checkMeanings(stockTarget(machine.triple, processor), meanings, async (ir, target, size) => {
+        const c = `#include <stdio.h>
         extern unsigned char data[]; void f(void *);
         int main() { f(data); for (int i = 0; i < ${size}; i++) printf("%02x", data[i]); }`;
-      return Uint8Array.fromHex(await machine.run(ir, { c, options: { target, ...processor } }));
-    }));
+        return Uint8Array.fromHex(await machine.run(ir, { c, options: { target, ...processor } }));
+      }),
+  );
 }
 
 Deno.test("the meanings of vector instructions are the machine's (wasm32)", () => {
   const processor = { features: ["+simd128"] };
   return checkMeanings(stockTarget("wasm32", processor), WASM_MEANINGS, async (ir, target, size) => {
-    const { exports } = (await WebAssembly.instantiate(unwrap(compile(ir, { target, ...processor, fileType: "wasm" })))).instance;
+    const { exports } =
+      (await WebAssembly.instantiate(unwrap(compile(ir, { target, ...processor, fileType: "wasm" })))).instance;
     exports.f(exports.address());
     return new Uint8Array(exports.memory.buffer, exports.address(), size);
   });

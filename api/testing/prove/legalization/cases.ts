@@ -11,11 +11,10 @@ import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, type BitsTree, SLICE, widthOf } from "../../../../core/meaning/bits.ts";
 import { ANY_OP } from "../../../../core/pattern/term.ts";
 import { bitLength } from "../../../../core/support/bits.ts";
-import { fieldsOf, isA, NormalForms, termsUnder } from "./normal_form.ts";
+import { NormalForms } from "./normal_form.ts";
+import { fieldsOf, isA, termsUnder } from "./terms.ts";
 
 const MOST_SIGNS = 2;
-/** A solver manages shifts of fewer bits by itself. */
-const LONG_SHIFT = 24;
 const SIGNED: readonly Op[] = [Op.sext, Op.sdiv, Op.srem, Op.mulhs, Op.smulOverflow];
 
 /** A claim, with the terms in which it is normal. */
@@ -59,10 +58,7 @@ export function bySigns(whole: Case): Case[] {
 
 /** Once its count is known, a shift only moves fields. A count modulo an odd width takes each value below that. */
 export function* byCounts({ claim }: Case): Generator<Case> {
-  const trees = treesUnder(claim);
-  const shifts = trees.filter(({ op, type }) =>
-    (op === Op.shl || op === Op.lshr || op === Op.ashr) && type.bits >= LONG_SHIFT
-  );
+  const shifts = treesUnder(claim).filter(({ op }) => op === Op.shl || op === Op.lshr || op === Op.ashr);
   for (const shift of shifts.sort((a, b) => widthOf(b) - widthOf(a))) {
     const [field] = fieldsOf(shift.operands[shift.operands.length - 1]);
     const count = isA(SLICE, field) && field.attribute === 0 ? field.operands[0] : field;

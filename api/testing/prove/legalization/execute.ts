@@ -23,14 +23,12 @@ import { callHelper } from "./helpers.ts";
 import { applyInstruction, type Site } from "./instructions.ts";
 import { chosenLane, Memory, type MemoryObject } from "./memory.ts";
 import type { NormalForms } from "./normal_form.ts";
+import { TooLarge } from "./terms.ts";
 
 /** How often a block may run where it is not plain that it is reached. */
 const MOST_ROUNDS = 66;
 /** No solver would finish a formula with more terms. */
 const MOST_TERMS = 60_000;
-
-/** The formula has outgrown any solver. */
-export class TooLarge extends Error {}
 
 export interface Start {
   readonly terms: NormalForms;
@@ -116,7 +114,7 @@ export class Execution implements Site {
       if (this.#guard.kind === "tree" && ++rounds[index] > MOST_ROUNDS) {
         this.unfinished = terms.of(v.or(this.unfinished, this.#guard));
       } else this.#runBlock(blocks[index], arrivals);
-      if (terms.size > MOST_TERMS) throw new TooLarge();
+      if (terms.size > MOST_TERMS) throw new TooLarge("its code is too long to unroll");
     }
     this.#guard = v.TRUE;
   }

@@ -26,16 +26,16 @@ const ONE_BLOCK = analyzeControlFlow([[]]);
 /** What is known of the bits above a narrow integer. */
 export type Assertion = Op.assertZext | Op.assertSext | undefined;
 
-/** What a register holds on entry. With `object`, it is the address of so many bytes. */
+/** What a register holds on entry. With `object`, it is the address of such a value. */
 export interface Received {
   readonly type: ValueType;
   readonly narrow?: { readonly bits: number; readonly assertion: Assertion };
-  readonly object?: { readonly bytes: number; readonly align: number };
+  readonly object?: { readonly type: ValueType; readonly align: number };
 }
 
 /** A value to compare: some of the returned registers side by side, or what a received address points to. */
 export type Observation =
-  | { readonly registers: readonly number[] }
+  | { readonly registers: readonly number[]; readonly isSignExtended: boolean }
   | { readonly address: number; readonly type: ValueType };
 
 /** The data of a call to a helper, whose arguments are each in so many `parts`. */
@@ -98,8 +98,8 @@ export class Harness {
     return this.b.node(Op.result, received.type, [this.#receive], this.received.push(received) - 1);
   }
 
-  #object(bytes: number, align: number): Node {
-    return this.#register({ type: this.lowering.pointer, object: { bytes, align } });
+  #object(type: ValueType, align: number): Node {
+    return this.#register({ type: this.lowering.pointer, object: { type, align } });
   }
 
   /** An unknown of any integer type. */
@@ -112,7 +112,7 @@ export class Harness {
       return assertion === undefined ? register : b.node(assertion, held, [register], type.bits);
     };
     const value = type.lanes && !this.isLegal(type)
-      ? b.load(type, this.#object(storeBytes(type), align), plainAccess(align))
+      ? b.load(type, this.#object(type, align), plainAccess(align))
       : joinParts(b, partTypes(type, this.lowering).map(part), type);
     this.inputs.push(value);
     return value;
@@ -120,8 +120,9 @@ export class Harness {
 
   /** The address of just so many unknown bytes, which are compared afterwards. */
   address(bytes: number, align: number): Node {
-    const address = this.#object(bytes, align);
-    this.observations.push({ address: address.attribute, type: vector(bytes, i8) });
+    const type = vector(bytes, i8);
+    const address = this.#object(type, align);
+    this.observations.push({ address: address.attribute, type });
     this.inputs.push(address);
     return address;
   }
@@ -133,14 +134,17 @@ export class Harness {
     const returned: Node[] = [];
     if (type.lanes && !this.isLegal(type)) {
       const align = nextPowerOfTwo(storeBytes(type));
-      const address = this.#object(storeBytes(type), align);
+      const address = this.#object(type, align);
       b.store(result, address, plainAccess(align));
       this.observations.push({ address: address.attribute, type });
     } else if (type !== none) {
       const hasSpareBits = !type.lanes && type.bits % partTypes(type, lowering)[0].bits !== 0;
       for (const extension of isExtended && hasSpareBits ? [Op.zext, Op.sext] : [Op.zext]) {
         const parts = splitParts(b, result, extension, lowering);
-        this.observations.push({ registers: parts.map((part) => returned.push(part) - 1) });
+        this.observations.push({
+          registers: parts.map((part) => returned.push(part) - 1),
+          isSignExtended: extension === Op.sext,
+        });
       }
     }
     b.terminate(Op.return, returned, [], TRANSFER);

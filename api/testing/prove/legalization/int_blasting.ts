@@ -25,7 +25,8 @@ import { ANY_OP } from "../../../../core/pattern/term.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
 import { call } from "../smt/script.ts";
 import { exactly, knownWithin, LinearSystem, plus, type Quantity } from "./linear_system.ts";
-import { isA, type NormalForms, seamsOf, termsUnder } from "./normal_form.ts";
+import type { NormalForms } from "./normal_form.ts";
+import { isA, seamsOf, termsUnder } from "./terms.ts";
 import * as p from "./polynomial.ts";
 
 const ZERO = exactly(0n);
@@ -91,8 +92,7 @@ export class IntBlaster {
     const width = widthOf(a ?? bits);
     const unsigned = (): [Quantity, Quantity] => [this.unsigned(a), this.unsigned(b)];
     const signed = (): [Quantity, Quantity] => [this.#signed(a), this.#signed(b)];
-    const extreme = (relation: string, [x, y]: [Quantity, Quantity]): Quantity =>
-      system.choice(system.compare(relation, x, y), x, y);
+    const extreme = (relation: "<=" | ">=", [x, y]: [Quantity, Quantity]): Quantity => system.extreme(relation, x, y);
     const outside = (value: Quantity, least: bigint): Quantity =>
       system.truth(call("or", system.compare("<", value, least), system.compare(">", value, least + lowMask(width))));
     if (op === JOIN) return plus(this.unsigned(b), this.unsigned(a), twoTo(widthOf(b)));
@@ -112,8 +112,9 @@ export class IntBlaster {
       case Op.xor: return knownWithin(plus(plus(...unsigned()), this.#common(a, b), -2n), 0n, lowMask(width));
       case Op.select: return system.choice(system.compare("=", this.unsigned(a), 1n), this.unsigned(b), this.unsigned(c));
       case Op.setcc: return this.#compare(attribute, a, b);
-      case Op.umin: case Op.umax: return extreme(op === Op.umin ? "<" : ">", unsigned());
-      case Op.smin: case Op.smax: return extreme(op === Op.smin ? "<" : ">", signed());
+      case Op.umin: case Op.umax: return extreme(op === Op.umin ? "<=" : ">=", unsigned());
+      case Op.smin: case Op.smax: return extreme(op === Op.smin ? "<=" : ">=", signed());
+      case Op.usubSat: return plus(extreme(">=", unsigned()), this.unsigned(b), -1n);
       case Op.uaddOverflow: return system.shifted(plus(...unsigned()), width);
       case Op.usubOverflow: return this.#compare(Condition.ult, a, b);
       case Op.umulOverflow: return outside(system.times(...unsigned()), 0n);

@@ -11,8 +11,11 @@
  */
 
 import { call } from "../smt/script.ts";
+import { TooLarge } from "./terms.ts";
 import * as p from "./polynomial.ts";
 import { type Polynomial, UNIT } from "./polynomial.ts";
+
+const MOST_MONOMIALS = 1000;
 
 export interface Bounds {
   readonly least: bigint;
@@ -90,6 +93,11 @@ export class LinearSystem {
     return it;
   }
 
+  /** A variable that equals the quantity. */
+  nameOf(quantity: Quantity): string {
+    return this.textOf(this.variable(quantity, (it) => [this.compare("=", it, quantity)]));
+  }
+
   /** One if the claim holds, and otherwise zero. */
   truth(claim: string): Quantity {
     return this.choice(claim, exactly(1n), exactly(0n));
@@ -104,7 +112,15 @@ export class LinearSystem {
     return this.variable(bounds, (it) => [call("=", this.textOf(it), chosen)], chosen);
   }
 
+  /** The lesser or the greater. To say how it stands to both spares the solver a split for each. */
+  extreme(relation: "<=" | ">=", a: Quantity, b: Quantity): Quantity {
+    const it = this.choice(this.compare(relation, a, b), a, b);
+    for (const each of [a, b]) this.assume(this.compare(relation, it, each));
+    return it;
+  }
+
   times(a: Quantity, b: Quantity): Quantity {
+    if (a.polynomial.size * b.polynomial.size > MOST_MONOMIALS) throw new TooLarge("its product has too many terms");
     const result = { ...boundsOfProduct(a, b), polynomial: p.product(a.polynomial, b.polynomial) };
     if (p.isConstant(a.polynomial) || p.isConstant(b.polynomial)) return result;
     for (const [factor, other] of [[a, b], [b, a]]) {

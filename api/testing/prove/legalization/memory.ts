@@ -9,17 +9,24 @@ import { Op } from "../../../../core/dag/op.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
 import type { Lane, Lanes } from "../../../../core/meaning/nodes.ts";
-import { isA, type NormalForms } from "./normal_form.ts";
+import type { NormalForms } from "./normal_form.ts";
+import { isA } from "./terms.ts";
+
+/** A byte remembers the value that it was cut from, so that a load of all that value's bytes gives it back whole. */
+export interface Byte extends Lane {
+  readonly whole?: Bits;
+  readonly place?: number;
+}
 
 export interface MemoryObject {
   readonly address: Bits;
   readonly align: number;
-  readonly bytes: readonly Lane[];
+  readonly bytes: readonly Byte[];
 }
 
 /** Where an access may start within its object, each with the claim that it does. */
 interface Places {
-  readonly bytes: Lane[];
+  readonly bytes: Byte[];
   readonly starts: readonly (readonly [start: number, isThere: Bits])[];
 }
 
@@ -28,11 +35,28 @@ function addendsOf(address: Bits): Bits[] {
 }
 
 export function chosenLane(claim: Bits, yes: Lane, no: Lane): Lane {
+  if (claim.kind === "constant") return claim.value === 0n ? no : yes;
   return { bits: v.select(claim, yes.bits, no.bits), poison: v.select(claim, yes.poison, no.poison) };
 }
 
+/** The bits that pad a lane to whole bytes are zeros. */
+export function bytesOf(lanes: readonly Lane[], littleEndian: boolean): Byte[] {
+  return lanes.flatMap(({ bits, poison }) => {
+    const whole = v.zext(bits, 8 * storeBytes(bits.type));
+    const bytes = v.lanesOf(whole, 8).map((byte, place) => ({ bits: byte, poison, whole, place }));
+    return littleEndian ? bytes : bytes.reverse();
+  });
+}
+
+/** The least significant comes first. */
+function valueOf(bytes: readonly Byte[]): Bits {
+  const [{ whole }] = bytes;
+  const isIntact = whole !== undefined && bytes.every((byte, i) => byte.whole === whole && byte.place === i);
+  return isIntact ? v.low(whole, 8 * bytes.length) : v.packed(bytes.map(({ bits }) => bits));
+}
+
 export class Memory {
-  readonly #objects = new Map<Bits, { readonly align: number; readonly bytes: Lane[] }>();
+  readonly #objects = new Map<Bits, { readonly align: number; readonly bytes: Byte[] }>();
 
   /** `undefinedIf` is told when an access leaves its object, or is less aligned than it says. */
   constructor(
@@ -63,17 +87,13 @@ export class Memory {
     return storeBytes(integer(type.bits));
   }
 
-  #inOrder(bytes: Lane[]): Lane[] {
-    return this.littleEndian ? bytes : bytes.reverse();
-  }
-
   /** The bits that pad a value to whole bytes are ignored. */
   load(type: ValueType, address: Bits, align: number): Lanes {
     const size = this.#laneBytes(type);
     const { bytes, starts } = this.#placesOf(address, storeBytes(type), align);
     const laneAt = (start: number): Lane => {
-      const found = this.#inOrder(bytes.slice(start, start + size));
-      const bits = v.low(v.packed(found.map((byte) => byte.bits)), type.bits);
+      const found = bytes.slice(start, start + size);
+      const bits = v.low(valueOf(this.littleEndian ? found : found.reverse()), type.bits);
       return { bits, poison: v.either(...found.map((byte) => byte.poison)) };
     };
     const lanes = Array.from(
@@ -87,13 +107,9 @@ export class Memory {
     return { type, lanes };
   }
 
-  /** The bits that pad a value to whole bytes become zeros. */
   store({ type, lanes }: Lanes, address: Bits, align: number, isReached: Bits): void {
-    const size = this.#laneBytes(type);
-    const written = lanes.flatMap(({ bits, poison }) =>
-      this.#inOrder(v.lanesOf(v.zext(bits, 8 * size), 8).map((byte) => ({ bits: byte, poison })))
-    );
-    const { bytes, starts } = this.#placesOf(address, written.length, align);
+    const written = bytesOf(lanes, this.littleEndian);
+    const { bytes, starts } = this.#placesOf(address, lanes.length * this.#laneBytes(type), align);
     for (const [start, isThere] of starts) {
       written.forEach((byte, i) => bytes[start + i] = chosenLane(v.and(isReached, isThere), byte, bytes[start + i]));
     }

@@ -9,56 +9,16 @@
  * @module
  */
 
-import { Condition } from "../../../../core/dag/condition.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { integer } from "../../../../core/dag/value_type.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, type BitsTree, JOIN, SLICE, unsignedValue, widthOf } from "../../../../core/meaning/bits.ts";
 import { ANY_OP } from "../../../../core/pattern/term.ts";
-import { bitLength, lowMask } from "../../../../core/support/bits.ts";
+import { extreme, narrowed, rewritten, type Terms } from "./rewrites.ts";
+import { fieldsOf, isA, largestOf, seamsOf, termsUnder } from "./terms.ts";
 
 /** A mask with more runs than this stays a mask. */
 const MOST_FIELDS = 4;
-const TURNS: readonly Op[] = [Op.rotl, Op.rotr, Op.fshl, Op.fshr];
-
-export function isA(op: Op, bits: Bits): bits is BitsTree & { readonly op: Op } {
-  return bits.kind === "tree" && bits.op === op;
-}
-
-/** The fields that lie side by side in a normal term, the lowest first. */
-export function fieldsOf(bits: Bits): Bits[] {
-  const fields: Bits[] = [];
-  for (; bits.kind === "tree" && bits.op === JOIN; bits = bits.operands[1]) fields.push(bits.operands[0]);
-  return [bits, ...fields.reverse()];
-}
-
-/** Each term under the roots once, after its operands. */
-export function termsUnder(...roots: readonly Bits[]): Bits[] {
-  const done = new Set<Bits>();
-  const pending = roots.toReversed();
-  while (pending.length > 0) {
-    const bits = pending[pending.length - 1];
-    const missing = bits.kind === "tree" ? bits.operands.find((each) => !done.has(each)) : undefined;
-    if (missing === undefined) done.add(pending.pop()!);
-    else pending.push(missing);
-  }
-  return [...done];
-}
-
-/** Where a field ends and another starts; in a constant, where a run of equal bits does. */
-export function seamsOf(bits: Bits): number[] {
-  if (bits.kind === "constant") {
-    const changes = ((bits.value ^ bits.value << 1n) & lowMask(widthOf(bits)) & ~1n).toString(2);
-    return Array.from(changes.matchAll(/1/g), ({ index }) => changes.length - 1 - index);
-  }
-  let end = 0;
-  return fieldsOf(bits).slice(0, -1).map((field) => end += widthOf(field));
-}
-
-function largestOf(bits: Bits): bigint {
-  const largest = (field: Bits): bigint => unsignedValue(field) ?? lowMask(widthOf(field));
-  return fieldsOf(bits).reduceRight((upper, field) => upper << BigInt(widthOf(field)) | largest(field), 0n);
-}
 
 /** The one bit on which a term plainly depends, and its values when that is clear and when it is set. */
 function casesOf(bits: Bits): readonly [bit: Bits | undefined, clear: bigint, set: bigint] | undefined {
@@ -70,7 +30,7 @@ function casesOf(bits: Bits): readonly [bit: Bits | undefined, clear: bigint, se
   return inner && [inner[0], -inner[1], -inner[2]];
 }
 
-export class NormalForms {
+export class NormalForms implements Terms {
   readonly #ids = new Map<Bits, number>();
   readonly #byKey = new Map<string, Bits>();
   readonly #known = new Map<Bits, Bits>();
@@ -81,6 +41,10 @@ export class NormalForms {
   /** How many terms there are. */
   get size(): number {
     return this.#ids.size;
+  }
+
+  rankOf(bits: Bits): number {
+    return this.#ids.get(bits)!;
   }
 
   of(bits: Bits): Bits {
@@ -132,7 +96,8 @@ export class NormalForms {
 
   #select(claim: Bits, yes: Bits, no: Bits): Bits {
     if (claim.kind === "constant") return claim.value === 0n ? no : yes;
-    return yes === no ? yes : this.#tree(Op.select, widthOf(yes), [claim, yes, no]);
+    const plainer = yes === no ? yes : extreme(claim, yes, no);
+    return plainer ? this.of(plainer) : this.#tree(Op.select, widthOf(yes), [claim, yes, no]);
   }
 
   #extended(bits: Bits, width: number): Bits {
@@ -179,6 +144,8 @@ export class NormalForms {
       const first = Math.min(start, widthOf(a) - 1);
       return this.#extended(this.#slice(a, first, Math.min(width, widthOf(a) - first)), width);
     }
+    const plainer = start === 0 ? narrowed(this, bits, width) : undefined;
+    if (plainer !== undefined) return this.of(plainer);
     if (op !== JOIN) return this.#tree(SLICE, width, [bits], start);
     const seam = widthOf(b);
     if (start >= seam) return this.#slice(a, start - seam, width);
@@ -192,9 +159,9 @@ export class NormalForms {
     const given = folded.operands.map((each) => this.of(each));
     const isLogic = op === Op.and || op === Op.or || op === Op.xor;
     const ordered = isLogic && given[0].kind === "constant" ? given.toReversed() : given;
-    return (widthOf(folded) === 1 ? this.#byCases(op, ordered, attribute) : undefined) ??
-      (isLogic ? this.#fieldwise(op, ordered[0], ordered[1]) : this.#rewritten(op, ordered, attribute)) ??
-      this.#tree(op, widthOf(folded), ordered, attribute);
+    const plainer = (widthOf(folded) === 1 ? this.#byCases(op, ordered, attribute) : undefined) ??
+      (isLogic ? this.#fieldwise(op, ordered[0], ordered[1]) : rewritten(this, op, ordered, attribute));
+    return plainer ? this.of(plainer) : this.#tree(op, widthOf(folded), ordered, attribute);
   }
 
   /** A claim about terms that depend on one bit is that bit, its opposite, or a constant. */
@@ -222,63 +189,5 @@ export class NormalForms {
     );
     const open = pairs.filter((pair) => pair.every(({ kind }) => kind === "tree"));
     return open.length > 1 ? undefined : this.#joined(pairs.map((pair) => this.#operation(op, pair)));
-  }
-
-  #rewritten(op: Op, operands: readonly Bits[], attribute: number): Bits | undefined {
-    const [a, b] = operands;
-    const width = widthOf(a);
-    if (op === Op.ctpop) return this.of(v.zext(this.#onesIn(a), width));
-    const last = unsignedValue(operands[operands.length - 1]);
-    if (op === Op.udiv || op === Op.urem) return this.#narrowDivision(op, a, b);
-    if (op === Op.sub) return this.#remainder(a, b);
-    if (last === undefined) return TURNS.includes(op) ? this.#turned(op, operands) : undefined;
-    const count = Number(last % BigInt(width));
-    const window = (high: Bits, low: Bits, start: number): Bits => this.#slice(this.#joined([low, high]), start, width);
-    // deno-fmt-ignore
-    switch (op) {
-      case Op.shl: return window(a, this.#constant(0, width), width - count);
-      case Op.lshr: return window(this.#constant(0, width), a, count);
-      case Op.ashr: return this.#extended(this.#slice(a, count, width - count), width);
-      case Op.rotl: return window(a, a, width - count);
-      case Op.rotr: return window(a, a, count);
-      case Op.fshl: return window(a, b, width - count);
-      case Op.fshr: return window(a, b, count);
-      case Op.setcc: return attribute === Condition.ule && largestOf(a) <= last ? this.#constant(1, 1) : undefined;
-      default: return undefined;
-    }
-  }
-
-  /** So that a promoted division and its source are one term. */
-  #narrowDivision(op: Op, a: Bits, b: Bits): Bits | undefined {
-    const width = Math.max(1, bitLength(largestOf(a) | largestOf(b)));
-    if (width === widthOf(a) || !unsignedValue(b)) return undefined;
-    return this.of(v.zext(this.#operation(op, [a, b].map((each) => this.#slice(each, 0, width))), widthOf(a)));
-  }
-
-  /** Sees `a - a / c * c`. */
-  #remainder(a: Bits, product: Bits): Bits | undefined {
-    const [quotient, divisor] = isA(Op.mul, product) ? product.operands : [];
-    const isRemainder = divisor && unsignedValue(divisor) && quotient === this.#operation(Op.udiv, [a, divisor]);
-    return isRemainder ? this.#operation(Op.urem, [a, divisor]) : undefined;
-  }
-
-  /** A rotation or a funnel shift as two shifts, with its count plainly reduced. */
-  #turned(op: Op, operands: readonly Bits[]): Bits {
-    const [high, low, count] = operands.length === 2 ? [operands[0], ...operands] : operands;
-    const width = widthOf(high);
-    const turn = width & width - 1 ? v.operation(Op.urem, [count, width]) : v.and(count, width - 1);
-    const rest = v.sub(v.literal(width, width), turn);
-    const isLeft = op === Op.rotl || op === Op.fshl;
-    return this.of(v.or(v.shl(high, isLeft ? turn : rest), v.lshr(low, isLeft ? rest : turn)));
-  }
-
-  /** A balanced tree of sums. Expansions add up in that order too, and a solver cannot bridge two orders. */
-  #onesIn(bits: Bits): Bits {
-    const width = widthOf(bits);
-    if (width === 1) return bits;
-    const half = 2 ** Math.ceil(Math.log2(width) - 1);
-    const [low, high] = [this.#slice(bits, 0, half), this.#slice(bits, half, width - half)]
-      .map((part) => v.zext(this.#onesIn(part), Math.floor(Math.log2(width)) + 1));
-    return this.of(v.add(low, high));
   }
 }

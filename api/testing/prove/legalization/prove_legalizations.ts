@@ -31,7 +31,7 @@ export interface KeyedFinding extends Finding {
 }
 
 /** Helpers are called by their usual names and in a plain way. */
-function loweringOf(given: Target): Lowering {
+export function plainLowering(given: Target): Lowering {
   const target = subtargetFor(given, { options: {} });
   const abi = { ...target.abi, lowerCall: lowerHelperCall, helpers: undefined };
   return loweringFor("define void @f() { ret void }", { ...target, abi });
@@ -47,7 +47,7 @@ export class LegalizationProver {
     meanings: Meanings | undefined,
     isWanted: (name: string) => boolean,
   ): Promise<KeyedFinding[]> {
-    const lowering = loweringOf(target);
+    const lowering = plainLowering(target);
     const subjects = [...subjectsFor(lowering.target.legality)].filter(({ name }) => isWanted(name));
     const findings = await solveEach(subjects, (subject, solver) => this.#find(subject, lowering, meanings, solver));
     return findings.filter((finding) => finding !== undefined);

@@ -16,12 +16,14 @@ import { anyPoison, type Lanes, packedBits, unpacked } from "../../../../core/me
 import { asIr, constantText, type Shown } from "../counterexample.ts";
 import type { Solver } from "../smt/z3.ts";
 import type { Verdict } from "../verdict.ts";
-import { Execution, type Start, TooLarge } from "./execute.ts";
+import { Execution, type Start } from "./execute.ts";
 import type { Harness, Observation } from "./harness.ts";
 import type { Meanings } from "../../../../core/meaning/meanings.ts";
-import type { MemoryObject } from "./memory.ts";
+import { bytesOf, type MemoryObject } from "./memory.ts";
 import { NormalForms } from "./normal_form.ts";
-import { evaluatorFor, type Outcome, type Refuter, suitsArithmetic, unknownsIn } from "./refute.ts";
+import { TooLarge } from "./terms.ts";
+import { approachTo, type Refuter } from "./refute.ts";
+import { evaluatorFor, type Outcome, unknownsIn } from "./trials.ts";
 
 /** A function before and after legalization. */
 export interface Translation {
@@ -39,6 +41,7 @@ interface Failure {
 }
 
 function startOf({ received, lowering }: Harness, meanings: Meanings | undefined): Start {
+  const { pointer, layout: { littleEndian } } = lowering;
   const terms = new NormalForms();
   let count = 0;
   const fresh = (width: number): Bits => terms.of(v.unknown(`x${count++}`, width));
@@ -52,9 +55,14 @@ function startOf({ received, lowering }: Harness, meanings: Meanings | undefined
     return unpacked(type, (narrow.assertion === Op.assertSext ? v.sext : v.zext)(low, type.bits));
   });
   const objects = received.flatMap(({ object }, i): MemoryObject[] =>
-    object ? [{ address: packedBits(values[i]), align: object.align, bytes: unknowns(object.bytes, 8) }] : []
+    object
+      ? [{
+        address: packedBits(values[i]),
+        align: object.align,
+        bytes: bytesOf(unknowns(object.type.lanes, object.type.bits), littleEndian),
+      }]
+      : []
   );
-  const { pointer, layout: { littleEndian } } = lowering;
   return { terms, received: values, objects, pointer, littleEndian, meanings, isLegalized: false, fresh };
 }
 
@@ -87,11 +95,17 @@ class Validation {
   }
 
   #failures(): Failure[] {
-    const differences = this.translation.harness.observations.flatMap((observation) => {
+    const { harness: { observations }, root } = this.translation;
+    const differences = observations.flatMap((observation) => {
       const [wanted, found] = [this.#before, this.#after].map((run) => observed(run, observation, this.#start));
-      return wanted.lanes.map(({ bits, poison }, i): Failure => (
-        { claim: v.and(v.not(poison), v.ne(bits, found.lanes[i].bits)), values: [wanted, found] }
-      ));
+      // Once the value is right with one extension, the other has only to agree with it.
+      const first = "isSignExtended" in observation && observation.isSignExtended
+        ? v.low(packedBits(observed(this.#after, observations[observations.length - 2], this.#start)), root.type.bits)
+        : undefined;
+      return wanted.lanes.map(({ bits, poison }, i): Failure => ({
+        claim: v.and(v.not(poison), v.ne(first ? v.sext(first, v.widthOf(bits)) : bits, found.lanes[i].bits)),
+        values: [wanted, found],
+      }));
     });
     return [...this.#after.faults.map((claim) => ({ claim })), ...differences];
   }
@@ -107,8 +121,8 @@ class Validation {
 
   async verdict(): Promise<Verdict> {
     const { terms } = this.#start;
-    const isArithmetic = this.translation.source.blocks[0].nodes.some(suitsArithmetic);
-    const refute = (claim: Bits): Promise<Outcome> => this.refuter.refute({ claim, terms }, isArithmetic, this.solver);
+    const approach = approachTo(this.translation.source.blocks[0].nodes);
+    const refute = (claim: Bits): Promise<Outcome> => this.refuter.refute({ claim, terms }, approach, this.solver);
     const overrun = await refute(this.#withNearPremises(this.#after.unfinished));
     if (overrun.kind !== "impossible") return { status: "timed out", detail: "a loop may outrun its unrolling" };
     for (const failure of this.#failures()) {
@@ -121,9 +135,9 @@ class Validation {
     return { status: "proved" };
   }
 
-  #wrong({ values }: Failure, evaluate: (bits: Bits) => bigint | undefined): Verdict {
+  #wrong({ values }: Failure, evaluate: (bits: Bits) => bigint): Verdict {
     const { harness: { inputs }, root } = this.translation;
-    const bitsOf = (value: Lanes): bigint => evaluate(packedBits(value)) ?? 0n;
+    const bitsOf = (value: Lanes): bigint => evaluate(packedBits(value));
     const shown = new Map<Node, Shown>();
     const show = (node: Node): Shown => {
       const { op, type, attribute, data } = node;
@@ -150,7 +164,7 @@ export async function validate(
   try {
     return await new Validation(translation, meanings, refuter, solver).verdict();
   } catch (error) {
-    if (error instanceof TooLarge) return { status: "timed out", detail: "its loop is too long to unroll" };
+    if (error instanceof TooLarge) return { status: "timed out", detail: error.message };
     if (error instanceof NotExpressible) return { status: "not expressible", detail: error.message };
     throw error;
   }
