@@ -7,13 +7,13 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, f64, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
-import { all, bitAnd, equal, isFalse, oneOf, opOf, uses } from "../../../core/pattern/expressions.ts";
+import { all, bitAnd, equal, isFalse, lanes, oneOf, opOf, uses, within } from "../../../core/pattern/expressions.ts";
 import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
 import type { Has } from "../features.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { ROUNDINGS } from "../patterns/float.ts";
-import { c, k, x } from "../patterns/operands.ts";
+import { c, k, x, y } from "../patterns/operands.ts";
 import * as sse from "../vectors/ops.ts";
 import { v2i64 } from "../vectors/types.ts";
 import { FUSED, TERNARY } from "./ops.ts";
@@ -125,11 +125,12 @@ export function arithmeticRows(type: ValueType, has: Has): Row[] {
         mnemonic,
         sources: [type],
         match: (value) => tree(op, [value, typed(i32, constant(c))]),
-        immediate: bitAnd(c, 0xff),
+        immediate: c,
+        when: within(c, 0, 0xff),
         // Only the longer encoding reads memory.
         memory: isFull(type) ? undefined : "never",
       },
-      { mnemonic, sources: [type, v2i64], match: (...terms) => tree(op, terms), memory: "never" },
+      { mnemonic, sources: [type, v2i64], match: (...terms) => tree(op, terms), when: lanes(y), memory: "never" },
     ]),
     ...from(ROTATIONS, (op, mnemonic) => [
       { mnemonic, sources: [type], match: (value) => tree(op, [value, constant(c)]), immediate: count },
@@ -167,14 +168,14 @@ export function arithmeticRows(type: ValueType, has: Has): Row[] {
 function logicRows(type: ValueType, has: Has): Row[] {
   const isFloat = type.kind === "float";
   const letter = type.bits === 32 ? "d" : "q";
-  const lanes = { isUnmaskable: type.bits < 32, memory: type.bits < 32 ? "whole" as const : undefined };
+  const byLanes = { isUnmaskable: type.bits < 32, memory: type.bits < 32 ? "whole" as const : undefined };
   const row = (op: Op, stem: string): Row => {
     const ofFloats = `v${stem}${type.bits === 32 ? "ps" : "pd"}`;
     const mnemonic = isFloat && has("avx512dq") ? ofFloats : `vp${stem}${letter}`;
     const vexMnemonic = isFull(type) ? undefined : isFloat ? ofFloats : `vp${stem}`;
-    return { ...plainRow(op, mnemonic, type, 2), ...lanes, vexMnemonic };
+    return { ...plainRow(op, mnemonic, type, 2), ...byLanes, vexMnemonic };
   };
-  const ternary = { ...lanes, mnemonic: `vpternlog${letter}`, sources: [type, type, type], overwrites: true };
+  const ternary = { ...byLanes, mnemonic: `vpternlog${letter}`, sources: [type, type, type], overwrites: true };
   const table: Row = { ...ternary, match: (...terms) => tree(TERNARY, terms, k), immediate: k };
   if (isFloat) return [row(FLOAT_AND, "and"), row(FLOAT_OR, "or"), row(FLOAT_XOR, "xor"), table];
   return [
