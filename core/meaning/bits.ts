@@ -128,7 +128,16 @@ export function operation(op: Op, given: readonly [Bits, ...BitsLike[]], attribu
   const values = operands.every((each) => each.kind === "constant") ? operands.map(({ value }) => value) : undefined;
   const value = values && evaluateScalar(op, type, first.type, attribute, values);
   if (value !== undefined) return literal(value, type.bits);
+  if (TURNS.includes(op)) operands.push(turnOf(operands.pop()!));
   return simplified(op, first, operands[1], attribute) ?? treeOf(op, type.bits, operands, attribute);
+}
+
+const TURNS: readonly Op[] = [Op.rotl, Op.rotr, Op.fshl, Op.fshr];
+
+/** The bits of a rotation's count that matter, so that it makes no difference who masked the others. */
+function turnOf(count: Bits): Bits {
+  const needed = Math.log2(widthOf(count));
+  return Number.isInteger(needed) && needed > 0 ? zext(low(count, needed), widthOf(count)) : count;
 }
 
 function isQuotient(bits: Bits, dividend: Bits, divisor: Bits): boolean {
@@ -154,7 +163,7 @@ function simplified(op: Op, a: Bits, b: Bits, attribute: number): Bits | undefin
       if (b.kind === "constant" && is(Op.and, a) && a.operands[1].kind === "constant") {
         return and(a.operands[0], a.operands[1].value & b.value);
       }
-      return equals(a, 0n) || equals(b, -1n) ? a : equals(b, 0n) || equals(a, -1n) ? b : undefined;
+      return a === b || equals(a, 0n) || equals(b, -1n) ? a : equals(b, 0n) || equals(a, -1n) ? b : undefined;
     case Op.or:
       return equals(a, -1n) || equals(b, 0n) ? a : equals(b, -1n) || equals(a, 0n) ? b : undefined;
     case Op.shl:
@@ -177,7 +186,7 @@ function canonicalComparison(condition: Condition, a: Bits, b: Bits): Bits | und
     return holdsWhen(condition, "less") ? undefined : operation(Op.setcc, [b, a], swapCondition(condition));
   }
   if (a.kind === "constant") return eq(b, a);
-  if (b.kind !== "constant") return undefined;
+  if (b.kind !== "constant") return recordOf(b).id < recordOf(a).id ? eq(b, a) : undefined;
   if (widthOf(a) === 1) return xor(a, ~b.value);
   if (a.op !== JOIN || a.operands[0].kind !== "constant") return undefined;
   const [upper, lower] = a.operands;
@@ -270,8 +279,9 @@ export function slice(bits: Bits, start: number, width: number): Bits {
   if (bits.kind === "constant") return literal(bits.value >> BigInt(start), width);
   const [first, second] = bits.operands;
   if (bits.op === SLICE) return slice(first, bits.attribute + start, width);
-  if (bits.op === Op.sext && start < widthOf(first)) {
-    return sext(slice(first, start, Math.min(width, widthOf(first) - start)), width);
+  if (bits.op === Op.sext) {
+    const from = Math.min(start, widthOf(first) - 1);
+    return sext(slice(first, from, Math.min(width, widthOf(first) - from)), width);
   }
   if (bits.op !== JOIN) return treeOf(SLICE, width, [bits], start);
   const seam = widthOf(second);
@@ -335,6 +345,11 @@ export function lanesOf(bits: Bits, width: number): Bits[] {
 /** Lanes side by side, the first lowest. */
 export function packed(lanes: readonly Bits[]): Bits {
   return lanes.reduce((lower, lane) => join(lane, lower));
+}
+
+/** Copies of the bits, side by side, that fill a width. */
+export function repeated(bits: Bits, width: number): Bits {
+  return packed(Array<Bits>(width / widthOf(bits)).fill(bits));
 }
 
 /** Applies a function to the operands' lanes of this width, one lane at a time. */

@@ -98,7 +98,9 @@ export type Contract =
   /** The node's value as an address: for an access of `bytes`, if that matters, and up to `spare` bytes further on. */
   | { readonly gives: "address"; readonly bytes?: number; readonly spare?: number }
   /** An address at which the node's value lies, and which is a multiple of what `align` gives for the processor. */
-  | { readonly gives: "memory"; readonly align?: (target: Target) => number };
+  | { readonly gives: "memory"; readonly align?: (target: Target) => number }
+  /** An address at which so many bits lie, of which the node's value is copies. */
+  | { readonly gives: "broadcast"; readonly bits: number };
 
 /** One way in which an operation occurs. */
 export interface Shape {
@@ -118,6 +120,8 @@ export interface Occurrence {
   readonly operands: readonly ValueType[];
   /** Its attribute. */
   readonly attribute: number;
+  /** Set in its place, to stand for all of them, if the operation has `attributeBits`. */
+  readonly anyAttribute?: Bits;
 }
 
 /** A pure operation of a target's own. */
@@ -126,8 +130,10 @@ export interface OperationMeaning {
   readonly shapes: readonly Shape[];
   /** Its meaning never asks how its operands are cut into lanes, so one of their types can stand for all of that size. */
   readonly ignoresLanes?: boolean;
-  /** Its result. Vectors are packed, the first lane lowest. */
-  readonly apply: (operands: readonly Bits[], node: Occurrence) => Bits;
+  /** Its attribute has so many bits, and its meaning can take an unknown one. One question then covers them all. */
+  readonly attributeBits?: number;
+  /** Its result. Vectors are packed, the first lane lowest. `open` gives a whole result's bits that may be anything. */
+  readonly apply: (operands: readonly Bits[], node: Occurrence, open: () => Bits) => Bits;
 }
 
 /** A value that is to lie in a register. */

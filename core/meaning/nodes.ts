@@ -28,6 +28,8 @@ export interface Computation {
   readonly op: Op;
   readonly type: ValueType;
   readonly attribute: number;
+  /** As for an `Occurrence`. */
+  readonly anyAttribute?: Bits;
   readonly operands: readonly Lanes[];
   /** A shuffle's. */
   readonly mask?: readonly number[];
@@ -81,7 +83,9 @@ export function compute(node: Computation, around: Surroundings): Lanes {
   }
   const own = around.operations?.[name];
   if (own === undefined) throw new NotExpressible(`the operation ${name}`);
-  const bits = own.apply(operands.map(packedBits), { type, attribute, operands: operands.map((each) => each.type) });
+  const occurrence = { type, attribute, anyAttribute: node.anyAttribute, operands: operands.map((each) => each.type) };
+  const open = (): Bits => v.packed(Array.from({ length: type.lanes || 1 }, (_, i) => around.choice(i, type.bits)));
+  const bits = own.apply(operands.map(packedBits), occurrence, open);
   if (v.widthOf(bits) !== totalBits(type)) throw new TypeError(`The meaning of ${name} does not give ${type.name}`);
   return unpacked(type, bits, anyPoison(...operands));
 }

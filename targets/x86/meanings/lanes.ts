@@ -1,5 +1,5 @@
 /**
- * What SSE and AVX do to lanes, on vectors of 128 or 256 bits. The instructions and the DAG's own operations both mean
+ * What SSE, AVX and AVX-512 do to lanes, on vectors of any size. The instructions and the DAG's own operations both mean
  * these, and tests hold the former against the processor and the latter against constant folding.
  *
  * @module
@@ -10,7 +10,7 @@ import { type Bits, bits as v } from "../../kit/meanings.ts";
 import { listOf } from "../../kit/pieces.ts";
 
 /** From one or two vectors, and the byte that controls the instruction. */
-export type VectorFunction = (a: Bits, b: Bits, control: number) => Bits;
+export type VectorFunction = (a: Bits, b: Bits, control: Bits) => Bits;
 
 type Extension = (value: Bits, width: number) => Bits;
 
@@ -21,15 +21,17 @@ export function eachLane(bits: number, apply: (a: Bits, b: Bits) => Bits): Vecto
 }
 
 /** Most instructions treat the halves of a wide vector apart. */
-function eachHalf(bits: number, apply: (a: Bits[], b: Bits[], control: number) => Bits[]): VectorFunction {
+function eachHalf(bits: number, apply: (a: Bits[], b: Bits[], control: Bits) => Bits[]): VectorFunction {
   return (a, b, control) =>
     v.lanewise(HALF_BITS, [a, b], (p, q) => v.packed(apply(v.lanesOf(p, bits), v.lanesOf(q, bits), control)));
 }
 
 const zerosLike = (lane: Bits): Bits => v.literal(0, v.widthOf(lane));
-const twoBits = (control: number, field: number): number => control >> 2 * field & 3;
+const twoBits = (control: Bits, field: number): Bits => v.slice(control, 2 * field, 2);
+const numberIn = (control: Bits): number => v.knownNumber(v.zext(control, 16));
 
-function saturated(value: Bits, bits: number, isSigned: boolean): Bits {
+/** A signed value, brought within the range of so many bits. */
+export function saturated(value: Bits, bits: number, isSigned: boolean): Bits {
   const least = isSigned ? -(2 ** (bits - 1)) : 0;
   const most = least + 2 ** bits - 1;
   const bounded = v.select(v.sle(value, most), v.low(value, bits), most);
@@ -46,34 +48,40 @@ export function pack(bits: number, isSigned: boolean): VectorFunction {
   return eachHalf(2 * bits, (a, b) => [...a, ...b].map((lane) => saturated(lane, bits, isSigned)));
 }
 
-/** Of the four lanes from `first` on. */
-function permuted(lanes: readonly Bits[], control: number, first: number): Bits[] {
-  return lanes.toSpliced(first, 4, ...listOf(4, (i) => lanes[first + twoBits(control, i)]));
-}
-
+/** Within each span, of the four lanes from `first` on. */
 export function permute(bits: number, first = 0): VectorFunction {
-  return eachHalf(bits, (a, _, control) => permuted(a, control, first));
+  return (a, _, control) =>
+    v.lanewise(Math.max(HALF_BITS, 4 * bits), [a], (span) => {
+      const lanes = v.lanesOf(span, bits);
+      const four = lanes.slice(first, first + 4);
+      return v.packed(lanes.toSpliced(first, 4, ...listOf(4, (i) => v.chosen(twoBits(control, i), four))));
+    });
 }
-
-export const permuteQuads: VectorFunction = (a, _, control) => v.packed(permuted(v.lanesOf(a, 64), control, 0));
 
 export const permuteHalves: VectorFunction = (a, b, control) => {
   const halves = [a, b].flatMap((each) => v.lanesOf(each, HALF_BITS));
-  return v.packed([control, control >> 4].map((field) => field & 8 ? zerosLike(halves[0]) : halves[field & 3]));
+  return v.lanewise(4, [control], (field) => v.select(v.not(v.sign(field)), v.chosen(v.low(field, 2), halves), 0));
 };
 
-export const permuteBy: VectorFunction = (indices, table) =>
-  v.lanewise(32, [indices], (index) => v.chosen(v.low(index, 3), v.lanesOf(table, 32)));
+/** The table's lanes that the indices' low bits number. */
+export function permuteBy(bits: number): VectorFunction {
+  return (indices, table) => {
+    const choices = v.lanesOf(table, bits);
+    return v.lanewise(bits, [indices], (index) => v.chosen(v.low(index, Math.log2(choices.length)), choices));
+  };
+}
+
+/** Two of the first's four parts, and then two of the second's. */
+export const pickFour: VectorFunction = (a, b, control) =>
+  v.packed(listOf(4, (i) => v.chosen(twoBits(control, i), v.lanesOf(i < 2 ? a : b, v.widthOf(a) / 4))));
 
 export const lookUp: VectorFunction = eachHalf(
   8,
   (table, indices) => indices.map((index) => v.select(v.not(v.sign(index)), v.chosen(v.low(index, 4), table), 0)),
 );
 
-export const permutePair: VectorFunction = eachHalf(
-  32,
-  (a, b, control) => listOf(4, (i) => (i < 2 ? a : b)[twoBits(control, i)]),
-);
+export const permutePair: VectorFunction = (a, b, control) =>
+  v.lanewise(HALF_BITS, [a, b], (p, q) => pickFour(p, q, control));
 
 export const permuteWithin: VectorFunction = eachHalf(
   32,
@@ -81,17 +89,23 @@ export const permuteWithin: VectorFunction = eachHalf(
 );
 
 export const permuteDoubles: VectorFunction = (a, b, control) =>
-  v.packed(listOf(v.widthOf(a) / 64, (i) => v.slice(i & 1 ? b : a, 64 * (i & 2 | control >> i & 1), 64)));
+  v.packed(listOf(v.widthOf(a) / 64, (i) => {
+    const pair = v.slice(i & 1 ? b : a, HALF_BITS * (i >> 1), HALF_BITS);
+    return v.chosen(v.bit(control, i), v.lanesOf(pair, 64));
+  }));
 
-export const insertFloat: VectorFunction = eachHalf(
-  32,
-  (a, b, control) =>
-    a.with(twoBits(control, 2), b[twoBits(control, 3)]).map((lane, i) => control >> i & 1 ? zerosLike(lane) : lane),
-);
+export const insertFloat: VectorFunction = eachHalf(32, (a, b, control) =>
+  a.map((lane, i) => {
+    const placed = v.select(v.eq(twoBits(control, 2), i), v.chosen(twoBits(control, 3), b), lane);
+    return v.select(v.not(v.bit(control, i)), placed, 0);
+  }));
 
+/** The second's lanes where the mask has its bits set. Those start again when they run out. */
 export function blend(bits: number): VectorFunction {
-  return (a, b, control) =>
-    v.packed(listOf(v.widthOf(a) / bits, (i) => v.slice(control >> i % 8 & 1 ? b : a, i * bits, bits)));
+  return (a, b, mask) => {
+    const [others, chosen] = [a, b].map((each) => v.lanesOf(each, bits));
+    return v.packed(chosen.map((lane, i) => v.select(v.bit(mask, i % v.widthOf(mask)), lane, others[i])));
+  };
 }
 
 export function moveLow(bits: number): VectorFunction {
@@ -102,12 +116,33 @@ export function moveLow(bits: number): VectorFunction {
 const window = (bytes: readonly Bits[], start: number): Bits[] =>
   listOf(16, (i) => bytes[start + i] ?? zerosLike(bytes[0]));
 
-export const bytesUp: VectorFunction = eachHalf(8, (a, _, count) => window(a, -count));
-export const bytesDown: VectorFunction = eachHalf(8, (a, _, count) => window(a, count));
-export const align: VectorFunction = eachHalf(8, (low, high, count) => window([...low, ...high], count));
+export const bytesUp: VectorFunction = eachHalf(8, (a, _, count) => window(a, -numberIn(count)));
+export const bytesDown: VectorFunction = eachHalf(8, (a, _, count) => window(a, numberIn(count)));
+export const align: VectorFunction = eachHalf(8, (low, high, count) => window([...low, ...high], numberIn(count)));
+
+/** The first's lanes from the one that the count's low bits number, and then the second's. */
+export function alignLanes(bits: number): VectorFunction {
+  return (low, high, count) => v.slice(v.join(high, low), bits * numberIn(count) % v.widthOf(low), v.widthOf(low));
+}
+
+/** Each bit is the table's that the operands' bits number, the first operand's being the highest. */
+export function ternary(operands: readonly Bits[], table: Bits): Bits {
+  if (operands.length === 0) return table;
+  const [chooser, ...rest] = operands;
+  const [ifClear, ifSet] = v.lanesOf(table, v.widthOf(table) / 2)
+    .map((half) => v.sext(ternary(rest, half), v.widthOf(chooser)));
+  return v.or(v.and(chooser, ifSet), v.and(v.not(chooser), ifClear));
+}
+
+/** The ways to cut a lane down to so many bits, by what their instructions have between `vpmov` and the widths. */
+export const NARROWINGS: Readonly<Record<string, (lane: Bits, bits: number) => Bits>> = {
+  "": v.low,
+  s: (lane, bits) => saturated(lane, bits, true),
+  us: (lane, bits) => v.select(v.ult(lane, 2 ** bits), v.low(lane, bits), -1),
+};
 
 /** The count is a scalar, or a vector's low 64 bits. */
-export function shiftAll(bits: number, shift: v.Binary): VectorFunction {
+export function shiftAll(bits: number, shift: v.Binary): (a: Bits, count: Bits) => Bits {
   return (a, given) => {
     const count = v.zext(given, 64);
     const near = v.zext(v.low(count, Math.log2(bits)), bits);
@@ -118,10 +153,6 @@ export function shiftAll(bits: number, shift: v.Binary): VectorFunction {
 /** A vector of `width`, with lanes of `to` bits that were the source's first, of `from` bits. */
 export function extended(source: Bits, from: number, to: number, width: number, extend: Extension): Bits {
   return v.packed(listOf(width / to, (i) => extend(v.slice(source, i * from, from), to)));
-}
-
-export function repeated(source: Bits, bits: number, width: number): Bits {
-  return v.packed(listOf(width / bits, () => v.low(source, bits)));
 }
 
 export function signBits(source: Bits, bits: number): Bits {

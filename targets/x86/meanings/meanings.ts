@@ -1,5 +1,5 @@
 /**
- * The meaning of x86-64 up to AVX2, for the prover.
+ * The meaning of x86-64, for the prover.
  *
  * @module
  */
@@ -8,20 +8,23 @@ import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/dag/value_type.ts";
 import { bankOf } from "../../../core/machine/register.ts";
 import { type Bits, bits as v, type Held, type Meanings } from "../../kit/meanings.ts";
+import { isMask } from "../avx512/types.ts";
 import { CLEARING_OPS } from "../patterns/integer.ts";
-import { GPR } from "../registers.ts";
+import { XMM } from "../registers.ts";
 import { v2i64, wide } from "../vectors/types.ts";
 import { CONDITIONAL, FLAGS, holds, isCondition } from "./flags.ts";
 import { INTEGER } from "./integer.ts";
-import { address, GENERAL_BITS, kindOf, registerNamed, VECTOR_BITS } from "./operands.ts";
+import { MASK } from "./masks.ts";
+import { address, GENERAL_BITS, kindOf, registerNamed } from "./operands.ts";
 import { OPERATIONS } from "./operations.ts";
 import { VECTOR } from "./vectors.ts";
 
-/** The upper half beside an `i32` may be anything, unless one of `CLEARING_OPS` made it. */
+/** What lies above a value may be anything. But `CLEARING_OPS` leave zeros above an `i32`, as a comparison does a mask. */
 function inRegister({ value, type, isMadeBy }: Held, rest: Bits): Bits {
-  if (type !== i32) return v.inserted(rest, value);
-  const upper = v.slice(rest, 32, v.widthOf(rest) - 32);
-  return v.join(v.select(v.not(isMadeBy(CLEARING_OPS)), upper, 0), value);
+  const width = v.widthOf(value);
+  if (type !== i32 && !isMask(type) || width === v.widthOf(rest)) return v.inserted(rest, value);
+  const isCleared = isMadeBy(type === i32 ? CLEARING_OPS : [Op.setcc]);
+  return v.join(v.select(v.not(isCleared), v.slice(rest, width, v.widthOf(rest) - width), 0), value);
 }
 
 const trailingZeros = (value: Bits): Bits => v.select(v.ne(value, 0), v.operation(Op.cttz, [value]), 0);
@@ -31,10 +34,11 @@ export const X86_64_MEANINGS: Meanings = {
     ...INTEGER,
     ...CONDITIONAL,
     ...VECTOR,
+    ...MASK,
     movq: (cpu, operands, line) =>
       (operands.some((each) => kindOf(each) === "vector") ? VECTOR : INTEGER).movq(cpu, operands, line),
   },
-  bitsIn: (register) => bankOf(register) === GPR.bank ? GENERAL_BITS : VECTOR_BITS,
+  bitsIn: (register) => bankOf(register) === XMM.bank ? 512 : GENERAL_BITS,
   registerNamed,
   flags: FLAGS,
   inRegister,
@@ -48,10 +52,12 @@ export const X86_64_MEANINGS: Meanings = {
     "x86.bitsInByte": (mask) => v.ashr(mask, v.and(trailingZeros(mask), -8)),
   },
   fragments: {
-    // A test may look at any one byte of a word.
-    address: { gives: "address", spare: 7 },
+    // A pattern may read only a part of the longest vector.
+    address: { gives: "address", spare: 63 },
     // Only a processor with wide vectors has the VEX forms, which need no alignment.
     vectorMemory: { gives: "memory", align: ({ legality }) => legality.classes.has(wide(v2i64)) ? 1 : 16 },
+    broadcast32: { gives: "broadcast", bits: 32 },
+    broadcast64: { gives: "broadcast", bits: 64 },
     count32: { gives: "lowBits", bits: 5 },
     count64: { gives: "lowBits", bits: 6 },
     flags: {

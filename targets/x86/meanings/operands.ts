@@ -18,13 +18,13 @@ import {
   type Tokens,
   wordOf,
 } from "../../kit/meanings.ts";
-import { GPR, registerName, XMM } from "../registers.ts";
+import { GPR, registerName } from "../registers.ts";
 
 export type Table = Record<string, InstructionMeaning>;
 
 export const GENERAL_BITS = 64;
-export const VECTOR_BITS = 256;
 
+const KINDS_BY_BANK = ["general", "vector", "mask"] as const;
 const BITS_BY_MODIFIER: Readonly<Record<string, number>> = { b: 8, w: 16, k: 32, q: 64, "": 64 };
 
 const NAMED: ReadonlyMap<string | undefined, { readonly register: Register; readonly bits: number }> = new Map(
@@ -37,19 +37,19 @@ export function registerNamed(name: string): Register | undefined {
   return NAMED.get(name)?.register;
 }
 
-export function kindOf(operand: Tokens): "general" | "vector" | "immediate" | "memory" {
+export function kindOf(operand: Tokens): "general" | "vector" | "mask" | "immediate" | "memory" {
   const [first] = operand;
   if (wordOf(first) === "$") return "immediate";
   if (operand.length > 1 || first.kind === "group") return "memory";
   if (first.kind !== "hole") return "general";
-  if (first.holds === "register") return first.class!.bank === XMM.bank ? "vector" : "general";
+  if (first.holds === "register") return KINDS_BY_BANK[first.class!.bank];
   return first.holds === "immediate" ? "immediate" : "memory";
 }
 
 /** How much of its register an operand names. */
 export function bitsNamed(operand: Tokens): number {
   const modifier = holeIn(operand)?.modifier;
-  if (kindOf(operand) === "vector") return modifier === "t" ? 256 : 128;
+  if (kindOf(operand) === "vector") return modifier === "g" ? 512 : modifier === "t" ? 256 : 128;
   return modifier === undefined ? NAMED.get(wordOf(operand[0]))!.bits : BITS_BY_MODIFIER[modifier];
 }
 
@@ -103,7 +103,7 @@ export function read(cpu: Processor, operand: Tokens, bits: number): Bits {
   const kind = kindOf(operand);
   if (kind === "immediate") return immediate(cpu, operand, bits);
   if (kind === "memory") return cpu.load(addressOf(cpu, operand), bits / 8);
-  requireWidth(cpu, operand, kind === "vector" ? Math.max(bits, 128) : bits);
+  if (kind !== "mask") requireWidth(cpu, operand, kind === "vector" ? Math.max(bits, 128) : bits);
   return v.low(cpu.register(operand), bits);
 }
 
@@ -113,11 +113,12 @@ export function writeGeneral(cpu: Processor, register: Tokens | Register, value:
   cpu.setRegister(register, whole);
 }
 
-/** Beyond what it names of a vector register, an SSE instruction keeps the bits and a VEX one clears them. */
-export function write(cpu: Processor, operand: Tokens, value: Bits, isVex = false): void {
+/** Beyond what it writes of a vector or a mask register, an SSE instruction keeps the bits, and any other clears them. */
+export function write(cpu: Processor, operand: Tokens, value: Bits, isSse = false): void {
   const kind = kindOf(operand);
   if (kind === "memory") return cpu.store(addressOf(cpu, operand), value);
-  requireWidth(cpu, operand, v.widthOf(value));
+  if (kind !== "mask") requireWidth(cpu, operand, v.widthOf(value));
   if (kind === "general") return writeGeneral(cpu, operand, value);
-  cpu.setRegister(operand, isVex ? v.zext(value, VECTOR_BITS) : v.inserted(cpu.register(operand), value));
+  const old = cpu.register(operand);
+  cpu.setRegister(operand, isSse ? v.inserted(old, value) : v.zext(value, v.widthOf(old)));
 }

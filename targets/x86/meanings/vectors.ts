@@ -1,72 +1,30 @@
 /**
- * What the vector instructions do to integers, up to AVX2. Each row gives both the SSE form and the VEX one.
- *
- * An SSE form overwrites its first source, keeps the upper half of the register, and needs a whole vector in memory to be
- * aligned. A VEX form names that source just before its destination.
+ * What the vector instructions do to integers. A row gives the value for the destination, in every encoding that it has.
  *
  * @module
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { type Bits, bits as v, type InstructionMeaning, type Processor, type Tokens } from "../../kit/meanings.ts";
+import { type Bits, bits as v, type InstructionMeaning, type Tokens } from "../../kit/meanings.ts";
 import { XMM } from "../registers.ts";
 import * as lanes from "./lanes.ts";
 import { HALF_BITS, type VectorFunction } from "./lanes.ts";
-import { addressOf, bitsNamed, controlByte, kindOf, read, type Table, write } from "./operands.ts";
+import { bitsNamed, kindOf, read, type Table } from "./operands.ts";
+import { LETTERS, VectorLine } from "./vector_line.ts";
 
-/** One line's operands, and the ways to them. */
-class VectorLine {
-  /** The byte that comes first, if there is one. */
-  readonly control: Bits | undefined;
-  /** In the manual's order: the destination first. */
-  readonly operands: readonly Tokens[];
-
-  constructor(readonly cpu: Processor, given: readonly Tokens[], readonly isVex: boolean) {
-    this.control = kindOf(given[0]) === "immediate" ? controlByte(cpu, given[0]) : undefined;
-    this.operands = given.slice(this.control ? 1 : 0).reverse();
-  }
-
-  /** That of the first vector register. */
-  get width(): number {
-    return bitsNamed(this.operands.find((each) => kindOf(each) === "vector")!);
-  }
-
-  /** The sources of an instruction whose SSE form overwrites the first. */
-  get sources(): readonly Tokens[] {
-    return this.operands.slice(this.isVex ? 1 : 0);
-  }
-
-  read(operand: Tokens, bits = this.width): Bits {
-    if (!this.isVex && bits === HALF_BITS) this.requireAligned(operand);
-    return read(this.cpu, operand, bits);
-  }
-
-  requireAligned(operand: Tokens): void {
-    if (kindOf(operand) !== "memory") return;
-    this.cpu.require(v.eq(v.and(addressOf(this.cpu, operand), this.width / 8 - 1), 0), "an aligned address");
-  }
-
-  write(value: Bits): void {
-    write(this.cpu, this.operands[0], value, this.isVex);
-  }
-}
-
-/** Gives the value for the destination. */
 type Row = (line: VectorLine) => Bits;
 type Rows = Readonly<Record<string, Row>>;
 
-const LETTERS: Readonly<Record<string, number>> = { b: 8, w: 16, d: 32, q: 64 };
-
-const numberIn = ({ control }: VectorLine): number => control ? v.knownNumber(v.zext(control, 16)) : 0;
+const NO_CONTROL = v.literal(0, 8);
 
 function binary(apply: VectorFunction): Row {
-  return (line) => apply(line.read(line.sources[0]), line.read(line.sources[1]), numberIn(line));
+  return (line) => apply(line.read(line.sources[0]), line.read(line.sources[1]), line.control ?? NO_CONTROL);
 }
 
 function unary(apply: VectorFunction): Row {
   return (line) => {
     const source = line.read(line.operands[1]);
-    return apply(source, source, numberIn(line));
+    return apply(source, source, line.control ?? NO_CONTROL);
   };
 }
 
@@ -80,22 +38,26 @@ function lanewise(stem: string, letters: string, apply: Op | ((a: Bits, b: Bits)
   return byLetter(stem, letters, (bits) => binary(lanes.eachLane(bits, onLanes)));
 }
 
-/** Under two names each. */
+function ofOneLane(stem: string, letters: string, op: Op): Rows {
+  return byLetter(stem, letters, (bits) => unary(lanes.eachLane(bits, (a) => v.operation(op, [a]))));
+}
+
+/** AVX-512 has a name for each width of lanes that a mask may count in. */
 function logic(name: string, apply: (a: Bits, b: Bits) => Bits): Rows {
-  return { [`p${name}`]: binary(apply), [`${name}ps`]: binary(apply) };
+  return { [`p${name}`]: binary(apply), [`${name}ps`]: binary(apply), ...lanewise(`p${name}`, "dq", apply) };
 }
 
 function shifts(stem: string, letters: string, shift: v.Binary): Rows {
   return byLetter(stem, letters, (bits) => (line) => {
     const [value, count] = line.sources;
-    return lanes.shiftAll(bits, shift)(line.read(value), line.control ?? line.read(count, HALF_BITS), 0);
+    return lanes.shiftAll(bits, shift)(line.read(value), line.count ?? line.read(count, HALF_BITS));
   });
 }
 
 function sliding(apply: VectorFunction): Row {
   return (line) => {
     const source = line.read(line.sources[0]);
-    return apply(source, source, numberIn(line));
+    return apply(source, source, line.control ?? NO_CONTROL);
   };
 }
 
@@ -122,7 +84,7 @@ function extensions(stem: string, extend: typeof v.zext): Rows {
 }
 
 function broadcast(bits: number): Row {
-  return (line) => lanes.repeated(line.read(line.operands[1], bits), bits, line.width);
+  return (line) => v.repeated(v.low(line.read(line.operands[1], bitsFor(line.operands[1], bits)), bits), line.width);
 }
 
 /** Of a vector's lanes, the one that the control byte's low bits number. */
@@ -170,18 +132,67 @@ function signBits(bits: number): Row {
   return (line) => lanes.signBits(line.read(line.operands[1]), bits);
 }
 
-const IN_BOTH_FORMS: Rows = {
+const move: Row = ({ cpu, operands, width }) => read(cpu, operands[1], width);
+
+/** The first source is the destination. */
+function ofThree(apply: (sources: Bits[], control: Bits) => Bits): Row {
+  return (line) => apply(line.operands.map((each) => line.read(each)), line.control ?? NO_CONTROL);
+}
+
+/** Its count is the control byte, or else its last source. A funnel's destination supplies the half that is kept. */
+function turning(op: Op, bits: number): Row {
+  return (line) => {
+    const hasThree = op === Op.fshl || op === Op.fshr;
+    const sources = (hasThree && !line.control ? line.operands : line.sources).map((each) => line.read(each));
+    const all = line.control ? [...sources, v.repeated(v.zext(line.control, bits), line.width)] : sources;
+    return v.lanewise(
+      bits,
+      all,
+      (a, b, ...count) => v.operation(op, op === Op.fshr ? [b, a, ...count] : [a, b, ...count]),
+    );
+  };
+}
+
+/** The control byte's low bits choose among these four, and the next bit negates. */
+function comparison(bits: number, less: v.Binary): Row {
+  return binary((a, b, control) =>
+    v.lanewise(bits, [a, b], (p, q) => {
+      const relations = [v.eq(p, q), less(p, q), v.not(less(q, p)), v.FALSE];
+      return v.sext(v.xor(v.chosen(v.low(control, 2), relations), v.bit(control, 2)), bits);
+    })
+  );
+}
+
+function narrowings(kind: string): Rows {
+  return Object.fromEntries(
+    ["wb", "db", "qb", "dw", "qw", "qd"].map((pair): [string, Row] => {
+      const [from, to] = [...pair].map((letter) => LETTERS[letter]);
+      return [`pmov${kind}${pair}`, (line) => {
+        const source = line.read(line.operands[1], bitsNamed(line.operands[1]));
+        return v.lanewise(from, [source], (lane) => lanes.NARROWINGS[kind](lane, to));
+      }];
+    }),
+  );
+}
+
+/** A row for each way to spell a part of a vector, as so many lanes of some width. */
+function byPart(stem: string, row: (bits: number) => Row): Rows {
+  const sizes = { "32x4": 128, "64x2": 128, "32x8": 256, "64x4": 256 };
+  return Object.fromEntries(Object.entries(sizes).map(([name, bits]) => [stem + name, row(bits)]));
+}
+
+const SINCE_SSE: Rows = {
   ...lanewise("padd", "bwdq", v.add),
   ...lanewise("psub", "bwdq", v.sub),
   ...lanewise("padds", "bw", Op.saddSat),
   ...lanewise("paddus", "bw", Op.uaddSat),
   ...lanewise("psubs", "bw", Op.ssubSat),
   ...lanewise("psubus", "bw", Op.usubSat),
-  ...lanewise("pmins", "bwd", Op.smin),
-  ...lanewise("pminu", "bwd", Op.umin),
-  ...lanewise("pmaxs", "bwd", Op.smax),
-  ...lanewise("pmaxu", "bwd", Op.umax),
-  ...lanewise("pmull", "wd", v.mul),
+  ...lanewise("pmins", "bwdq", Op.smin),
+  ...lanewise("pminu", "bwdq", Op.umin),
+  ...lanewise("pmaxs", "bwdq", Op.smax),
+  ...lanewise("pmaxu", "bwdq", Op.umax),
+  ...lanewise("pmull", "wdq", v.mul),
   ...lanewise("pmulh", "w", Op.mulhs),
   ...lanewise("pmulhu", "w", Op.mulhu),
   ...lanewise("pcmpeq", "bwdq", (a, b) => v.sext(v.eq(a, b), v.widthOf(a))),
@@ -190,7 +201,7 @@ const IN_BOTH_FORMS: Rows = {
   ...logic("andn", (a, b) => v.and(v.not(a), b)),
   ...logic("or", v.or),
   ...logic("xor", v.xor),
-  ...byLetter("pabs", "bwd", (bits) => unary(lanes.eachLane(bits, (a) => v.operation(Op.abs, [a])))),
+  ...ofOneLane("pabs", "bwdq", Op.abs),
   ...byLetter("pavg", "bw", (bits) => binary(lanes.average(bits))),
   ...byLetter("phadd", "wd", (bits) => binary(lanes.horizontal(bits, Op.add))),
   ...byLetter("phsub", "wd", (bits) => binary(lanes.horizontal(bits, Op.sub))),
@@ -201,7 +212,7 @@ const IN_BOTH_FORMS: Rows = {
   psadbw: binary(lanes.sumDistances),
   ...shifts("psll", "wdq", v.shl),
   ...shifts("psrl", "wdq", v.lshr),
-  ...shifts("psra", "wd", v.ashr),
+  ...shifts("psra", "wdq", v.ashr),
 
   ...Object.fromEntries(
     ["l", "h"].flatMap((half) =>
@@ -237,18 +248,18 @@ const IN_BOTH_FORMS: Rows = {
   movss: floatMove(32),
   movsd: floatMove(64),
   movhps: (line) => v.join(line.read(line.sources[1], 64), line.read(line.sources[0], 64)),
-  movddup: (line) => lanes.repeated(line.read(line.operands[1], 64), 64, HALF_BITS),
-  movups: ({ cpu, operands, width }) => read(cpu, operands[1], width),
+  movddup: (line) => v.repeated(line.read(line.operands[1], 64), HALF_BITS),
+  movups: move,
   movaps(line): Bits {
     for (const operand of line.operands) line.requireAligned(operand);
     return line.read(line.operands[1]);
   },
 };
 
-const ONLY_IN_VEX: Rows = {
-  ...lanewise("psllv", "dq", v.shl),
-  ...lanewise("psrlv", "dq", v.lshr),
-  ...lanewise("psrav", "d", v.ashr),
+const SINCE_AVX: Rows = {
+  ...lanewise("psllv", "wdq", v.shl),
+  ...lanewise("psrlv", "wdq", v.lshr),
+  ...lanewise("psrav", "wdq", v.ashr),
   ...byLetter("pbroadcast", "bwdq", broadcast),
   broadcastss: broadcast(32),
   broadcastsd: broadcast(64),
@@ -256,21 +267,58 @@ const ONLY_IN_VEX: Rows = {
   insertf128: insertion(HALF_BITS),
   extractf128: extraction(HALF_BITS),
   pblendd: binary(lanes.blend(32)),
-  permd: binary(lanes.permuteBy),
-  permq: unary(lanes.permuteQuads),
+  ...byLetter("perm", "bwd", (bits) => binary(lanes.permuteBy(bits))),
+  permq: (line) => (line.control ? unary(lanes.permute(64)) : binary(lanes.permuteBy(64)))(line),
   perm2f128: binary(lanes.permuteHalves),
   permilps: (line) => (line.control ? unary(lanes.permute(32)) : binary(lanes.permuteWithin))(line),
 };
 
-function tableOf(rows: Rows, isVex: boolean): Table {
-  const meaning = (row: Row): InstructionMeaning => (cpu, operands) => {
-    const line = new VectorLine(cpu, operands, isVex);
+const SINCE_AVX512: Rows = {
+  ...ofOneLane("plzcnt", "dq", Op.ctlz),
+  ...ofOneLane("popcnt", "bwdq", Op.ctpop),
+  ...Object.assign(
+    {},
+    ...Object.entries({ prol: Op.rotl, pror: Op.rotr, pshld: Op.fshl, pshrd: Op.fshr })
+      .flatMap(([stem, op]) => [stem, `${stem}v`].map((name) => byLetter(name, "wdq", (bits) => turning(op, bits)))),
+    ...Object.keys(lanes.NARROWINGS).map(narrowings),
+  ),
+  ...byLetter("pternlog", "dq", () => ofThree(lanes.ternary)),
+  ...byLetter(
+    "permt2",
+    "bwdq",
+    (bits) => ofThree(([low, indices, high]) => lanes.permuteBy(bits)(indices, v.join(high, low), NO_CONTROL)),
+  ),
+  ...byLetter("align", "dq", (bits) => binary((high, low, count) => lanes.alignLanes(bits)(low, high, count))),
+  shufi32x4: binary(lanes.pickFour),
+  shufi64x2: binary(lanes.pickFour),
+  ...byPart("broadcasti", broadcast),
+  ...byPart("inserti", insertion),
+  ...byPart("extracti", extraction),
+  ...Object.fromEntries(Object.values(LETTERS).map((bits) => [`movdqu${bits}`, move])),
+  ...byLetter("pblendm", "bwdq", () => (line) => {
+    line.unmasked = line.read(line.sources[0]);
+    return line.read(line.sources[1]);
+  }),
+  ...byLetter("pcmp", "bwdq", (bits) => comparison(bits, v.slt)),
+  ...byLetter("pcmpu", "bwdq", (bits) => comparison(bits, v.ult)),
+  ...lanewise("ptestm", "bwdq", (a, b) => v.sext(v.ne(v.and(a, b), 0), v.widthOf(a))),
+  ...lanewise("ptestnm", "bwdq", (a, b) => v.sext(v.eq(v.and(a, b), 0), v.widthOf(a))),
+  ...Object.fromEntries(Object.keys(LETTERS).map((letter) => [`pmov${letter}2m`, move])),
+  ...byLetter("pmovm2", "bwdq", (bits) => (line) => {
+    const mask = line.read(line.operands[1], line.width / bits);
+    return lanes.extended(mask, 1, bits, line.width, v.sext);
+  }),
+};
+
+function tableOf(rows: Rows, prefix: string): Table {
+  const meaning = (row: Row): InstructionMeaning => (cpu, _, given) => {
+    const line = new VectorLine(cpu, given);
     line.write(row(line));
   };
-  return Object.fromEntries(Object.entries(rows).map(([name, row]) => [isVex ? `v${name}` : name, meaning(row)]));
+  return Object.fromEntries(Object.entries(rows).map(([name, row]) => [prefix + name, meaning(row)]));
 }
 
 export const VECTOR: Table = {
-  ...tableOf(IN_BOTH_FORMS, false),
-  ...tableOf({ ...IN_BOTH_FORMS, ...ONLY_IN_VEX }, true),
+  ...tableOf(SINCE_SSE, ""),
+  ...tableOf({ ...SINCE_SSE, ...SINCE_AVX, ...SINCE_AVX512 }, "v"),
 };

@@ -59,7 +59,9 @@ export function assertOperationsAgree({ meanings }) {
         const attribute = dice.pick(attributes);
         const values = operands.map(someValue);
         const expected = evaluate(values.map(v.unsignedValue), type.bits, attribute);
-        const meant = v.unsignedValue(apply(values, { type, operands, attribute }));
+        const meant = v.unsignedValue(
+          apply(values, { type, operands, attribute }, () => v.literal(0, totalBits(type))),
+        );
         assert.equal(meant, BigInt.asUintN(totalBits(type), expected), `${name} at ${type.name}, ${attribute}`);
       }
     }

@@ -14,7 +14,8 @@
  * - `offsetOf(register)` is its place among the registers, unless the driver keeps it for itself. `flagBits` gives each
  *   flag's bit in their word.
  * - `assemble` is the command that makes an object of assembly, and `environment` is the emulator's.
- * - `errs(form, values)` picks the trials that the emulator is known to get wrong.
+ * - `run(program, input)` may take the emulator's place, and `choose(forms, dice)` may pick the forms to try.
+ * - `errs(form, values, memory)` picks the trials that the emulator is known to get wrong.
  */
 
 import { Dice } from "../../../api/testing/dice.ts";
@@ -120,7 +121,8 @@ function runCases(cases, { name, rig }) {
     await execute([...rig.assemble, source, "-o", object]);
     const place = `-Wl,--section-start=.state=0x${STATE_ADDRESS.toString(16)}`;
     await execute([cc, "-O1", "-static", "-z", "noexecstack", place, main, object, "-o", program]);
-    return (await execute([...runner, program, input], { env: rig.environment })).split("\n");
+    const output = rig.run?.(program, input) ?? execute([...runner, program, input], { env: rig.environment });
+    return (await output).split("\n");
   });
 }
 
@@ -143,7 +145,8 @@ export async function compareWithProcessor(machine, only = /./) {
   const dice = new Dice(Number(Deno.env.get("SEED") ?? 1));
   const obligations = [...obligationsOf(machine.targets(), machine.meanings).values()].flat();
   const modes = ["", ...new Set(obligations.flatMap(({ pattern }) => pattern.outputs.flatMap(modesIn)))];
-  const forms = formsToTry(obligations, machine).filter(({ form }) => only.test(form.template.summary));
+  const wanted = formsToTry(obligations, machine).filter(({ form }) => only.test(form.template.summary));
+  const forms = machine.rig.choose?.(wanted, dice) ?? wanted;
   const cases = forms.flatMap((entry) => casesOf(entry, machine, modes, dice)).filter(({ trials }) =>
     trials.length > 0
   );

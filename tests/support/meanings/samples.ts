@@ -13,7 +13,8 @@ import { execute } from "../../../core/meaning/execute.ts";
 import { NUMBER_BITS } from "../../../core/meaning/meanings.ts";
 import { privateSymbol } from "../../../core/object/symbol.ts";
 
-export const STATE_ADDRESS = 0x10000000;
+/** Just past the program, since Bochs loads all that lies between. */
+export const STATE_ADDRESS = 0x600000;
 export const MEMORY_BYTES = 256;
 export const FLAGS_AT = MEMORY_BYTES;
 export const TAKEN_AT = FLAGS_AT + 8;
@@ -196,7 +197,7 @@ export function someTrial(form, operands, machine, dice) {
     const areAlike = one !== undefined && machine.meanings.bitsIn(one) === machine.meanings.bitsIn(other);
     if (areAlike && dice.oneIn(3)) start.registers.set(one, start.registers.get(other));
     aim(form, operands, machine, start, dice);
-    if (machine.rig.errs?.(form, [...start.registers.values()])) return undefined;
+    if (machine.rig.errs?.(form, [...start.registers.values()], start.memory)) return undefined;
     const ends = [0, -1].map((filler) => run(form, operands, machine, start, filler, dice));
     if (ends.some(({ isValid, stray }) => !isValid || stray)) return undefined;
     const [low, high] = ends.map(({ written, flags, memory, taken }) =>

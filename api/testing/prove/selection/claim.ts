@@ -125,6 +125,10 @@ class Claimer {
         );
         return promise(v.eq(proof.load(address, v.widthOf(node) / 8, v.TRUE), node));
       }
+      case "broadcast": {
+        const lane = proof.load(this.#pointer(result, undefined, 0), contract.bits / 8, v.TRUE);
+        return promise(v.eq(v.repeated(lane, v.widthOf(node)), node));
+      }
       case "lowBits":
         return promise(v.eq(v.low(valueOf(result), contract.bits), v.low(node, contract.bits)));
       case "condition":

@@ -12,6 +12,7 @@ import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
 import { NUMBER_BITS } from "../../../../core/meaning/meanings.ts";
 import { isBoolean, packedBits } from "../../../../core/meaning/nodes.ts";
+import { bitAnd } from "../../../../core/pattern/expressions.ts";
 import type { Application, Expression, Query } from "../../../../core/pattern/term.ts";
 import { applyPrimitive, type Integer, known, valueOf } from "../smt/integers.ts";
 import { anyOf } from "../smt/script.ts";
@@ -37,11 +38,26 @@ export class Guards {
 
   /** An operand of an instruction. */
   number(expression: Expression): Bits {
+    const plain = this.#asTerm(expression);
+    if (plain) return plain;
     const value = this.#evaluate(expression);
     const bits = this.proof.formula.fromInteger(value);
     const isTooWide = v.widthOf(bits) > NUMBER_BITS ? v.not(v.fits(bits, NUMBER_BITS)) : v.FALSE;
     this.proof.require(v.not(v.or(this.proof.formula.fromClaim(value.fault), isTooWide)), "a shift count is unchecked");
     return v.sext(bits, NUMBER_BITS);
+  }
+
+  /** A variable, or its low bits, as the very term that the tree has. Equal results then need no solver. */
+  #asTerm(expression: Expression): Bits | undefined {
+    if (typeof expression !== "object" || expression.kind === "query") return undefined;
+    if (expression.kind === "variable") {
+      const { number } = this.matching.bindings.get(expression)!;
+      return v.widthOf(number) <= NUMBER_BITS ? v.sext(number, NUMBER_BITS) : undefined;
+    }
+    const { primitive, operands: [value, mask] } = expression;
+    const count = primitive === bitAnd().primitive && typeof mask === "number" ? Math.log2(mask + 1) : 0;
+    const whole = Number.isInteger(count) && count > 0 && count <= 32 ? this.#asTerm(value) : undefined;
+    return whole && v.zext(v.low(whole, count), NUMBER_BITS);
   }
 
   #evaluate(expression: Expression): Integer {

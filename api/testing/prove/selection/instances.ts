@@ -6,9 +6,10 @@
  * @module
  */
 
+import { INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Family, Op, OPS } from "../../../../core/dag/op.ts";
-import { none, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
+import { i1, none, totalBits, type ValueType, vector } from "../../../../core/dag/value_type.ts";
 import { DataLayout } from "../../../../core/ir/layout.ts";
 import type { Meanings } from "../../../../core/meaning/meanings.ts";
 import type { Output, Pattern } from "../../../../core/pattern/pattern.ts";
@@ -38,6 +39,9 @@ export interface Instance {
   readonly known: ReadonlyMap<Variable, bigint>;
 }
 
+/** Stands for every attribute of an operation that has `attributeBits`. */
+export const ANY_ATTRIBUTE = -0x80000000;
+
 const REDUCTIONS = [Op.add, Op.mul, Op.and, Op.or, Op.xor, Op.smin, Op.smax, Op.umin, Op.umax];
 
 export function nodesOf(typed: Typed): Typed[] {
@@ -49,7 +53,13 @@ function rarerSamples(legality: Legality, pointer: ValueType): Node[] {
   const types = [...legality.classes.keys()].filter(({ kind }) => kind === "integer");
   const scalars = legalIntegers(legality);
   const index = sampleNode(Op.constant, pointer, [], 0, 1n);
+  const underMasks = (type: ValueType, mask: ValueType): Node[] =>
+    !legality.classes.has(mask) ? [] : [
+      ...INTEGER_CONDITIONS.map((condition) => sampleNode(Op.setcc, mask, [type, type], condition)),
+      sampleNode(Op.select, type, [mask, type, type]),
+    ];
   const optional = types.flatMap((type) => [
+    ...type.lanes && type.bits > 1 ? underMasks(type, vector(type.lanes, i1)) : [],
     ...Array.from({ length: type.bits - 1 }, (_, i) => sampleNode(Op.sextInReg, type, [type], i + 1)),
     ...[Op.ctlz, Op.cttz].map((op) => sampleNode(op, type, [type], 1)),
     ...scalars.filter(({ bits }) => type.lanes && bits >= type.bits).flatMap((lane) => [
@@ -74,9 +84,10 @@ function ownSamples({ operations = {} }: Meanings, { classes }: Legality): [Node
   return OPS.flatMap(({ name, family }, op) =>
     (family === Family.custom ? operations[name]?.shapes ?? [] : [])
       .filter(({ type, operands }) => [type, ...operands].every((each) => classes.has(each)))
-      .map((
-        { type, operands, attributes = [0] },
-      ): [Node, readonly number[]] => [sampleNode(op, type, operands), attributes])
+      .map(({ type, operands, attributes = [0] }): [Node, readonly number[]] => [
+        sampleNode(op, type, operands),
+        operations[name]!.attributeBits ? [ANY_ATTRIBUTE] : attributes,
+      ])
   );
 }
 
@@ -108,38 +119,38 @@ export class Instances {
   }
 
   /**
-   * Those with a root of this type that the guard does not rule out. Typings that differ only in lanes that nothing
-   * looks at pose the same questions, so all but the first get just one attribute, which still reaches their fragments.
+   * Those with a root of this type that the guard does not rule out. Of the typings that differ only in lanes that nothing
+   * looks at, which pose the same questions, the first will do.
    */
   of(pattern: Pattern, type: ValueType): Instance[] {
     const mayLook = [pattern.when, ...pattern.outputs].some(asksOfNodes);
     const seen = new Set<string>();
-    return this.#typings.of(pattern, type).flatMap(({ match, types }) => {
-      const key = mayLook ? undefined : this.#withoutIgnoredLanes(match);
-      const most = key !== undefined && seen.has(key) ? 1 : Infinity;
-      if (key !== undefined) seen.add(key);
-      return this.#withAttributes(pattern.match, match, new Map(), most)
+    const isFresh = ({ match }: Typing): boolean => {
+      const key = this.#withoutIgnoredLanes(pattern.match, match);
+      return !seen.has(key) && Boolean(seen.add(key));
+    };
+    return this.#typings.of(pattern, type).filter((typing) => mayLook || isFresh(typing)).flatMap(({ match, types }) =>
+      this.#withAttributes(pattern.match, match, new Map())
         .filter(([, known]) => decide(pattern.when ?? 1, types, known) !== 0n)
-        .map(([root, known]) => ({ root, types, known }));
-    });
+        .map(([root, known]) => ({ root, types, known }))
+    );
   }
 
-  /** A typed term's types and attributes as text. */
-  #withoutIgnoredLanes(term: Term, isIgnored = false): string {
-    const type = ownType(term);
-    if (term.kind !== "tree" || term.op === ANY_OP || term.operands.length === 0) {
-      const isInput = term.kind === "variable" || term.kind === "tree" && term.op === ANY_OP;
-      return isIgnored && isInput && type?.lanes ? `${type.kind}${totalBits(type)}` : `${type?.name}`;
+  /** A typed term's types and attributes as text. A fragment keeps its type, at which its patterns must be proved. */
+  #withoutIgnoredLanes(term: Term, typed: Term, isIgnored = false): string {
+    const type = ownType(typed);
+    if (term.kind !== "tree" || term.operands.length === 0) {
+      return isIgnored && term.kind === "variable" && type?.lanes ? `${type.kind}${totalBits(type)}` : `${type?.name}`;
     }
+    const below = (typed as Tree).operands;
     const { ignoresLanes } = this.meanings.operations?.[OPS[term.op].name] ?? {};
-    const attributes = this.#attributes.get(shapeKey(term.op, [type, ...term.operands.map(ownType)]));
-    return `${type?.name} ${attributes} (${
-      term.operands.map((each) => this.#withoutIgnoredLanes(each, ignoresLanes))
-    })`;
+    const attributes = this.#attributes.get(shapeKey(term.op, [type, ...below.map(ownType)]));
+    const operands = term.operands.map((each, i) => this.#withoutIgnoredLanes(each, below[i], ignoresLanes));
+    return `${type?.name} ${attributes} (${operands})`;
   }
 
-  /** `typed` is the term as its typing has it. Its root gets no more than `most` attributes. */
-  #withAttributes(term: Term, typed: Term, known: Instance["known"], most = Infinity): [Typed, Instance["known"]][] {
+  /** `typed` is the term as its typing has it. */
+  #withAttributes(term: Term, typed: Term, known: Instance["known"]): [Typed, Instance["known"]][] {
     const type = ownType(typed);
     if (term.kind !== "tree" || term.op === ANY_OP || OPS[term.op].family === Family.leaf) {
       return [[{ term, type, attribute: undefined, operands: [] }, known]];
@@ -148,7 +159,11 @@ export class Instances {
     const variable = typeof term.attribute === "object" ? term.attribute as Variable : undefined;
     const fixed = variable ? known.get(variable) : term.attribute;
     const possible = this.#attributes.get(shapeKey(term.op, [type, ...below.map(ownType)])) ?? [Number(fixed ?? 0)];
-    const attributes = possible.filter((each) => fixed === undefined || Number(fixed) === each).slice(0, most);
+    const attributes = possible.includes(ANY_ATTRIBUTE) && fixed !== undefined
+      ? [Number(fixed)]
+      : possible.filter((each) => fixed === undefined || Number(fixed) === each);
+    const knowing = (attribute: number): Instance["known"] =>
+      variable && attribute !== ANY_ATTRIBUTE ? new Map(known).set(variable, BigInt(attribute)) : known;
     return attributes.flatMap((attribute) =>
       term.operands.reduce<[Typed, Instance["known"]][]>(
         (partial, operand, i) =>
@@ -157,7 +172,7 @@ export class Instances {
               [next, all],
             ): [Typed, Instance["known"]] => [{ ...node, operands: [...node.operands, next] }, all])
           ),
-        [[{ term, type, attribute, operands: [] }, variable ? new Map(known).set(variable, BigInt(attribute)) : known]],
+        [[{ term, type, attribute, operands: [] }, knowing(attribute)]],
       )
     );
   }

@@ -4,12 +4,13 @@
  * @module
  */
 
-import { isLoad, Op } from "../../../../core/dag/op.ts";
+import { isLoad, Op, OPS } from "../../../../core/dag/op.ts";
 import { none, storeBytes, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
 import {
   anyPoison,
+  type Computation,
   compute,
   isBoolean,
   type Lanes,
@@ -20,7 +21,7 @@ import {
 import { ANY_OP, type Variable } from "../../../../core/pattern/term.ts";
 import { BRANCH_AFTER } from "../../../../passes/select/branch_after.ts";
 import { namesOf } from "../../../../passes/select/check/typings.ts";
-import { type Instance, nodesOf, type Typed } from "./instances.ts";
+import { ANY_ATTRIBUTE, type Instance, nodesOf, type Typed } from "./instances.ts";
 import type { Proof } from "./proof.ts";
 
 export interface Matched {
@@ -90,17 +91,22 @@ export class Matching {
     const operands = typed.operands.map((each) => this.#visit(each));
     const op = opIn(typed);
     const choices: Bits[] = [];
+    const anyAttribute = attribute === ANY_ATTRIBUTE
+      ? this.proof.anything(this.proof.meanings.operations![OPS[op].name]!.attributeBits!)
+      : undefined;
     const common = {
       typed,
       type,
       operands,
       choices,
       op: op === ANY_OP ? this.proof.anything(OP_BITS) : v.literal(op, OP_BITS),
-      number: attribute === undefined ? this.proof.anything(ATTRIBUTE_BITS) : v.literal(attribute, ATTRIBUTE_BITS),
+      number: attribute === undefined
+        ? this.proof.anything(ATTRIBUTE_BITS)
+        : v.zext(anyAttribute ?? v.literal(attribute, ATTRIBUTE_BITS), ATTRIBUTE_BITS),
     };
     const matched: Matched = attribute === undefined
       ? { ...common, ...this.#leaf(typed, type, common.number) }
-      : { ...common, value: this.#operate(op, type, attribute, operands, choices) };
+      : { ...common, value: this.#operate({ op, type, attribute, anyAttribute }, operands, choices) };
     this.nodes.push(matched);
     return matched;
   }
@@ -121,12 +127,17 @@ export class Matching {
       const symbol = proof.anyAddress();
       return { value: unpacked(type, v.add(symbol, v.sext(offset, type.bits))), symbol };
     }
-    const bits = proof.anything(totalBits(type));
+    const contract = term.kind === "fragment" ? proof.meanings.fragments?.[term.fragment] : undefined;
+    const bits = v.repeated(
+      proof.anything(contract?.gives === "broadcast" ? contract.bits : totalBits(type)),
+      totalBits(type),
+    );
     if (op === Op.undef) return { value: unpacked(type, bits, v.TRUE) };
     return { value: unpacked(type, bits), number: op === Op.vectorConstant ? v.join(v.FALSE, bits) : offset };
   }
 
-  #operate(op: Op, type: ValueType, attribute: number, operands: readonly Matched[], choices: Bits[]): Lanes {
+  #operate(node: Omit<Computation, "operands">, operands: readonly Matched[], choices: Bits[]): Lanes {
+    const { op, type, attribute } = node;
     const { proof } = this;
     const values = operands.map(({ value }) => value);
     const [first, second] = values;
@@ -149,6 +160,6 @@ export class Matching {
     }
     const choice = (lane: number, width: number): Bits => choices[lane] ??= proof.anything(width);
     const { operations } = proof.meanings;
-    return compute({ op, type, attribute, operands: values }, { operations, choice, undefinedIf });
+    return compute({ ...node, operands: values }, { operations, choice, undefinedIf });
   }
 }

@@ -115,6 +115,8 @@ export class Outputs {
           kind: "pointer",
           value: proof.memory.place(proof.anyAddress(contract.align?.(proof.target)), bits).address,
         };
+      case "broadcast":
+        return { kind: "pointer", value: proof.memory.place(proof.anyAddress(), v.low(bits, contract.bits)).address };
       case "lowBits":
       case "register": {
         const own = proof.target.legality.classes.get(node.type)!;
