@@ -156,13 +156,17 @@ function arithmetic(has: Has): Pattern[] {
   ];
 }
 
+/** The result has lanes, and is none of AVX-512's masks. */
+function compared(type: ValueType, condition: Condition, right: Term): Tree {
+  return typed(asInteger(type), setcc(condition, ofType(type, x), right));
+}
+
 function comparisons(has: Has): Pattern[] {
   const integer = (condition: Condition, names: string): Pattern[] =>
     byType(
       has,
       names,
-      (type, name) =>
-        withMemory(type, (right) => setcc(condition, ofType(type, x), right), name, condition === Condition.eq),
+      (type, name) => withMemory(type, (right) => compared(type, condition, right), name, condition === Condition.eq),
     );
   return [
     ...integer(Condition.eq, "pcmpeqb pcmpeqw pcmpeqd pcmpeqq"),
@@ -172,8 +176,8 @@ function comparisons(has: Has): Pattern[] {
       ...MASK_PREDICATES.flatMap(([condition, name, exchanged]) => {
         const { rr, rm } = binary(`cmp${name}${suffix}`, false, sizeOf(type));
         return [
-          ...exchanged ? [] : [pattern(setcc(condition, ofType(type, x), vectorMemory(a)), emit(rm, x, a))],
-          pattern(setcc(condition, ofType(type, x), y), emit(rr, ...exchanged ? [y, x] : [x, y])),
+          ...exchanged ? [] : [pattern(compared(type, condition, vectorMemory(a)), emit(rm, x, a))],
+          pattern(compared(type, condition, y), emit(rr, ...exchanged ? [y, x] : [x, y])),
         ];
       }),
     ]),
