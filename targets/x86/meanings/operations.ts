@@ -119,7 +119,10 @@ function narrowing(kind: string): OperationMeaning {
 
 /** Its shapes only say that its patterns are about floats. */
 const FROM_FLOATS: OperationMeaning = {
-  shapes: integers(64).map((type) => ({ type, operands: [sized(f32, Math.max(128, 32 * type.lanes))] })),
+  shapes: [
+    ...integers(64).map((type) => ({ type, operands: [sized(f32, Math.max(128, 32 * type.lanes))] })),
+    ...floats(64).map((from) => ({ type: sized(i32, Math.max(128, 32 * from.lanes)), operands: [from] })),
+  ],
   apply(): Bits {
     throw new NotExpressible("a conversion of floats");
   },

@@ -6,7 +6,7 @@
  *
  * Bochs 2.7 has faults of its own, so run llc's code before blaming ours. It rejects a gather whose indices are in a
  * register above 15, and gets the masks of `vpmultishiftqb` wrong, and of `vpbroadcastb`, `vpexpandb` and `vpexpandw`
- * from memory.
+ * from memory. Its `vpsravq` does not shift by a count of exactly 64.
  */
 
 import { assert, join } from "../../deps.ts";
