@@ -15,6 +15,7 @@
  *   flag's bit in their word.
  * - `assemble` is the command that makes an object of assembly, and `environment` is the emulator's.
  * - `run(program, input)` may take the emulator's place, and `choose(forms, dice)` may pick the forms to try.
+ * - `mostCases` limits one program, for an emulator with little memory.
  * - `errs(form, values, memory)` picks the trials that the emulator is known to get wrong.
  */
 
@@ -150,7 +151,10 @@ export async function compareWithProcessor(machine, only = /./) {
   const cases = forms.flatMap((entry) => casesOf(entry, machine, modes, dice)).filter(({ trials }) =>
     trials.length > 0
   );
-  const lines = await runCases(cases, machine);
+  const lines = [];
+  for (let start = 0, step = machine.rig.mostCases ?? Infinity; start < cases.length; start += step) {
+    for (const line of (await runCases(cases.slice(start, start + step), machine)).slice(0, -1)) lines.push(line);
+  }
   const trials = cases.flatMap((each) => each.trials.map((trial) => [each, trial]));
   const faults = trials.flatMap(([each, trial], i) =>
     differences(trial, lines[i]).map((fault) => `${textOf(each, 0).trim().replace(/\s+/g, " ")}: ${fault}`)

@@ -23,7 +23,13 @@ function errs({ template }, registers, memory) {
   return words.includes(64n);
 }
 
-const rig = { ...rigFor([...XMM.registers, ...AVX512_REGISTERS], "g"), run: runWithAvx512, choose, errs };
+const rig = {
+  ...rigFor([...XMM.registers, ...AVX512_REGISTERS], "g"),
+  run: runWithAvx512,
+  mostCases: 2500,
+  choose,
+  errs,
+};
 
 toolTest(
   "AVX-512's instructions do what their meanings say",
