@@ -8,11 +8,13 @@
 import { plainAccess } from "../../../../core/dag/access.ts";
 import { Condition, INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
+import { Flag, type Flags } from "../../../../core/dag/flags.ts";
 import { Family, isTest, Op, OPS, opsOf } from "../../../../core/dag/op.ts";
 import {
   i1,
   i16,
   i32,
+  i8,
   integer,
   none,
   storeBytes,
@@ -36,8 +38,8 @@ export interface Subject {
   /** The types that it is about. If one is not legal, there is something to legalize. */
   readonly types: readonly ValueType[];
   readonly instances: readonly Instance[];
-  /** Set if the instances stand for many more: what they are samples of. */
-  readonly sampled?: string;
+  /** Set if the instances stand for many more. It completes "proved". */
+  readonly limit?: string;
   /** The same instances with unknowns for constants. Those that are legalized just like these say nothing new. */
   readonly general?: readonly Instance[];
   /** It is the combiner that replaces the operation. */
@@ -96,7 +98,7 @@ function withConstants(op: Op, type: ValueType, what: string, { values, isComple
     types: [type],
     instances: instancesOf(op, type, values.map((value) => ending((h) => h.b.constant(type, value)))),
     general: general.flatMap((instance) => values.map(() => instance)),
-    sampled: isComplete ? undefined : "constants",
+    limit: isComplete ? undefined : "for sampled constants",
   };
 }
 
@@ -195,8 +197,8 @@ function* accesses(type: ValueType): Generator<Subject> {
 
 function* laneMoves(type: ValueType): Generator<Subject> {
   const { element, lanes } = type;
-  const subject = (name: string, instances: readonly Instance[], sampled?: string): Subject => (
-    { name: `${name} ${type.name}`, types: [type], instances, sampled }
+  const subject = (name: string, instances: readonly Instance[], limit?: string): Subject => (
+    { name: `${name} ${type.name}`, types: [type], instances, limit }
   );
   const indexes: Instance[] = [
     (h) => h.input(h.lowering.pointer),
@@ -219,9 +221,47 @@ function* laneMoves(type: ValueType): Generator<Subject> {
   const shuffles = values.map((mask): Instance => (h) =>
     h.b.node(Op.shuffle, type, [h.input(type), h.input(type)], 0, mask)
   );
-  yield subject("shuffle", shuffles, isComplete ? undefined : "masks");
+  yield subject("shuffle", shuffles, isComplete ? undefined : "for sampled masks");
   for (const op of REDUCTIONS) {
     yield subject(`reduce.${Op[op]}`, [(h) => h.b.node(Op.reduce, element, [h.input(type)], op)]);
+  }
+}
+
+/** What becomes of a comparison's lanes, which are booleans. */
+function* masks(type: ValueType): Generator<Subject> {
+  const booleans = withElement(type, i1);
+  const mask = (h: Harness): Node => h.b.node(Op.setcc, booleans, [h.input(type), h.input(type)], Condition.slt);
+  const widened = (h: Harness, value: Node): Node => h.b.node(Op.sext, type, [value]);
+  const other = withElement(type, integer(type.bits === 32 ? 16 : 32));
+  const ways: Readonly<Record<string, readonly Instance[]>> = {
+    logic: [Op.and, Op.or, Op.xor].map((op) => (h) => widened(h, h.b.binary(op, mask(h), mask(h)))),
+    zext: [(h) => h.b.node(Op.zext, type, [mask(h)])],
+    trunc: [(h) => widened(h, h.b.node(Op.trunc, booleans, [h.input(type)]))],
+    select: [(h) => h.b.node(Op.select, other, [mask(h), h.input(other), h.input(other)])],
+    bitcast: [
+      (h) => h.b.node(Op.bitcast, integer(type.lanes), [mask(h)]),
+      (h) => widened(h, h.b.node(Op.bitcast, booleans, [h.input(integer(type.lanes))])),
+    ],
+    reduce: [Op.and, Op.or, Op.xor].map((op) => (h) => h.b.node(Op.reduce, i1, [mask(h)], op)),
+  };
+  for (const [name, instances] of Object.entries(ways)) {
+    yield { name: `${name} with masks of ${type.name}`, types: [type, booleans], instances };
+  }
+}
+
+/** These rest on a divisor's inverse, which no solver sees through at greater widths. */
+function* byInverses(): Generator<Subject> {
+  const divided = (op: Op, flags: Flags): Instance[] =>
+    divisorsOf(i8).values.map((divisor) => (h) => h.b.binary(op, h.input(i8), divisor, flags));
+  const common = { types: [i8], isCombined: true, limit: "at 8 bits only" };
+  for (const op of [Op.sdiv, Op.udiv]) {
+    yield { ...common, name: `${Op[op]} exact i8 by constants`, instances: divided(op, Flag.exact) };
+  }
+  for (const op of [Op.srem, Op.urem]) {
+    const instances = divided(op, 0).map((rest): Instance => (h) =>
+      applied(h, Op.setcc, [rest(h), h.b.constant(i8, 0)], Condition.eq)
+    );
+    yield { ...common, name: `${Op[op]} i8 by constants, compared with zero`, instances };
   }
 }
 
@@ -241,8 +281,9 @@ export function* subjectsFor(legality: Legality): Generator<Subject> {
     yield* arithmetic(type, legality);
     yield* conversions(type, all, legality);
     yield* accesses(type);
-    if (type.lanes) yield* laneMoves(type);
+    if (type.lanes) yield* [...laneMoves(type), ...masks(type)];
   }
+  yield* byInverses();
   const long = integer(LOOPED_WORDS * widestInteger(legality).bits);
   yield { name: `mul ${long.name}`, types: [long], instances: instancesOf(Op.mul, long, unknownsOf(long, legality)) };
 }

@@ -10,6 +10,7 @@
 
 import type { Access } from "../../../../core/dag/access.ts";
 import { type Block, constantLanes, type Dag, type Node, type OwnPatterns } from "../../../../core/dag/dag.ts";
+import { Flag } from "../../../../core/dag/flags.ts";
 import { Family, isLeaf, Op, OPS } from "../../../../core/dag/op.ts";
 import { integer, none, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import * as v from "../../../../core/meaning/bits.ts";
@@ -27,8 +28,8 @@ import { TooLarge } from "./terms.ts";
 
 /** How often a block may run where it is not plain that it is reached. */
 const MOST_ROUNDS = 66;
-/** No solver would finish a formula with more terms. */
-const MOST_TERMS = 60_000;
+/** No solver would finish a loop that has unrolled into more terms. */
+const MOST_TERMS = 2500;
 
 export interface Start {
   readonly terms: NormalForms;
@@ -114,7 +115,7 @@ export class Execution implements Site {
       if (this.#guard.kind === "tree" && ++rounds[index] > MOST_ROUNDS) {
         this.unfinished = terms.of(v.or(this.unfinished, this.#guard));
       } else this.#runBlock(blocks[index], arrivals);
-      if (terms.size > MOST_TERMS) throw new TooLarge("its code is too long to unroll");
+      if (flow.loopDepth[index] > 0 && terms.size > MOST_TERMS) throw new TooLarge("its loop is too long to unroll");
     }
     this.#guard = v.TRUE;
   }
@@ -185,6 +186,7 @@ export class Execution implements Site {
       return reversed(compute({ op, type, attribute, operands: operands.map(reversed) }, this));
     }
     if (op === Op.shl || op === Op.lshr || op === Op.ashr) return this.#shift(op, operands);
+    if (node.flags & Flag.exact && OPS[op].divides) return this.#exactQuotient(op, operands);
     const mask = op === Op.shuffle ? data as readonly number[] : undefined;
     const { lanes } = compute({ op, type, attribute, operands, mask }, this);
     return { type, lanes: lanes.map((lane, i) => mask && mask[i] < 0 ? { ...lane, poison: v.TRUE } : lane) };
@@ -199,6 +201,14 @@ export class Execution implements Site {
       type,
       lanes: lanes.map(({ poison }, i) => ({ bits: v.operation(op, [values[i].bits, reduced(i)]), poison })),
     };
+  }
+
+  /** It is the one flag that a source has. */
+  #exactQuotient(op: Op, operands: readonly Lanes[]): Lanes {
+    const [{ type }] = operands;
+    const [quotient, rest] = [op, op === Op.sdiv ? Op.srem : Op.urem]
+      .map((each) => compute({ op: each, type, attribute: 0, operands }, this).lanes);
+    return { type, lanes: quotient.map(({ bits, poison }, i) => ({ bits, poison: v.or(poison, v.ne(rest[i].bits, 0)) })) };
   }
 
   #call({ operands: [callee, ...words], data }: Node): Lanes {

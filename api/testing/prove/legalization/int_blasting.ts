@@ -100,7 +100,7 @@ export class IntBlaster {
     // deno-fmt-ignore
     switch (op) {
       case Op.sext: return this.#signed(a);
-      case Op.add: return plus(this.#either(a), this.#either(b));
+      case Op.add: return this.#sum(bits);
       case Op.sub: return plus(this.#either(a), this.#either(b), -1n);
       case Op.mul: return system.times(this.#either(a), this.#either(b));
       case Op.mulhu: return system.shifted(system.times(...unsigned()), width);
@@ -115,12 +115,37 @@ export class IntBlaster {
       case Op.umin: case Op.umax: return extreme(op === Op.umin ? "<=" : ">=", unsigned());
       case Op.smin: case Op.smax: return extreme(op === Op.smin ? "<=" : ">=", signed());
       case Op.usubSat: return plus(extreme(">=", unsigned()), this.unsigned(b), -1n);
-      case Op.uaddOverflow: return system.shifted(plus(...unsigned()), width);
+      case Op.uaddOverflow: return this.#carry(a, b);
       case Op.usubOverflow: return this.#compare(Condition.ult, a, b);
       case Op.umulOverflow: return outside(system.times(...unsigned()), 0n);
       case Op.smulOverflow: return outside(system.times(...signed()), -twoTo(width - 1));
       default: return this.#anything(bits);
     }
+  }
+
+  #sum({ operands: [a, b] }: BitsTree): Quantity {
+    this.#boundHighHalf(a, b);
+    return plus(this.#either(a), this.#either(b));
+  }
+
+  #carry(a: Bits, b: Bits): Quantity {
+    this.#boundHighHalf(a, b);
+    return this.system.shifted(plus(this.unsigned(a), this.unsigned(b)), widthOf(a));
+  }
+
+  /** A product plus two words fits in two, so its high half takes both carries without wrapping. Intervals miss that. */
+  #boundHighHalf(a: Bits, b: Bits): void {
+    const full = this.#fullProduct(a);
+    if (full) this.system.remember(this.system.shifted(plus(full, this.unsigned(b)), widthOf(a)));
+  }
+
+  /** For a product, and whatever has been added to it: the value before it wraps. */
+  #fullProduct(bits: Bits): Quantity | undefined {
+    if (bits.kind === "constant") return undefined;
+    const { op, operands: [a, b] } = bits;
+    if (op === Op.mul) return this.system.times(this.unsigned(a), this.unsigned(b));
+    const first = op === Op.add ? this.#fullProduct(a) : undefined;
+    return first && plus(first, this.unsigned(b));
   }
 
   #anything(bits: Bits): Quantity {
@@ -173,6 +198,9 @@ export class IntBlaster {
     const { system } = this;
     const remainderOf = (quotient: Quantity): Quantity => plus(n, system.times(quotient, d), -1n);
     const negated = (value: Quantity): Quantity => plus(ZERO, value, -1n);
+    // Where signs are known, it is a division of magnitudes.
+    if (d.most < 0n) return plus(ZERO, this.#divide(wantsQuotient, n, negated(d)), wantsQuotient ? -1n : 1n);
+    if (n.most < 0n) return negated(this.#divide(wantsQuotient, negated(n), d));
     const most = n.most > -n.least ? n.most : -n.least;
     const quotient = system.variable({ least: n.least >= 0n && d.least >= 0n ? 0n : -most, most }, (it) => {
       const rest = remainderOf(it);

@@ -52,6 +52,7 @@ export class LinearSystem {
   readonly #declarations = new Set<string>();
   readonly #assertions = new Set<string>();
   readonly #bounds = new Map<string, Bounds>();
+  readonly #remembered = new Map<string, Bounds>();
   readonly #named = new Map<string, Quantity>();
   /** For a variable that is a quotient: its dividend, and the power of two. */
   readonly #quotients = new Map<string, readonly [Polynomial, number]>();
@@ -143,9 +144,16 @@ export class LinearSystem {
     return this.#bounded({ polynomial: this.#quotient(value.polynomial, power), least, most });
   }
 
+  /** Notes bounds that may be better than those with which the same polynomial turns up later. */
+  remember(value: Quantity): void {
+    this.#remembered.set(p.keyOf(value.polynomial), value);
+  }
+
   /** The remainder by two to a power. */
-  wrapped(value: Quantity, power: number): Quantity {
+  wrapped(given: Quantity, power: number): Quantity {
     const modulus = 1n << BigInt(power);
+    const { least, most } = this.#remembered.get(p.keyOf(given.polynomial)) ?? given;
+    const value = knownWithin(given, least, most);
     return knownWithin(plus(value, this.shifted(value, power), -modulus), 0n, modulus - 1n);
   }
 
@@ -160,7 +168,7 @@ export class LinearSystem {
   }
 
   #quotientOfRest(rest: Polynomial, power: number): Polynomial {
-    const bounds = this.#boundsOf(rest);
+    const bounds = this.#remembered.get(p.keyOf(rest)) ?? this.#boundsOf(rest);
     const [least, most] = [bounds.least, bounds.most].map((bound) => bound >> BigInt(power));
     if (least === most) return p.single(UNIT, least);
     let twos = 0;

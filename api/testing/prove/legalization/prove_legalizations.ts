@@ -59,11 +59,11 @@ export class LegalizationProver {
     meanings: Meanings | undefined,
     solver: Solver,
   ): Promise<KeyedFinding | undefined> {
-    const { name, sampled } = subject;
+    const { name, limit } = subject;
     const translations = translationsOf(subject, lowering);
     if (translations.length === 0) return undefined;
     const numbers: number[] = [];
-    let outcome: Verdict = { status: "proved", detail: sampled && `for sampled ${sampled}` };
+    let outcome: Verdict = { status: "proved", detail: limit };
     for (const translation of translations) {
       const key = `${lowering.layout.littleEndian} ${fingerprintOf(translation.source)} ${
         fingerprintOf(translation.result)

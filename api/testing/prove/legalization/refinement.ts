@@ -22,7 +22,7 @@ import type { Meanings } from "../../../../core/meaning/meanings.ts";
 import { bytesOf, type MemoryObject } from "./memory.ts";
 import { NormalForms } from "./normal_form.ts";
 import { TooLarge } from "./terms.ts";
-import { approachTo, type Refuter } from "./refute.ts";
+import { type Approach, approachTo, type Refuter } from "./refute.ts";
 import { evaluatorFor, type Outcome, unknownsIn } from "./trials.ts";
 
 /** A function before and after legalization. */
@@ -94,12 +94,13 @@ class Validation {
     this.#premises = this.#before.faults.map((fault) => this.#start.terms.of(v.not(fault)));
   }
 
-  #failures(): Failure[] {
+  #failures(approach: Approach): Failure[] {
     const { harness: { observations }, root } = this.translation;
     const differences = observations.flatMap((observation) => {
       const [wanted, found] = [this.#before, this.#after].map((run) => observed(run, observation, this.#start));
-      // Once the value is right with one extension, the other has only to agree with it.
-      const first = "isSignExtended" in observation && observation.isSignExtended
+      // Once the value is right with one extension, the other has only to agree with it. But arithmetic needs the
+      // source's bounds.
+      const first = approach !== "arithmetic" && "isSignExtended" in observation && observation.isSignExtended
         ? v.low(packedBits(observed(this.#after, observations[observations.length - 2], this.#start)), root.type.bits)
         : undefined;
       return wanted.lanes.map(({ bits, poison }, i): Failure => ({
@@ -125,7 +126,7 @@ class Validation {
     const refute = (claim: Bits): Promise<Outcome> => this.refuter.refute({ claim, terms }, approach, this.solver);
     const overrun = await refute(this.#withNearPremises(this.#after.unfinished));
     if (overrun.kind !== "impossible") return { status: "timed out", detail: "a loop may outrun its unrolling" };
-    for (const failure of this.#failures()) {
+    for (const failure of this.#failures(approach)) {
       const near = await refute(this.#withNearPremises(failure.claim));
       const whole = terms.of(v.all(failure.claim, ...this.#premises));
       const outcome = near.kind === "possible" ? await refute(whole) : near;

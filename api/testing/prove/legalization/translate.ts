@@ -5,7 +5,7 @@
  */
 
 import type { Dag, Node, OwnPatterns } from "../../../../core/dag/dag.ts";
-import { isLeaf, Op } from "../../../../core/dag/op.ts";
+import { isLeaf, Op, OPS } from "../../../../core/dag/op.ts";
 import { E } from "../../../../core/support/deps.ts";
 import { attempt } from "../../../../core/support/refusal.ts";
 import type { Lowering } from "../../../../core/target/target.ts";
@@ -60,7 +60,7 @@ function translate(instance: Instance, { types, isCombined }: Subject, lowering:
   const source = harness.finish(root, !isCombined);
   if (isCombined) {
     const result = combine(source, lowering, "early");
-    return nodesOf(result).some(({ op }) => op === root.op) ? undefined : { harness, root, source, result };
+    return nodesOf(result).some(({ op }) => OPS[op].divides) ? undefined : { harness, root, source, result };
   }
   const legalized = attempt((): Translation | undefined => {
     const typed = legalizeTypes(legalizeVectors(source, lowering), lowering);
