@@ -73,3 +73,9 @@ export const PERMUTE: InstructionMeaning = ofRegisters((a, b, picks) =>
 
 /** Sixteen bytes of two registers, from the one that a number says. */
 export const WINDOW: InstructionMeaning = withNumber((start, a, b) => v.slice(v.join(a, b), 128 - 8 * start, 128));
+
+/** Picks sixteen bits of a register by another's bytes, and puts them at the end of the first doubleword. */
+export const GATHER_BITS: InstructionMeaning = ofRegisters((a, picks) => {
+  const choices = [...elementsOf(a, 1), v.FALSE];
+  return v.join(v.zext(v.lanewise(8, [picks], (pick) => v.chosen(pick, choices)), 64), v.literal(0, 64));
+});

@@ -77,7 +77,7 @@ export const BARE_TARGETS: readonly (readonly [name: string, target: () => Targe
         actions({ promoteTo: i64 }, [...opsOf(Family.integer), ...opsOf(Family.test), Op.select, Op.sextInReg], [i32]),
         actions("legal", [...opsOf(Family.integer), ...opsOf(Family.test), Op.select, Op.sextInReg, Op.zext], [i64]),
       ]),
-    /^\w+ i32$/,
+    /^(?!.*(Load|Store))\w+ i32$/,
   ],
   [
     "bare with vectors",

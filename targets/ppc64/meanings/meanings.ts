@@ -43,6 +43,7 @@ export const PPC64_MEANINGS: Meanings = {
     vpkuwum: vector.packing(32),
     vpkudum: vector.packing(64),
     vperm: vector.PERMUTE,
+    vbpermq: vector.GATHER_BITS,
     vsldoi: vector.WINDOW,
     xxpermdi: pickingDoublewords,
     mtvsrd: entering(64),

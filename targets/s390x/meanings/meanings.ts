@@ -48,6 +48,7 @@ export const S390X_MEANINGS: Meanings = {
     vmlof: vector.multiplying(ODD, 32, v.zext),
     vmalof: vector.multiplying(ODD, 32, v.zext),
     vperm: vector.PERMUTE,
+    vbperm: vector.GATHER_BITS,
     vsldb: vector.WINDOW,
     vpdi: vector.withNumber((picks, a, b) =>
       v.join(v.slice(a, picks & 4 ? 0 : 64, 64), v.slice(b, picks & 1 ? 0 : 64, 64))

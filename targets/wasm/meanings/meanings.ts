@@ -4,7 +4,8 @@
  * @module
  */
 
-import { bits as v, type InstructionMeaning, type Meanings, type Token } from "../../kit/meanings.ts";
+import { type Bits, bits as v, type InstructionMeaning, type Meanings, type Token } from "../../kit/meanings.ts";
+import { Op } from "../../kit/mod.ts";
 import { OPERATIONS } from "./operations.ts";
 
 /** Operands lie on the stack, so a line has no holes for them. */
@@ -23,8 +24,23 @@ function addingPairs(bits: number): InstructionMeaning {
   };
 }
 
+function signBits(bits: number): InstructionMeaning {
+  return (cpu) => cpu.setRegister(operand(0), v.zext(v.lanewise(bits, [cpu.register(operand(1))], v.sign), 128));
+}
+
+const narrowToBytes: InstructionMeaning = (cpu) => {
+  const clamped = (lane: Bits): Bits => v.operation(Op.smax, [v.operation(Op.smin, [lane, 127]), -128]);
+  const both = v.join(cpu.register(operand(2)), cpu.register(operand(1)));
+  cpu.setRegister(operand(0), v.lanewise(16, [both], (lane) => v.low(clamped(lane), 8)));
+};
+
 export const WASM_MEANINGS: Meanings = {
-  instructions: { "i16x8.extadd_pairwise_i8x16_u": addingPairs(8), "i32x4.extadd_pairwise_i16x8_u": addingPairs(16) },
+  instructions: {
+    "i8x16.narrow_i16x8_s": narrowToBytes,
+    ...Object.fromEntries([8, 16, 32, 64].map((bits) => [`i${bits}x${128 / bits}.bitmask`, signBits(bits)])),
+    "i16x8.extadd_pairwise_i8x16_u": addingPairs(8),
+    "i32x4.extadd_pairwise_i16x8_u": addingPairs(16),
+  },
   bitsIn: () => 128,
   operations: OPERATIONS,
 };

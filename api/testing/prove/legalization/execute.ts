@@ -1,8 +1,8 @@
 /**
  * Symbolic execution of a DAG, as in bounded model checking.
  *
- * Paths are merged and not forked. A block runs under a guard, the claim that it is reached, and what it writes is
- * chosen by that. A loop is unrolled until its guard is plainly false, or else up to a bound; the guard that is left over
+ * Paths are merged and not forked. A block runs under a guard, the claim that it is reached. Guards choose among the
+ * values that edges bring, and say whether a store happens. A loop is unrolled until its guard is plainly false, or else up to a bound; the guard that is left over
  * must then be proved false, which is the unwinding assertion.
  *
  * @module
@@ -46,7 +46,7 @@ export interface Start {
 /** One way into a block that has yet to run. */
 interface Arrival {
   readonly guard: Bits;
-  readonly values: readonly Lanes[];
+  readonly values: Map<Node, Lanes>;
 }
 
 export class Execution implements Site {
@@ -59,7 +59,7 @@ export class Execution implements Site {
   returned: readonly Lanes[] = [];
   readonly #start: Start;
   readonly #slots: readonly Bits[];
-  readonly #values = new Map<Node, Lanes>();
+  #values = new Map<Node, Lanes>();
   readonly #waiting = new Map<number, Arrival[]>();
   #guard: Bits = v.TRUE;
 
@@ -106,7 +106,7 @@ export class Execution implements Site {
     // Any order is right. In this one, most blocks wait until every path to them has arrived.
     const lateness = (index: number): number =>
       blocks[index].edges.length === 0 ? Infinity : flow.rank[index] - flow.loopDepth[index] * blocks.length;
-    this.#waiting.set(0, [{ guard: v.TRUE, values: [] }]);
+    this.#waiting.set(0, [{ guard: v.TRUE, values: new Map() }]);
     while (this.#waiting.size > 0) {
       const index = [...this.#waiting.keys()].reduce((a, b) => lateness(b) < lateness(a) ? b : a);
       const arrivals = this.#waiting.get(index)!;
@@ -114,20 +114,20 @@ export class Execution implements Site {
       this.#guard = this.#waiting.size === 0 ? v.TRUE : terms.of(v.either(...arrivals.map(({ guard }) => guard)));
       if (this.#guard.kind === "tree" && ++rounds[index] > MOST_ROUNDS) {
         this.unfinished = terms.of(v.or(this.unfinished, this.#guard));
-      } else this.#runBlock(blocks[index], arrivals);
+      } else this.#runBlock(blocks[index], blocks, arrivals);
       if (flow.loopDepth[index] > 0 && terms.size > MOST_TERMS) throw new TooLarge("its loop is too long to unroll");
     }
     this.#guard = v.TRUE;
   }
 
-  #runBlock({ parameters, nodes, edges }: Block, arrivals: readonly Arrival[]): void {
-    parameters.forEach((parameter, i) => {
-      const later = arrivals.slice(1);
-      this.#define(
-        parameter,
-        later.reduce((old, { guard, values }) => merged(guard, values[i], old), arrivals[0].values[i]),
-      );
-    });
+  #runBlock({ nodes, edges }: Block, blocks: readonly Block[], [first, ...later]: readonly Arrival[]): void {
+    this.#values = first.values;
+    for (const { guard, values } of later) {
+      for (const [node, value] of values) {
+        const old = this.#values.get(node) ?? value;
+        this.#values.set(node, old === value ? value : merged(guard, value, old));
+      }
+    }
     for (const node of nodes.slice(0, -1)) this.#define(node, this.#compute(node));
     const { op, operands } = nodes[nodes.length - 1];
     const values = operands.map((operand) => this.valueOf(operand));
@@ -141,17 +141,18 @@ export class Execution implements Site {
     edges.forEach((edge, i) => {
       const guard = this.#start.terms.of(v.and(this.#guard, i === 0 ? isFirst : v.not(isFirst)));
       if (v.unsignedValue(guard) === 0n) return;
-      const arrival = { guard, values: edge.arguments.map((each) => this.valueOf(each)) };
+      const arrival = { guard, values: new Map(this.#values) };
+      blocks[edge.target].parameters.forEach((parameter, k) =>
+        arrival.values.set(parameter, this.valueOf(edge.arguments[k]))
+      );
       this.#waiting.set(edge.target, [...this.#waiting.get(edge.target) ?? [], arrival]);
     });
   }
 
-  /** A path that has left a loop keeps the value from its own last round. */
   #define(node: Node, value: Lanes | undefined): void {
     if (value === undefined) return;
     const { terms, isLegalized, fresh } = this.#start;
-    const old = this.#values.get(node);
-    const lanes = (old ? merged(this.#guard, value, old) : value).lanes.map((lane): Lane => {
+    const lanes = value.lanes.map((lane): Lane => {
       const [bits, poison] = [terms.of(lane.bits), terms.of(lane.poison)];
       if (!isLegalized || v.unsignedValue(poison) === 0n) return { bits, poison };
       return { bits: terms.of(v.select(poison, fresh(v.widthOf(bits)), bits)), poison: v.FALSE };
@@ -208,7 +209,10 @@ export class Execution implements Site {
     const [{ type }] = operands;
     const [quotient, rest] = [op, op === Op.sdiv ? Op.srem : Op.urem]
       .map((each) => compute({ op: each, type, attribute: 0, operands }, this).lanes);
-    return { type, lanes: quotient.map(({ bits, poison }, i) => ({ bits, poison: v.or(poison, v.ne(rest[i].bits, 0)) })) };
+    return {
+      type,
+      lanes: quotient.map(({ bits, poison }, i) => ({ bits, poison: v.or(poison, v.ne(rest[i].bits, 0)) })),
+    };
   }
 
   #call({ operands: [callee, ...words], data }: Node): Lanes {

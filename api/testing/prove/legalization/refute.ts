@@ -74,7 +74,9 @@ const inArithmetic: Method = async ({ claim, terms }, solver) => {
   if (outcome !== "sat") return { kind: outcome === "unsat" ? "impossible" : "unknown" };
   const model = await solver({ ...question, shown });
   const values = Array.from(model.values.matchAll(/ (\d+)\)/g), ([, digits]) => BigInt(digits));
-  return model.outcome === "sat" && functionOf(claim)(values) === 1n ? { kind: "possible", values } : { kind: "unknown" };
+  return model.outcome === "sat" && functionOf(claim)(values) === 1n
+    ? { kind: "possible", values }
+    : { kind: "unknown" };
 };
 
 const asCircuit: Method = async ({ claim }, solver) => {
