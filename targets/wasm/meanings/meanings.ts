@@ -28,15 +28,20 @@ function signBits(bits: number): InstructionMeaning {
   return (cpu) => cpu.setRegister(operand(0), v.zext(v.lanewise(bits, [cpu.register(operand(1))], v.sign), 128));
 }
 
-const narrowToBytes: InstructionMeaning = (cpu) => {
-  const clamped = (lane: Bits): Bits => v.operation(Op.smax, [v.operation(Op.smin, [lane, 127]), -128]);
-  const both = v.join(cpu.register(operand(2)), cpu.register(operand(1)));
-  cpu.setRegister(operand(0), v.lanewise(16, [both], (lane) => v.low(clamped(lane), 8)));
-};
+/** Saturates the signed lanes of two vectors to so many bits. */
+function narrowing(bits: number): InstructionMeaning {
+  const limit = 2 ** (bits - 1);
+  const clamped = (lane: Bits): Bits => v.operation(Op.smax, [v.operation(Op.smin, [lane, limit - 1]), -limit]);
+  return (cpu) => {
+    const both = v.join(cpu.register(operand(2)), cpu.register(operand(1)));
+    cpu.setRegister(operand(0), v.lanewise(2 * bits, [both], (lane) => v.low(clamped(lane), bits)));
+  };
+}
 
 export const WASM_MEANINGS: Meanings = {
   instructions: {
-    "i8x16.narrow_i16x8_s": narrowToBytes,
+    "i8x16.narrow_i16x8_s": narrowing(8),
+    "i16x8.narrow_i32x4_s": narrowing(16),
     ...Object.fromEntries([8, 16, 32, 64].map((bits) => [`i${bits}x${128 / bits}.bitmask`, signBits(bits)])),
     "i16x8.extadd_pairwise_i8x16_u": addingPairs(8),
     "i32x4.extadd_pairwise_i16x8_u": addingPairs(16),
