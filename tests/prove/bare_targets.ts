@@ -95,6 +95,21 @@ export const BARE_TARGETS: readonly (readonly [name: string, target: () => Targe
       bareTarget([i32, ...VECTORS], [actions("legal", [Op.splat, Op.insertElement, Op.shuffle, Op.bitcast], VECTORS)]),
     /^(buildVector|bswap|reduce.smin) v(4i16|8i8)$/,
   ],
+  ["bare with odd words", () => bareTarget([integer(12), integer(48)]), /^(ctpop|bswap|bitreverse) i(12|48)$/],
+  [
+    "bare with three bytes",
+    () =>
+      bareTarget([integer(24), i32], [
+        actions({ promoteTo: i32 }, [Op.mulhs, Op.mulhu], [integer(24)]),
+        actions("legal", [Op.mulhs, Op.mulhu], [i32]),
+      ]),
+    /^mulh. i24$/,
+  ],
+  [
+    "bare without casts",
+    () => bareTarget([i32, ...VECTORS, vector(4, i32)]),
+    /^(bitcast v4i16|(.ext to|trunc from) v4i32)$/,
+  ],
   // Long division is a loop over the bits, which a solver follows only for a few.
   [
     "bare with four bits",

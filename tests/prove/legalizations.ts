@@ -38,6 +38,8 @@ const MACHINES: readonly Machine[] = [
   stock("x86_64-linux-gnu", X86_64_MEANINGS, "x86-64-v3"),
   stock("x86_64-linux-gnu", X86_64_MEANINGS, "x86-64-v4"),
   stock("i686-linux-gnu", undefined, "i686"),
+  // Its lanes may be wider than its words. In all else its vectors are x86-64's.
+  { ...stock("i686-linux-gnu", X86_64_MEANINGS, "pentium4"), subjects: / v2i64$/ },
   stock("aarch64-linux-gnu", AARCH64_MEANINGS),
   stock("aarch64-linux-gnu", AARCH64_MEANINGS, "neoverse-v2", "+strict-align"),
   stock("riscv64-linux-gnu", RISCV64_MEANINGS),

@@ -114,6 +114,15 @@ function ofHalves(op: Op, type: ValueType): Subject {
   return { name: `${OPS[op].name} ${type.name} of halves`, types: [type], instances: instancesOf(op, type, supplies) };
 }
 
+/** A narrow difference needs no mask to be compared, unless it can wrap round to below the bound. */
+function rangeChecks(type: ValueType): Subject {
+  const supplies = [9n, lowMask(type.bits) - 5n, lowMask(type.bits) - 4n].map((bound): Supply => (h, i) =>
+    i === 0 ? h.b.binary(Op.add, h.input(type, Op.assertZext), -5) : h.b.constant(type, bound)
+  );
+  const instances = instancesOf(Op.setcc, type, supplies);
+  return { name: `setcc ${type.name} of a difference`, types: [type], instances, limit: "for sampled constants" };
+}
+
 function* arithmetic(type: ValueType, legality: Legality): Generator<Subject> {
   const types = [type];
   const unknowns = unknownsOf(type, legality);
@@ -127,6 +136,14 @@ function* arithmetic(type: ValueType, legality: Legality): Generator<Subject> {
     yield { name: `${name} ${type.name}`, types, instances };
     if (shifts || isFunnel) yield withConstants(op, type, "by constants", shiftCounts(type));
     if (op === Op.setcc) yield withConstants(op, type, "with constants", boundsToCompare(type));
+    if (op === Op.setcc && unknowns.length > 1 && type.bits > 1) yield rangeChecks(type);
+    if (isSplit && (op === Op.udiv || op === Op.urem)) {
+      const { values } = shiftCounts(type);
+      yield withConstants(op, type, "by powers of two", {
+        values: values.map((count) => 1n << count),
+        isComplete: true,
+      });
+    }
     if (divides) {
       yield { ...withConstants(op, type, "by constants", divisorsOf(type)), general: undefined, isCombined: true };
     }
