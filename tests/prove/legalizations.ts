@@ -60,8 +60,13 @@ const MACHINES: readonly Machine[] = [
   ...BARE_TARGETS.map(([name, target, subjects]) => ({ name, target, subjects })),
 ];
 
-/** What CI has time for. */
-const QUICK = /^(x86_64|aarch64|riscv64|bare.*): (?!.*(div|rem|ctpop|mul))\w+( to| from)? (i(7|32|128)|v4i32|v4i16)$/;
+/** What CI has time for: a narrow, a legal and a wide integer on a few machines, and one vector on most. */
+const QUICK = new RegExp([
+  String.raw`^(x86_64|aarch64|riscv64|sparc64|bare[a-z ]*): \w+( to| from)? i(7|32|128)$`,
+  String
+    .raw`^(x86_64|x86_64 x86-64-v3|aarch64|armv7.*|ppc64le|s390x.*|wasm32.*|bare.*): [\w.]+( to| from)? v4i(16|32)$`,
+  String.raw`^x86_64: .(div|rem) i(8|64) by constants$`,
+].join("|"));
 
 export interface Selection {
   /** It is held against the machine's name and the operation's, as in `aarch64: ctpop i32`. */

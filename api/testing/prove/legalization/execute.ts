@@ -2,8 +2,8 @@
  * Symbolic execution of a DAG, as in bounded model checking.
  *
  * Paths are merged and not forked. A block runs under a guard, the claim that it is reached. Guards choose among the
- * values that edges bring, and say whether a store happens. A loop is unrolled until its guard is plainly false, or else up to a bound; the guard that is left over
- * must then be proved false, which is the unwinding assertion.
+ * values that edges bring, and say whether a store happens. A loop is unrolled until its guard is plainly false, or
+ * else up to a bound; the guard that is left over must then be proved false, which is the unwinding assertion.
  *
  * @module
  */
@@ -167,14 +167,8 @@ export class Execution implements Site {
     if (op === Op.result) {
       const [source] = node.operands;
       if (source.op === Op.receive) return this.#start.received[attribute];
-      return unpacked(
-        type,
-        v.slice(
-          v.zext(packedBits(this.valueOf(source)), (attribute + 1) * type.bits),
-          attribute * type.bits,
-          type.bits,
-        ),
-      );
+      const padded = v.zext(packedBits(this.valueOf(source)), (attribute + 1) * type.bits);
+      return unpacked(type, v.slice(padded, attribute * type.bits, type.bits));
     }
     const operands = node.operands.map((operand) => this.valueOf(operand));
     const { family, name, effect } = OPS[op];

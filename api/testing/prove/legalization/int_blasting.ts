@@ -93,6 +93,7 @@ export class IntBlaster {
     const unsigned = (): [Quantity, Quantity] => [this.unsigned(a), this.unsigned(b)];
     const signed = (): [Quantity, Quantity] => [this.#signed(a), this.#signed(b)];
     const extreme = (relation: "<=" | ">=", [x, y]: [Quantity, Quantity]): Quantity => system.extreme(relation, x, y);
+    const isSet = (bit: Bits): string => system.compare("=", this.unsigned(bit), 1n);
     const outside = (value: Quantity, least: bigint): Quantity =>
       system.truth(call("or", system.compare("<", value, least), system.compare(">", value, least + lowMask(width))));
     if (op === JOIN) return plus(this.unsigned(b), this.unsigned(a), twoTo(widthOf(b)));
@@ -110,7 +111,7 @@ export class IntBlaster {
       case Op.and: return this.#common(a, b);
       case Op.or: return knownWithin(plus(plus(...unsigned()), this.#common(a, b), -1n), 0n, lowMask(width));
       case Op.xor: return knownWithin(plus(plus(...unsigned()), this.#common(a, b), -2n), 0n, lowMask(width));
-      case Op.select: return system.choice(system.compare("=", this.unsigned(a), 1n), this.unsigned(b), this.unsigned(c));
+      case Op.select: return system.choice(isSet(a), this.unsigned(b), this.unsigned(c));
       case Op.setcc: return this.#compare(attribute, a, b);
       case Op.umin: case Op.umax: return extreme(op === Op.umin ? "<=" : ">=", unsigned());
       case Op.smin: case Op.smax: return extreme(op === Op.smin ? "<=" : ">=", signed());
@@ -133,7 +134,7 @@ export class IntBlaster {
     return this.system.shifted(plus(this.unsigned(a), this.unsigned(b)), widthOf(a));
   }
 
-  /** A product plus two words fits in two, so its high half takes both carries without wrapping. Intervals miss that. */
+  /** A product plus two words fits in two, so its high half takes both carries. Intervals miss that. */
   #boundHighHalf(a: Bits, b: Bits): void {
     const full = this.#fullProduct(a);
     if (full) this.system.remember(this.system.shifted(plus(full, this.unsigned(b)), widthOf(a)));
@@ -182,7 +183,7 @@ export class IntBlaster {
     const unless = (isKept: boolean, truth: Quantity): Quantity => isKept ? truth : plus(ONE, truth, -1n);
     const read = (bits: Bits): Quantity => isSignedCondition(condition) ? this.#signed(bits) : this.unsigned(bits);
     if (isEquality(condition)) {
-      // The values are in range, so they are also equal if their difference vanishes without its multiples of the range.
+      // Both are in range, so they are also equal if their difference vanishes without its multiples of the range.
       const difference = plus(read(a), read(b), -1n);
       const reduced = { polynomial: p.mapped(difference.polynomial, (each) => BigInt.asIntN(width, each)) };
       const isEqual = call("or", call("=", system.textOf(reduced), "0"), system.compare("=", difference, 0n));

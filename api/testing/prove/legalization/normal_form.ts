@@ -1,8 +1,8 @@
 /**
  * Hash-consed terms, in which whatever only moves bits is written as slices side by side.
  *
- * A lane then mentions only the unknowns that it depends on, so that a vector's lanes make one question. Masks and shifts
- * by constants become fields, which have a meaning in arithmetic.
+ * A lane then mentions only the unknowns that it depends on, so that a vector's lanes make one question. Masks and
+ * shifts by constants become fields, which have a meaning in arithmetic.
  *
  * Ensures: a term's normal form has its value. A property test holds the two together.
  *

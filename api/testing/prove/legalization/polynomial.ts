@@ -4,7 +4,7 @@
  * @module
  */
 
-/** From each monomial to its coefficient, which is never zero. A monomial is its variables, sorted, with `*` between. */
+/** From each monomial to its coefficient, never zero. A monomial is its variables, sorted, with `*` between. */
 export type Polynomial = ReadonlyMap<string, bigint>;
 
 /** The monomial without variables. */

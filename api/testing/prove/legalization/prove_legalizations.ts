@@ -15,7 +15,7 @@ import { lowerHelperCall } from "./harness.ts";
 import type { Meanings } from "../../../../core/meaning/meanings.ts";
 import { type Translation, validate } from "./refinement.ts";
 import { Refuter } from "./refute.ts";
-import { fingerprintOf, translationsOf } from "./translate.ts";
+import { keyOf, translationsOf } from "./translate.ts";
 
 /** What to prove, and with what knowledge of the target. */
 export interface LegalizationOptions {
@@ -65,9 +65,7 @@ export class LegalizationProver {
     const numbers: number[] = [];
     let outcome: Verdict = { status: "proved", detail: limit };
     for (const translation of translations) {
-      const key = `${lowering.layout.littleEndian} ${fingerprintOf(translation.source)} ${
-        fingerprintOf(translation.result)
-      }`;
+      const key = keyOf(translation);
       if (!this.#verdicts.has(key)) {
         const verdict = this.#decide(translation, subject, meanings, solver);
         this.#verdicts.set(key, { number: this.#verdicts.size, verdict });

@@ -40,6 +40,12 @@ interface Failure {
   readonly values?: readonly [Lanes, Lanes];
 }
 
+const UNSETTLED: Readonly<Record<Approach, string>> = {
+  arithmetic: "Z3 settles it neither in linear arithmetic nor as a circuit",
+  cases: "Z3 settles it neither count by count nor whole",
+  circuit: "its circuit takes Z3 too many steps",
+};
+
 function startOf({ received, lowering }: Harness, meanings: Meanings | undefined): Start {
   const { pointer, layout: { littleEndian } } = lowering;
   const terms = new NormalForms();
@@ -131,7 +137,7 @@ class Validation {
       const whole = terms.of(v.all(failure.claim, ...this.#premises));
       const outcome = near.kind === "possible" ? await refute(whole) : near;
       if (outcome.kind === "possible") return this.#wrong(failure, evaluatorFor(unknownsIn(whole), outcome.values));
-      if (outcome.kind === "unknown") return { status: "timed out" };
+      if (outcome.kind === "unknown") return { status: "timed out", detail: UNSETTLED[approach] };
     }
     return { status: "proved" };
   }

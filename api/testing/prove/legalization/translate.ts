@@ -5,7 +5,7 @@
  */
 
 import type { Dag, Node, OwnPatterns } from "../../../../core/dag/dag.ts";
-import { isLeaf, Op, OPS } from "../../../../core/dag/op.ts";
+import { isCustom, isLeaf, isLoad, Op, OPS } from "../../../../core/dag/op.ts";
 import { E } from "../../../../core/support/deps.ts";
 import { attempt } from "../../../../core/support/refusal.ts";
 import type { Lowering } from "../../../../core/target/target.ts";
@@ -33,7 +33,7 @@ function numberOf(own: OwnPatterns): number {
 }
 
 /** Equal for graphs that differ only in their ids. */
-export function fingerprintOf({ blocks, slots }: Dag): string {
+function fingerprintOf({ blocks, slots }: Dag): string {
   const places = new Map(
     blocks.flatMap(({ parameters, nodes }) => [...parameters, ...nodes]).map((node, i) => [node, i]),
   );
@@ -45,6 +45,16 @@ export function fingerprintOf({ blocks, slots }: Dag): string {
     ...edges.map((edge) => `${edge.target}(${mentions(edge.arguments)})`),
   ]);
   return `${texts.join(";")} ${slots.map(({ size, align }) => [size, align])}`;
+}
+
+function dependsOnByteOrder({ op }: Node): boolean {
+  return isLoad(op) || isCustom(op) || op === Op.store || op === Op.truncStore || op === Op.bitcast;
+}
+
+/** Equal on all targets that legalize an instance alike. */
+export function keyOf({ harness, source, result }: Translation): string {
+  const order = [source, result].flatMap(nodesOf).some(dependsOnByteOrder) ? harness.lowering.layout.littleEndian : "";
+  return `${order} ${fingerprintOf(source)} ${fingerprintOf(result)}`;
 }
 
 /** What the function computes, less the way in which its operands arrive. */

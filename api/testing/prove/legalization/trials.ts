@@ -1,6 +1,6 @@
 /**
- * Runs terms on known values: to check a solver's model, to look for an easy counterexample, and to settle a claim about
- * a few bits by trying every value.
+ * Runs terms on known values: to check a solver's model, to look for an easy counterexample, and to settle a claim
+ * about a few bits by trying every value.
  *
  * @module
  */
