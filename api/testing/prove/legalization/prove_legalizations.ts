@@ -6,13 +6,13 @@
 
 import { verifyDag } from "../../../../core/dag/verify.ts";
 import { subtargetFor } from "../../../../core/target/features.ts";
-import type { Lowering, Target } from "../../../../core/target/target.ts";
+import type { Meanings, Target } from "../../../../core/support/exported.ts";
+import type { Lowering } from "../../../../core/target/target.ts";
 import { loweringFor } from "../../meaning.ts";
 import { solveEach, type Solver } from "../smt/z3.ts";
 import type { Finding, Verdict } from "../verdict.ts";
 import { type Subject, subjectsFor } from "./catalog.ts";
 import { lowerHelperCall } from "./harness.ts";
-import type { Meanings } from "../../../../core/meaning/meanings.ts";
 import { type Translation, validate } from "./refinement.ts";
 import { Refuter } from "./refute.ts";
 import { keyOf, translationsOf } from "./translate.ts";
