@@ -13,6 +13,7 @@ export { type ProgramFeatures, programs, programsWith, type RandomProgram, sourc
 export { type LegalizationOptions, proveLegalizations } from "./api/testing/prove/legalization/prove_legalizations.ts";
 export { proveRules } from "./api/testing/prove/rules/prove_rules.ts";
 export { type PatternProofOptions, provePatterns } from "./api/testing/prove/selection/prove_patterns.ts";
+export { meaningsOf } from "./api/testing/prove/stock_meanings.ts";
 export type { Finding, Verdict } from "./api/testing/prove/verdict.ts";
 /** What the meanings of instructions are written with. */
 export * as meaning from "./targets/kit/meanings.ts";

@@ -27,6 +27,7 @@ import { booleanType, legalIntegers, widestInteger } from "../../../../passes/le
 import type { Assertion, Harness } from "./harness.ts";
 import { boundsToCompare, divisorsOf, type Sample, shiftCounts } from "./samples.ts";
 import { laneMoves, masks, vectorsFor } from "./vector_catalog.ts";
+import { idioms } from "./vector_idioms.ts";
 
 /** Builds one form of an operation, and gives its node. */
 export type Instance = (h: Harness) => Node;
@@ -231,7 +232,7 @@ export function* subjectsFor(legality: Legality): Generator<Subject> {
     yield* arithmetic(type, legality);
     yield* conversions(type, all, legality);
     yield* accesses(type);
-    if (type.lanes) yield* [...laneMoves(type), ...masks(type)];
+    if (type.lanes) yield* [...laneMoves(type), ...masks(type), ...idioms(type)];
   }
   yield* byInverses();
   const long = integer(LOOPED_WORDS * widestInteger(legality).bits);
