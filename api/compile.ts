@@ -131,6 +131,10 @@ export async function compileParallel(
   module: Source,
   options: ParallelOptions = {},
 ): Promise<Result<Product>> {
-  using pool = new WorkerPool();
-  return await compileWithPool(pool, await loadSource(module), options);
+  const pool = new WorkerPool();
+  try {
+    return await compileWithPool(pool, await loadSource(module), options);
+  } finally {
+    pool[Symbol.dispose]();
+  }
 }

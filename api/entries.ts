@@ -10,8 +10,10 @@ const EXTENSION = import.meta.url.split(".").at(-1);
 /** In a bundle, this code lies in a shared chunk at the top. */
 export const IS_BUNDLED: boolean = !import.meta.url.endsWith(`/api/entries.${EXTENSION}`);
 
+const UP = IS_BUNDLED ? "./" : "../";
+
 /** The folder that holds all of seldag. A bundle that a page loads from a blob has none, and starts no threads. */
-export const ROOT: URL = URL.parse(IS_BUNDLED ? "./" : "../", import.meta.url) ?? new URL(import.meta.url);
+export const ROOT: URL = new URL(URL.canParse(UP, import.meta.url) ? UP : import.meta.url, import.meta.url);
 
 export function entryUrl(entry: "api/workers/worker" | "cli/server/main" | "cli/server/worker"): URL {
   return new URL(`${entry}.${EXTENSION}`, ROOT);

@@ -8,6 +8,7 @@ import { MOST_JOBS } from "../api/workers/jobs.ts";
 import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import type { ImageKind } from "../core/object/image.ts";
+import { toHex } from "../core/support/hex.ts";
 import type { CompileOptions, FileType } from "../core/target/options.ts";
 import { fileSystem, urls } from "./deps.ts";
 import { idleFlag } from "./idle_flags.ts";
@@ -334,7 +335,7 @@ const COFF_MARKS = ["6486", "0000"];
 
 /** Where an object goes that `-o` does not name. As with llc, one for Windows ends in `.obj`. */
 export function objectPath(usual: string, object: Uint8Array): string {
-  return COFF_MARKS.includes(object.subarray(0, 2).toHex()) ? usual.replace(/\.o$/, ".obj") : usual;
+  return COFF_MARKS.includes(toHex(object.subarray(0, 2))) ? usual.replace(/\.o$/, ".obj") : usual;
 }
 
 /** Without an extension, nothing is written. */

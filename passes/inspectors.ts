@@ -8,6 +8,7 @@ import type { Dag } from "../core/dag/dag.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import type { Code } from "../core/machine/code.ts";
 import type { ControlFlow } from "../core/support/control_flow.ts";
+import { toHex } from "../core/support/hex.ts";
 import type { NativeLowering } from "../core/target/target.ts";
 import type { Snapshot } from "../core/target/tracer.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
@@ -72,7 +73,7 @@ export const TEXT: Inspector<string> = { dump: (text) => text };
 
 export const CHUNK: Inspector<Chunk> = {
   dump: ({ contributions }) =>
-    contributions.map(({ section, bytes }) => `${section.name}:\n${bytes.toHex().replace(/.{1,64}/g, "  $&\n")}`).join(
+    contributions.map(({ section, bytes }) => `${section.name}:\n${toHex(bytes).replace(/.{1,64}/g, "  $&\n")}`).join(
       "",
     ),
 };

@@ -11,6 +11,7 @@ import { Thrown } from "../../core/interpret/value.ts";
 import { type HostFunction, World } from "../../core/interpret/world.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import { parseModule } from "../../core/ir/parse/module.ts";
+import { toHex } from "../../core/support/hex.ts";
 import type { Lowering, Target } from "../../core/target/target.ts";
 import type { RandomProgram } from "./programs.ts";
 
@@ -62,7 +63,7 @@ function bufferAfter(
   const address = world.allocate(buffer.length, 16);
   world.write(address, buffer);
   run(address, world);
-  return `${Uint8Array.from(world.read(address, buffer.length)).toHex()} ${state}`;
+  return `${toHex(Uint8Array.from(world.read(address, buffer.length)))} ${state}`;
 }
 
 export function meaningOfIr(program: RandomProgram, lowering: Lowering, watch?: IrWatcher): string {

@@ -8,6 +8,7 @@
  * @module
  */
 
+import { groupBy } from "../../core/support/collections.ts";
 import type { TraceBlock, TraceItem } from "./steps.ts";
 
 /** Gives ids to one snapshot after another. */
@@ -19,7 +20,7 @@ export class Numbering<Subject extends object> {
   next(subjects: readonly Subject[]): ReadonlyMap<Subject, number> {
     const earlier = this.#ids;
     const present = new Set(subjects);
-    const spare = Map.groupBy([...earlier.keys()].filter((each) => !present.has(each)).reverse(), this.keyOf);
+    const spare = groupBy([...earlier.keys()].filter((each) => !present.has(each)).reverse(), this.keyOf);
     const idOf = (subject: Subject): number =>
       earlier.get(subject) ?? earlier.get(spare.get(this.keyOf(subject))?.pop()!) ?? this.newId();
     this.#ids = new Map([...present].map((subject) => [subject, idOf(subject)]));

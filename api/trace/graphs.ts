@@ -9,6 +9,7 @@ import { describeNode, destination, mention, nodeLine } from "../../core/dag/dum
 import { isLeaf, isTerminator, Op, OPS } from "../../core/dag/op.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { printPattern } from "../../core/pattern/print.ts";
+import { groupBy } from "../../core/support/collections.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import type { Cover } from "../../core/target/tracer.ts";
 import { mnemonicsOf } from "../../passes/select/cover.ts";
@@ -86,7 +87,7 @@ export class Graphs {
     const changed = withChanges(before, blocks, explain);
     this.#previous = blocks;
     this.#claims = { added: new Claims(), removed: new Claims() };
-    this.#tiles = Map.groupBy(covers ?? [], ([root]) => root.position);
+    this.#tiles = groupBy(covers ?? [], ([root]) => root.position);
     return changed;
   }
 

@@ -12,7 +12,7 @@ export class SourceLines {
   readonly #starts: readonly number[];
 
   constructor(private readonly listing: Listing) {
-    this.#starts = [0, ...listing.text.matchAll(/\r\n?|\n/g).map((ending) => ending.index + ending[0].length)];
+    this.#starts = [0, ...Array.from(listing.text.matchAll(/\r\n?|\n/g), (ending) => ending.index + ending[0].length)];
   }
 
   /** From 1. */

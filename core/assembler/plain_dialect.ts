@@ -49,7 +49,8 @@ export function plainDialectFor(out: Assembler, { isReserved, encoderFor, ...res
   /** An expression ends before a reserved word, and before the sign that leads to one, as in `[4 + %o0]`. */
   function extentOf(text: string, start: number): number {
     const words = text.slice(start).matchAll(/"[^"]*"|'[^']*'|[-+*(\s]*(?<![\w.$@])([%$]?[\w.]+)/g);
-    return start + (words.find(([, word]) => word && isReserved(word.toLowerCase()))?.index ?? Infinity);
+    for (const { 1: word, index } of words) if (word && isReserved(word.toLowerCase())) return start + index;
+    return Infinity;
   }
 
   function instruction(mnemonic: string, cursor: Cursor): boolean {

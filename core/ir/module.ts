@@ -47,7 +47,7 @@ export const NO_ATTRIBUTES: ParameterAttributes = {
 
 /** The number in `dereferenceable`, or zero. */
 export function dereferenceableBytes(attributes: ParameterAttributes | undefined): number {
-  const keyword = attributes?.keywords.values().find((word) => word.startsWith("dereferenceable("));
+  const keyword = attributes && [...attributes.keywords].find((word) => word.startsWith("dereferenceable("));
   return keyword === undefined ? 0 : parseInt(keyword.slice("dereferenceable(".length));
 }
 

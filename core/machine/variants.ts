@@ -5,6 +5,7 @@
  * @module
  */
 
+import { groupBy } from "../support/collections.ts";
 import type { Operand } from "./code.ts";
 import type { CodeBuffer } from "./encoding.ts";
 
@@ -37,7 +38,7 @@ export function finderOf<Encoder>(list: () => readonly Variant<Encoder>[]): Find
   let byMnemonic: Map<string, Variant<Encoder>[]> | undefined;
   return (mnemonic, readers) => {
     const shape = readers.map((reader) => reader.shape).join("");
-    byMnemonic ??= Map.groupBy(list(), ([name]) => name);
+    byMnemonic ??= groupBy(list(), ([name]) => name);
     return byMnemonic.get(mnemonic)?.find(([, shapes]) => new RegExp(`^(${shapes})$`).test(shape))?.[2];
   };
 }

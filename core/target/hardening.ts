@@ -105,7 +105,7 @@ const answers = new WeakMap<object, boolean>();
 
 /** Whether the function may need anything of `passes/harden/`. */
 export function asksForHardening({ function: { signature: { attributes } }, module: { flags } }: Lowering): boolean {
-  if (!answers.has(attributes)) answers.set(attributes, attributes.keys().some((name) => ATTRIBUTES.has(name)));
+  if (!answers.has(attributes)) answers.set(attributes, [...attributes.keys()].some((name) => ATTRIBUTES.has(name)));
   if (!answers.has(flags)) answers.set(flags, FLAGS.some((name) => flags.get(name)));
   return answers.get(attributes)! || answers.get(flags)!;
 }

@@ -8,6 +8,7 @@
 
 import type { ObjectFile } from "../../core/object/file.ts";
 import { type ImageFormat, LinkRefusal } from "../../core/object/image.ts";
+import { difference } from "../../core/support/collections.ts";
 import { merge } from "./merge.ts";
 import { type Reach, reach } from "./reach.ts";
 import { type Resolution, resolve } from "./resolve.ts";
@@ -51,7 +52,7 @@ export function linkObjects(
     const lacking = [...reached.outside.keys()].filter((name) =>
       resolution.globals.get(name)?.symbol.section === "undefined"
     );
-    wanted = new Set(lacking.flatMap((name) => format.moduleDefining(name) ?? [])).difference(added);
+    wanted = difference(new Set(lacking.flatMap((name) => format.moduleDefining(name) ?? [])), added);
     if (wanted.size > 0) continue;
     checkDefined(resolution, reached, format, names);
     return format.write(merge(objects, resolution, reached, format.commonSection));

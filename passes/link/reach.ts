@@ -10,6 +10,7 @@
 import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../core/object/file.ts";
 import type { ImageFormat } from "../../core/object/image.ts";
 import { hasAttribute, SectionAttribute, type SectionKind } from "../../core/object/section.ts";
+import { groupBy } from "../../core/support/collections.ts";
 import type { Resolution } from "./resolve.ts";
 
 export interface Reach {
@@ -25,9 +26,9 @@ export function reach(objects: readonly ObjectFile[], { globals, discarded }: Re
   const outside = new Map<string, number>();
   const pending: [ObjectSection, number][] = [];
   const followers = objects.map(({ sections }) =>
-    Map.groupBy(sections, ({ linkedTo }) => linkedTo === undefined ? undefined : sections[linkedTo])
+    groupBy(sections, ({ linkedTo }) => linkedTo === undefined ? undefined : sections[linkedTo])
   );
-  const groups = objects.map(({ sections }) => Map.groupBy(sections, ({ group }) => group?.signature));
+  const groups = objects.map(({ sections }) => groupBy(sections, ({ group }) => group?.signature));
 
   function mark(section: ObjectSection, input: number): void {
     if (live.has(section) || discarded.has(section) || hasAttribute(section, SectionAttribute.excluded)) return;

@@ -10,6 +10,7 @@
 
 import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../core/object/file.ts";
 import { LinkRefusal } from "../../core/object/image.ts";
+import { groupBy } from "../../core/support/collections.ts";
 
 /** A symbol, and the index of the object that has it. */
 export interface Meaning {
@@ -43,7 +44,7 @@ function discardedSections(objects: readonly ObjectFile[]): Set<ObjectSection> {
     object.sections.filter(({ group }) => group?.isComdat).map((section) => ({ object, section }))
   );
   const discarded = new Set<ObjectSection>();
-  for (const rivals of Map.groupBy(members, ({ section }) => section.group!.signature.name).values()) {
+  for (const rivals of groupBy(members, ({ section }) => section.group!.signature.name).values()) {
     const { object: owner } = rivals.reduce((best, each) =>
       each.section.group!.selection === "largest" && each.section.size > best.section.size ? each : best
     );

@@ -16,6 +16,7 @@ import type { ValueType } from "../../core/dag/value_type.ts";
 import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
+import { groupBy } from "../../core/support/collections.ts";
 import { type Position, refuse } from "../../core/support/refusal.ts";
 import { intTable, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
@@ -188,7 +189,7 @@ class Selector implements UseCounts {
       const reads = this.dag.blocks[this.#block].nodes.flatMap(({ operands }) => operands).filter(({ op }) =>
         isLeaf(op)
       );
-      this.#constantReads = { block: this.#block, reads: Map.groupBy(reads, (leaf) => leaf) };
+      this.#constantReads = { block: this.#block, reads: groupBy(reads, (leaf) => leaf) };
     }
     return (this.#constantReads.reads.get(constant)?.length ?? 0) >= OFTEN;
   }

@@ -55,7 +55,7 @@ interface Saves {
 function savesOf({ registers: { calleeSaved, framePointer }, saved, hasCalls, hasFramePointer }: FrameSaves): Saves {
   const core = new Set([...saved.filter((each) => bankOf(each) === 0), ...hasFramePointer ? [framePointer] : []]);
   const isAbove = (register: Register): boolean => register > framePointer && register !== LINK;
-  const mostFiller = core.values().some(isAbove) ? SCRATCH : framePointer;
+  const mostFiller = [...core.values()].some(isAbove) ? SCRATCH : framePointer;
   if (hasCalls || core.size > 0) core.add(LINK);
   const filler = calleeSaved.find((register) => register <= mostFiller && !core.has(register));
   if (hasCalls && core.size % 2 === 1 && filler) core.add(filler);

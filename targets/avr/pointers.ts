@@ -8,6 +8,7 @@ import {
   type Code,
   type Displacement,
   foldSteps,
+  groupBy,
   type Instruction,
   makeAt,
   type Operand,
@@ -26,7 +27,7 @@ const DISPLACEMENT = 3;
 function shareOut(instructions: readonly Instruction[], isInLoop: boolean): readonly Instruction[] {
   const twinOf = ({ form }: Instruction): ThroughPointer["throughX"] | undefined =>
     (form.targetTraits as Partial<ThroughPointer> | undefined)?.throughX;
-  const byPointer = Map.groupBy(instructions.filter(twinOf), ({ operands }): Operand => operands[BASE]);
+  const byPointer = groupBy(instructions.filter(twinOf), ({ operands }): Operand => operands[BASE]);
   const isPlain = ({ operands }: Instruction): boolean => (operands[DISPLACEMENT] as Displacement).offset === 0;
   const isByte = ({ form }: Instruction): boolean => form.memory!.bytes === 1;
   const chosen = byPointer.size < 2

@@ -12,6 +12,7 @@ import {
   type Form,
   form,
   type Frame,
+  groupBy,
   i32,
   immediate,
   type Instruction,
@@ -85,7 +86,7 @@ function hasRecord({ saved, hasCalls, hasFramePointer }: Saves): boolean {
 
 /** For each slot of 8 bytes below the record: the one or two registers that it holds. */
 function slotsOf({ saved }: Saves): Register[][] {
-  return [...Map.groupBy(saved, pairOf).values()];
+  return [...groupBy(saved, pairOf).values()];
 }
 
 /** From the stack pointer before the call. */

@@ -398,6 +398,7 @@ export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 
 // Arithmetic, refusals, and immer's functions for varying a record.
 export { alignUp, trailingZeros } from "../../core/support/bits.ts";
+export { groupBy } from "../../core/support/collections.ts";
 export { castDraft, produce } from "../../core/support/deps.ts";
 export { onDemand, type Part } from "../../core/support/on_demand.ts";
 export { NO_POSITION, refuse } from "../../core/support/refusal.ts";

@@ -49,7 +49,9 @@ class ShortVectors implements Representation {
 
   constructor(dag: Dag, private readonly lowering: Lowering, private readonly conversions: ShortConversions) {
     this.b = new SnapshotBuilder(dag.flow, this.#lower.bind(this), dag);
-    this.#elements = new Set(lowering.target.legality.classes.keys().filter(isShortVector).map((type) => type.element));
+    this.#elements = new Set(
+      [...lowering.target.legality.classes.keys()].filter(isShortVector).map((type) => type.element),
+    );
   }
 
   isLegal(type: ValueType): boolean {

@@ -20,7 +20,7 @@ export function holdingOnly(legality: Legality, isHeld: (type: ValueType) => boo
   const kept = (types: readonly ValueType[]): ValueType[] => types.filter((type) => type === none || isHeld(type));
   return {
     ...legality,
-    classes: new Map(legality.classes.entries().filter(([type]) => isHeld(type))),
+    classes: new Map([...legality.classes].filter(([type]) => isHeld(type))),
     actions: legality.actions.map((entry) => ({
       ...entry,
       types: kept(entry.types),

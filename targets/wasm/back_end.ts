@@ -8,6 +8,7 @@ import type { Code, Instruction } from "../../core/machine/code.ts";
 import { dumpCode } from "../../core/machine/dump.ts";
 import { form, immediate } from "../../core/machine/form.ts";
 import { E, identity, pipe } from "../../core/support/deps.ts";
+import { toHex } from "../../core/support/hex.ts";
 import { NO_POSITION, Refusal, refuse } from "../../core/support/refusal.ts";
 import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target/target.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";
@@ -146,7 +147,7 @@ export function encoded(
 }
 
 function binary(finishingFor: (unit: Unit) => Finishing<Uint8Array> | undefined): BackEnd<Routine<Uint8Array>> {
-  const show = (bytes: Uint8Array): string => `${bytes.toHex()}\n`;
+  const show = (bytes: Uint8Array): string => `${toHex(bytes)}\n`;
   return backEnd(binaryMedium, show, (routines, unit) => encoded(routines, unit, finishingFor(unit)).bytes);
 }
 

@@ -50,7 +50,7 @@ export function passesListsByAddress(module: Module): boolean {
         if (!callee?.readBody) continue;
         const had = known.get(callee) ?? new Set();
         const gained = [...operands.slice(1).keys()].filter((i) => !had.has(i) && lists.has(baseOf(operands[i + 1])));
-        known.set(callee, had.union(new Set(gained)));
+        known.set(callee, new Set([...had, ...gained]));
         if (gained.length > 0) pending.push(callee);
       }
     }

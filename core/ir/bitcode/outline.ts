@@ -4,6 +4,7 @@
  * @module
  */
 
+import { groupBy } from "../../support/collections.ts";
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Comdat, Global } from "../module.ts";
@@ -150,8 +151,8 @@ export function readOutline(bytes: Uint8Array): Outline {
     else unsupported(`bitcode with the module record ${entry.code}`);
   }
 
-  const blocks = Map.groupBy(inner, ({ id }) => id);
-  const byCode = Map.groupBy(records, ({ code }) => code);
+  const blocks = groupBy(inner, ({ id }) => id);
+  const byCode = groupBy(records, ({ code }) => code);
   const blocksOf = (id: BlockId): readonly BitBlock[] => blocks.get(id) ?? [];
   const recordsOf = (id: BlockId): BitRecord[] => blocksOf(id).flatMap((block) => stream.records(block));
   const texts = (list: readonly BitRecord[] = []): string[] => list.map(({ fields }) => textOf(fields));

@@ -7,6 +7,7 @@
  * @module
  */
 
+import { groupBy } from "../../support/collections.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
 import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Body, Instruction, Phi, Terminator } from "../instruction.ts";
@@ -152,7 +153,7 @@ export class BodyDraft {
   #withShownUses(body: Body): Body {
     const doubtful = this.notes?.showings.filter(({ site }) => site !== NO_POSITION) ?? [];
     if (doubtful.length === 0) return body;
-    const byBlock = Map.groupBy(doubtful, ({ block }) => block);
+    const byBlock = groupBy(doubtful, ({ block }) => block);
     const blocks = body.blocks.map(({ name, instructions }, block) => {
       // A value from another block is there at the end of this one just if it is at the start.
       const uses = (byBlock.get(block) ?? []).map(({ value, site }) =>

@@ -13,6 +13,7 @@ import {
   type Register,
   type RegisterClass,
 } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { definedValues } from "../../regalloc/check/operands.ts";
 
@@ -84,7 +85,7 @@ export class Values {
     }
     const soleOf = (register: Register): Value => isVirtual(register) ? sole[this.of(register)] : NO_VALUE;
     const edges = blocks.flatMap((block, source) => block.edges.map((edge) => ({ ...edge, source })));
-    const incoming = Map.groupBy(edges, ({ target }) => target);
+    const incoming = groupBy(edges, ({ target }) => target);
     blocks.forEach(({ parameters }, index) => {
       const ways = incoming.get(index) ?? [];
       if (ways.some(({ source }) => source >= index)) return;

@@ -11,6 +11,7 @@ import type { BodyDebugInfo, DebugRecord, SourceLocation } from "../../../core/i
 import type { DebugExpression, DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { dominates } from "../../../core/support/control_flow.ts";
 import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import { recipeOf } from "../variables/expressions.ts";
@@ -33,8 +34,8 @@ export interface Stretch {
 
 /** The records of each variable of each inlined call. */
 function byVariable(records: readonly DebugRecord[]): DebugRecord[][] {
-  const byCall = Map.groupBy(records.filter(({ kind }) => kind !== "label"), ({ location }) => location.inlinedAt);
-  return [...byCall.values()].flatMap((inCall) => [...Map.groupBy(inCall, ({ variable }) => variable).values()]);
+  const byCall = groupBy(records.filter(({ kind }) => kind !== "label"), ({ location }) => location.inlinedAt);
+  return [...byCall.values()].flatMap((inCall) => [...groupBy(inCall, ({ variable }) => variable).values()]);
 }
 
 /** Where a record's bits start and end. */
@@ -50,7 +51,7 @@ function dereferences(expression: DebugExpression): boolean {
 
 /** The records of each piece. Pieces that overlap give none. */
 function byPiece(records: readonly DebugRecord[]): DebugRecord[][] {
-  const pieces = [...Map.groupBy(records, ({ expression }) => fragmentOf(expression).join()).values()];
+  const pieces = [...groupBy(records, ({ expression }) => fragmentOf(expression).join()).values()];
   const ranges = pieces.map(([{ expression }]) => fragmentOf(expression)).sort(([a], [b]) => a - b);
   return ranges.every(([from], i) => i === 0 || ranges[i - 1][1] <= from) ? pieces : [];
 }

@@ -7,6 +7,7 @@
 
 import type { Writer } from "../../../core/object/writer.ts";
 import { alignUp } from "../../../core/support/bits.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { FunctionShare } from "./function.ts";
 import type { Setting } from "./setting.ts";
 
@@ -20,7 +21,7 @@ const HEADER_BYTES = 12;
  */
 function rangesOf(shares: readonly FunctionShare[], setting: Setting): Pick<FunctionShare, "start" | "end">[] {
   const mayJoin = setting.format.family === "elf" && !setting.hasOwnLineTables;
-  const runs = Map.groupBy(shares, (share) => mayJoin && share.section || share);
+  const runs = groupBy(shares, (share) => mayJoin && share.section || share);
   return Array.from(runs.values(), (run) => ({ start: run[0].start, end: run.at(-1)!.end }));
 }
 

@@ -11,6 +11,7 @@
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { NativeLowering, Unit } from "../../../core/target/target.ts";
 import type { Source } from "../function.ts";
 import { emittedFunctions } from "../globals.ts";
@@ -67,7 +68,7 @@ export function openDebugSections(out: Writer, unit: Unit): void {
  */
 export function describeInAdvance(unit: Unit): void {
   const debug = unit.module.debug!;
-  const signatures = Map.groupBy(
+  const signatures = groupBy(
     emittedFunctions(unit.module).flatMap((owner) => debug.attachedTo(owner)),
     ({ fields }) => fields.unit,
   );
@@ -151,7 +152,7 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
   const nodes = unit.module.debug!.units.filter(hasEntries);
   if (nodes.length === 0) return;
   const setting = settingOf(unit);
-  const byUnit = Map.groupBy(shares, (share) => share.unit);
+  const byUnit = groupBy(shares, (share) => share.unit);
   const encoder = new InfoEncoder(setting);
   nodes.forEach((node, index) => {
     const own = byUnit.get(keyOf(node)) ?? [];

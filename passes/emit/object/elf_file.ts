@@ -12,6 +12,7 @@ import type { ObjectFile, ObjectFileFormat, ObjectSection, ObjectSymbol } from "
 import { DataFixup, fillData, isDataFixup } from "../../../core/object/fixup.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { unsignedLeb } from "../../../core/support/leb128.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { EH_FRAME } from "../elf_sections.ts";
@@ -85,7 +86,7 @@ class Entries {
     this.#symbols = [undefined, ...locals, ...symbols.filter(({ binding }) => binding !== "local")];
     this.#symbolNumbers = new Map(this.#symbols.map((symbol, number) => [symbol, number]));
     this.#localCount = 1 + locals.length;
-    this.#groups = Map.groupBy(sections.filter(({ group }) => group), ({ group }) => group!.signature);
+    this.#groups = groupBy(sections.filter(({ group }) => group), ({ group }) => group!.signature);
     this.#firstSection = 1 + this.#groups.size;
     this.#sectionNumbers = new Map(sections.map((section, i) => [section, this.#firstSection + i]));
     const relocated = sections.filter(({ relocations }) => relocations.length > 0);

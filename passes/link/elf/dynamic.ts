@@ -124,7 +124,7 @@ export function dynamicTables(bound: Bound, face: Interface, link: Link, address
   const versions = versionTables(providers, strings);
   // The C library comes last, so that the others can replace parts of it.
   const used = new Set([...libraries.named, ...providers.flatMap((provider) => provider?.library ?? [])]);
-  const needed = [...used.difference(new Set([C_LIBRARY])), C_LIBRARY];
+  const needed = [...[...used].filter((name) => name !== C_LIBRARY), C_LIBRARY];
 
   const start = (name: string): number => addresses.spanOf(name).start;
   const size = (name: string): number => addresses.spanOf(name).end - start(name);

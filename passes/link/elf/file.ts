@@ -12,6 +12,7 @@ import type { ObjectSection, ObjectSymbol } from "../../../core/object/file.ts";
 import { DataFixup } from "../../../core/object/fixup.ts";
 import type { LinkedObject, LinkedSection } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { EH_FRAME } from "../../emit/elf_sections.ts";
 import { StringTable } from "../../emit/object/elf_records.ts";
@@ -55,10 +56,9 @@ function sectionFor({ name, type, bytes }: Table, attributes: SectionAttribute):
 /** `.symtab` and its names. A hidden symbol is local by now. */
 function debuggersTables({ symbols }: LinkedObject, addresses: Addresses): Table[] {
   const shown = symbols.filter(({ name, section }) => name && !name.startsWith(".L") && section !== "undefined");
-  const { locals = [], globals = [] } = Object.groupBy(
-    shown,
-    ({ binding, visibility }) => binding === "local" || visibility === "hidden" ? "locals" : "globals",
-  );
+  const byLocality = groupBy(shown, ({ binding, visibility }) => binding === "local" || visibility === "hidden");
+  const locals = byLocality.get(true) ?? [];
+  const globals = byLocality.get(false) ?? [];
   const strings = new StringTable();
   const all = [...locals.map((symbol): ObjectSymbol => ({ ...symbol, binding: "local" })), ...globals];
   const bytes = symbolTable(all, strings, addresses);

@@ -10,6 +10,7 @@
 import type { ObjectSection, ObjectSymbol } from "../../../core/object/file.ts";
 import { type LinkedObject, type LinkedSection, LinkRefusal } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { mostAlign, Placement, roundUp, type Span } from "../placement.ts";
 import { boundaryNamed, outputSections } from "./sections.ts";
 
@@ -87,7 +88,7 @@ export function gatherOutputs(
     const name = familyOf(own, members);
     return { name, members, segment: segmentOf(name, members, relocated) };
   });
-  const families = Map.groupBy(named, ({ name, segment }) => `${segment} ${name}`).values();
+  const families = groupBy(named, ({ name, segment }) => `${segment} ${name}`).values();
   const outputs = Array.from(families, (family): OutputSection => {
     const [{ name, segment }] = family;
     const members = family.flatMap(({ members }) => members);
@@ -95,7 +96,7 @@ export function gatherOutputs(
     const isZeros = (isThreadLocal || segment === "variables") && members.every(({ kind }) => kind === "zeros");
     return { name, members, segment, isThreadLocal, isZeros };
   });
-  const unloaded = Map.groupBy(sections.filter((section) => !hasAttribute(section, loaded)), ({ name }) => name);
+  const unloaded = groupBy(sections.filter((section) => !hasAttribute(section, loaded)), ({ name }) => name);
   return [
     ...outputs.sort((a, b) => rankOf(a) - rankOf(b)),
     ...Array.from(unloaded, ([name, members]) => (

@@ -9,6 +9,7 @@
 
 import type { ObjectSection } from "../../../core/object/file.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { WORD } from "../tables.ts";
 
@@ -59,7 +60,7 @@ function byPriority(a: ObjectSection, b: ObjectSection): number {
 /** The sections that are loaded, in order, by the name of their output section. */
 export function outputSections(sections: readonly ObjectSection[]): ReadonlyMap<string, readonly ObjectSection[]> {
   const loaded = sections.filter((section) => hasAttribute(section, SectionAttribute.loaded));
-  const outputs = Map.groupBy(loaded, outputName);
+  const outputs = groupBy(loaded, outputName);
   outputs.get(".init_array")?.sort(byPriority);
   outputs.get(".fini_array")?.sort(byPriority);
   return outputs;

@@ -5,6 +5,7 @@
  */
 
 import type { ObjectSymbol } from "../../../core/object/file.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { StringTable } from "../../emit/object/elf_records.ts";
 import { BINDINGS, otherOf, SYMBOL_TYPES } from "../../emit/object/elf_file.ts";
 import type { Addresses } from "./layout.ts";
@@ -89,7 +90,7 @@ export interface VersionTables {
 /** `providers` has an entry for each symbol of the loader's table. */
 export function versionTables(providers: readonly (Provider | undefined)[], strings: StringTable): VersionTables {
   const versioned = providers.filter((each): each is Required<Provider> => each?.version !== undefined);
-  const libraries = [...Map.groupBy(versioned, ({ library }) => library)];
+  const libraries = [...groupBy(versioned, ({ library }) => library)];
   const numbers = new Map<string, number>();
   const needs = libraries.flatMap(([library, uses], i) => {
     const versions = [...new Set(uses.map(({ version }) => version))];

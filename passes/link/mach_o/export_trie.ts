@@ -8,6 +8,7 @@
  */
 
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { unsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../../emit/text.ts";
 
@@ -57,7 +58,7 @@ export function exportTrie(all: readonly Export[]): Uint8Array {
     if (edgeAt !== undefined) out.view().set(unsignedLeb(out.length, OFFSET_BYTES), edgeAt);
     const endsHere = exports[0]?.name.length === depth;
     const meaning = endsHere ? meaningOf(exports[0]) : [];
-    const children = Map.groupBy(exports.slice(Number(endsHere)), ({ name }) => name[depth]);
+    const children = groupBy(exports.slice(Number(endsHere)), ({ name }) => name[depth]);
     out.bytes([meaning.length, ...meaning, children.size]);
     for (const child of children.values()) {
       const shared = sharedLetters(child, depth);

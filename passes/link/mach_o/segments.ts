@@ -9,6 +9,7 @@
 
 import { type LinkedSection, LinkRefusal } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { COMPACT_UNWIND, EH_FRAME } from "../../emit/mach_o_sections.ts";
 
 export const TEXT_SEGMENT = "__TEXT", CONSTANT_SEGMENT = "__DATA_CONST", DATA_SEGMENT = "__DATA";
@@ -62,7 +63,7 @@ export function debugOutputs(sections: readonly LinkedSection[]): readonly Outpu
   const prefix = `${DEBUG_SEGMENT},`;
   const own = sections.filter((each) => each.name.startsWith(prefix) && !hasAttribute(each, SectionAttribute.loaded));
   return Array.from(
-    Map.groupBy(own, ({ name }) => name.slice(prefix.length)),
+    groupBy(own, ({ name }) => name.slice(prefix.length)),
     ([name, members]) => ({ segment: DEBUG_SEGMENT, name, members }),
   );
 }
@@ -72,11 +73,11 @@ export function segmentsOf(sections: readonly LinkedSection[]): ReadonlyMap<stri
   const loaded = sections.filter((each) =>
     hasAttribute(each, SectionAttribute.loaded) && each.name !== COMPACT_UNWIND.name
   );
-  const outputs = Array.from(Map.groupBy(loaded, ({ name }) => outputName(name)), ([whole, members]) => {
+  const outputs = Array.from(groupBy(loaded, ({ name }) => outputName(name)), ([whole, members]) => {
     const [segment, name = ""] = whole.split(",");
     // Objective-C's runtime reads just one such record.
     return checked({ segment, name, members: name === "__objc_imageinfo" ? members.slice(0, 1) : members });
   });
   outputs.sort((a, b) => segmentRank(a.segment) - segmentRank(b.segment) || rankOf(a) - rankOf(b));
-  return Map.groupBy(outputs, ({ segment }) => segment);
+  return groupBy(outputs, ({ segment }) => segment);
 }

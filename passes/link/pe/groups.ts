@@ -9,6 +9,7 @@
 
 import { type LinkedSection, LinkRefusal } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { WORD } from "../tables.ts";
 
 /** A section of the image. */
@@ -75,11 +76,11 @@ function outputOf(group: string, members: readonly LinkedSection[], attributes: 
 /** Code comes first, then constants, variables, and what only a debugger reads. */
 export function outputsOf(sections: readonly LinkedSection[]): readonly Output[] {
   const wanted = sections.filter((each) => hasAttribute(each, loaded) || each.name.startsWith(".debug_"));
-  const groups = Array.from(Map.groupBy(wanted, groupOf), ([group, members]) => {
+  const groups = Array.from(groupBy(wanted, groupOf), ([group, members]) => {
     const attributes = attributesOf(group, members);
     return { group, members: members.sort(byName), attributes, output: outputOf(group, members, attributes) };
   });
-  const outputs = Array.from(Map.groupBy(groups, ({ output }) => output), ([name, own]): Output => (
+  const outputs = Array.from(groupBy(groups, ({ output }) => output), ([name, own]): Output => (
     { name, attributes: own[0].attributes, groups: own.map(({ group, members }) => [group, members]) }
   ));
   return [code, loaded, data, none].flatMap((rank) => outputs.filter(({ attributes }) => attributes === rank));

@@ -7,6 +7,7 @@
 import type { ObjectSymbol } from "../../../core/object/file.ts";
 import type { ImageFormat, ImageRequest, LinkedObject } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
+import { difference } from "../../../core/support/collections.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { isEmitted } from "../../emit/globals.ts";
 import { namesOf } from "../names.ts";
@@ -35,7 +36,7 @@ export function peImage({ kind, triple, modules, libraries, runPaths }: ImageReq
   const options = optionsOf(modules);
   const dlls = dllsNamed([...libraries, ...options.libraries]);
   const defined = namesOf(modules, isEmitted);
-  const variables = namesOf(modules, ({ kind }) => kind === "variable").difference(defined);
+  const variables = difference(namesOf(modules, ({ kind }) => kind === "variable"), defined);
   const threadLocals = namesOf(modules, ({ threadLocal }) => threadLocal !== undefined);
   const exported = namesOf(modules, (global) => isEmitted(global) && global.dllStorage === "dllexport");
   const main = MAINS.find((name) => defined.has(name)) ??

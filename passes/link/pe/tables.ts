@@ -9,6 +9,7 @@ import { DataFixup } from "../../../core/object/fixup.ts";
 import type { LinkedSection } from "../../../core/object/image.ts";
 import { SectionAttribute } from "../../../core/object/section.ts";
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { labelAt, madeSection, WORD } from "../tables.ts";
 import { PAGE } from "./file.ts";
 import { TABLE } from "./groups.ts";
@@ -69,14 +70,14 @@ export class Tables {
   imports(imports: ReadonlyMap<ObjectSymbol, Import>, dlls: readonly string[]): Map<ObjectSymbol, ObjectSymbol> {
     const [directory, lookups, addresses] = ["imports", "lookups", "addresses"].map((group) => this.#add(group));
     const slots = new Map<ObjectSymbol, ObjectSymbol>();
-    const byDll = Map.groupBy(imports, ([, { dll }]) => dll);
+    const byDll = groupBy(imports, ([, { dll }]) => dll);
     for (const [dll, own] of byDll) {
       if (dll === undefined) continue;
       directory.rva(lookups.here());
       directory.extend(8);
       directory.rva(this.#name(dll));
       directory.rva(addresses.here());
-      for (const [name, users] of Map.groupBy(own, ([, { name }]) => name)) {
+      for (const [name, users] of groupBy(own, ([, { name }]) => name)) {
         for (const [symbol] of users) slots.set(symbol, addresses.here());
         const entry = this.#name(name, true);
         for (const table of [lookups, addresses]) {
@@ -146,7 +147,7 @@ const DIRECT_64 = 10;
 /** The words to which the loader adds the distance by which it moved the image, in a block for each page. */
 export function baseRelocations(places: readonly number[]): Uint8Array {
   const out = new ByteBuffer();
-  for (const [page, own] of Map.groupBy(places.toSorted((a, b) => a - b), (place) => place - place % PAGE)) {
+  for (const [page, own] of groupBy(places.toSorted((a, b) => a - b), (place) => place - place % PAGE)) {
     out.numbers(4, page, 8 + 4 * Math.ceil(own.length / 2));
     for (const place of own) out.number(2, DIRECT_64 << 12 | place - page);
     out.align(4);

@@ -13,6 +13,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { lowMask } from "../../../core/support/bits.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { type CaseRange, type Cluster, clusterCases, totalWeight } from "./clusters.ts";
 import { compare } from "./operations.ts";
@@ -93,7 +94,7 @@ class SwitchTree {
   /** The value is known to be in the cluster, `offset` above its low end. */
   #dispatch(cluster: Cluster, offset: Node, holeWeight: number): void {
     const { b, source } = this;
-    const byTarget = [...Map.groupBy(cluster.ranges, (range) => range.target).values()];
+    const byTarget = [...groupBy(cluster.ranges, (range) => range.target).values()];
     const covered = cluster.ranges.reduce((sum, range) => sum + range.high - range.low + 1n, 0n);
     const hole = source.defaultTarget !== undefined && covered <= cluster.high - cluster.low
       ? this.#to(source.defaultTarget, holeWeight)

@@ -20,7 +20,7 @@ export function withOwnRegisters(lowering: NativeLowering): NativeLowering {
   if (!derived.has(differences)) {
     const registers = { ...target.machine.registers, ...differences };
     // A subtarget without float registers leaves them alone.
-    const banks = new Set(target.legality.classes.values().map(({ bank }) => bank));
+    const banks = new Set([...target.legality.classes.values()].map(({ bank }) => bank));
     registers.calleeSaved = registers.calleeSaved.filter((register) => banks.has(bankOf(register)));
     derived.set(differences, { ...target, machine: { ...target.machine, registers } });
   }

@@ -33,7 +33,7 @@ const MOST_BYTES = 1 << 20;
 /** The slot's bytes for each unit of `vscale`, if it is scaled. */
 function scaledSize({ kind, size, isScaled }: FrameSlot, { target }: NativeLowering): number | undefined {
   if (kind !== "spill") return isScaled ? size : undefined;
-  return target.legality.classes.values().find(({ bytes }) => bytes === size)?.scaledBytes;
+  return [...target.legality.classes.values()].find(({ bytes }) => bytes === size)?.scaledBytes;
 }
 
 export function planScaledFrame(code: Code, lowering: NativeLowering): FramePlan {

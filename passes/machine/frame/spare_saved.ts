@@ -31,7 +31,7 @@ export function spareSavedRegisters(
   const usages = findUsages(bare.flatMap((block) => blocks[block].instructions));
   // Registers are told apart by their numbers here, which is right only if none of them overlap.
   const isWide = (register: Register): boolean => register !== NO_REGISTER && widthOf(register) > 1;
-  if (file.calleeSaved.some(isWide) || usages.keys().some(isWide)) return false;
+  if (file.calleeSaved.some(isWide) || [...usages.keys()].some(isWide)) return false;
   const taken = new Set([...file.calleeSaved, file.framePointer, ...abi.reserved ?? [], ...usages.keys()]);
   const standIns = new Map<Register, Register>();
   const copies: Instruction[] = [];

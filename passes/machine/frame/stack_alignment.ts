@@ -37,6 +37,6 @@ export function realignmentFor(mostAligned: number, isDynamic: boolean, lowering
   const isAsked = demanded(lowering) > 0 || lowering.function.signature.attributes.has("stackrealign");
   // Dynamic allocation counts on the ABI's alignment, and so do instructions that read a spilled vector in place.
   const fallsShort = given < stackAlign &&
-    (isDynamic || legality.classes.values().some(({ bytes }) => bytes > given));
+    (isDynamic || [...legality.classes.values()].some(({ bytes }) => bytes > given));
   return isAsked || fallsShort || mostAligned > given ? Math.max(mostAligned, stackAlignOf(lowering)) : 0;
 }

@@ -71,7 +71,7 @@ export function findHandlers(blocks: readonly MachineBlock[]): ReadonlySet<numbe
   let first = 0;
   while (first < blocks.length && !isDispatcher(blocks[first], blocks)) first++;
   if (first === blocks.length) return undefined;
-  return new Set(blocks.keys().filter((index) => wayFrom(blocks[index], blocks) !== undefined));
+  return new Set([...blocks.keys()].filter((index) => wayFrom(blocks[index], blocks) !== undefined));
 }
 
 /** Changes `blocks`, and gives the order with the new blocks, and without those that nothing reaches any more. */

@@ -26,6 +26,7 @@ import {
 import type { Outlining } from "../../../core/machine/machine.ts";
 import { isUnwindOp, unwindOpOf } from "../../../core/machine/unwind.ts";
 import { privateSymbol } from "../../../core/object/symbol.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { hashInstruction, isSameInstruction } from "../place/same_code.ts";
 
 /** The most instructions in a run. It keeps the search linear. */
@@ -86,7 +87,7 @@ function findRepeats(numbers: readonly number[], isCall: (at: number) => boolean
   for (let length = 1; length <= LONGEST_RUN && groups.length > 0; length++) {
     const longer: number[][] = [];
     for (const group of groups) {
-      for (const [number, starts] of Map.groupBy(group, (start) => numbers[start + length - 1])) {
+      for (const [number, starts] of groupBy(group, (start) => numbers[start + length - 1])) {
         if (number === BARRIER || starts.length < 2) continue;
         const repeat = { starts: withoutOverlaps(starts, length), length, endsInCall: isCall(starts[0] + length - 1) };
         if (saving(repeat) > 0) repeats.push(repeat);

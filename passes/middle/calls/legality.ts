@@ -173,7 +173,7 @@ function fitOf(caller: FunctionAttributes, callee: FunctionAttributes): Fit {
 }
 
 function holdsAllOf({ legality: { classes } }: Target, { legality }: Target): boolean {
-  return legality.classes.keys().every((type) => classes.has(type));
+  return [...legality.classes.keys()].every((type) => classes.has(type));
 }
 
 /** Whether the callee's code may be compiled with the caller's attributes. `isForced` is for `alwaysinline`. */

@@ -9,6 +9,7 @@
 
 import { firstFunclet, type Instruction, padOf, type Phi } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { terminatorOf } from "../../../core/ir/instruction.ts";
 import type { Parsed } from "../../inspectors.ts";
@@ -73,7 +74,7 @@ export function formLoops(parsed: Parsed, context: Context): Parsed {
       continue;
     }
 
-    const byLoop = Map.groupBy(sources, (from) => loopLeft(from, block));
+    const byLoop = groupBy(sources, (from) => loopLeft(from, block));
     const staying = byLoop.get(NO_BLOCK) ?? [];
     byLoop.delete(NO_BLOCK);
     if (byLoop.size === 1 && staying.length === 0) continue;

@@ -10,6 +10,7 @@
 import type { Instruction, MemoryInstruction, Phi } from "../../../core/ir/instruction.ts";
 import type { Type } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import type { Parsed } from "../../inspectors.ts";
@@ -52,7 +53,7 @@ function totalsOf({ body, flow }: Parsed, lowering: Lowering): Phi[][] {
       each.opcode === "phi" && isNumber(each.type, lowering) &&
       leadsTo(each, incomingFrom(each, block), LONGEST_ACCUMULATION)
     );
-    return [...Map.groupBy(totals, ({ type }) => type).values()].filter(({ length }) => length > 1);
+    return [...groupBy(totals, ({ type }) => type).values()].filter(({ length }) => length > 1);
   });
 }
 
@@ -138,8 +139,8 @@ function canBeOneStore(stores: readonly MemoryInstruction[], size: number, surve
 /** The scalars that are left unused go when the editor finishes. */
 function install(editor: Editor, trees: readonly Tree[]): void {
   const stores = new Set<Instruction>(trees.flatMap((tree) => tree.stores));
-  for (const [block, sites] of Map.groupBy(trees.flatMap((tree) => tree.sites), (site) => site.block)) {
-    const byIndex = Map.groupBy(sites.toSorted((a, b) => rankOf(a) - rankOf(b)), (site) => site.index);
+  for (const [block, sites] of groupBy(trees.flatMap((tree) => tree.sites), (site) => site.block)) {
+    const byIndex = groupBy(sites.toSorted((a, b) => rankOf(a) - rankOf(b)), (site) => site.index);
     editor.blocks[block].instructions = editor.blocks[block].instructions.flatMap((instruction, index) => [
       ...byIndex.get(index)?.flatMap(({ code }) => code.instructions) ?? [],
       ...stores.has(instruction) ? [] : [instruction],

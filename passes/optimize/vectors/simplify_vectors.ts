@@ -17,6 +17,7 @@ import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { Walk } from "../../../core/dag/walk.ts";
 import { compileRules } from "../../../core/pattern/rule.ts";
 import type { Tree } from "../../../core/pattern/term.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { simplifierFor } from "../combine/combine.ts";
 import { CONSTANT_TRANSFORMS, foldOrReorder } from "../combine/constants.ts";
@@ -75,7 +76,7 @@ function repertoireFor(isSplit: boolean, isMetered: boolean): Repertoire {
   const attempts = transforms.flatMap(({ ops, apply }, i) =>
     ops.map((op) => ({ op, apply: isMetered ? metered(apply as Transform["apply"], !isSplit && i === 0) : apply }))
   );
-  const byOp = [...Map.groupBy(attempts, ({ op }) => op)];
+  const byOp = [...groupBy(attempts, ({ op }) => op)];
   repertoires.set(key, new Map(byOp.map(([op, list]) => [op, list.map(({ apply }) => apply)])));
   return repertoires.get(key)!;
 }

@@ -19,6 +19,7 @@ import {
   WIDEST,
   widthOf,
 } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 
 /** A physical register, or a spill slot from `slotPlace`. */
 export type Place = number;
@@ -123,7 +124,7 @@ export class Contents {
       }))
     );
     const renamed = new Set(pairs.map(({ to }) => to));
-    const bySource = Map.groupBy(pairs, ({ from }) => from);
+    const bySource = groupBy(pairs, ({ from }) => from);
     const newNames = (part: Part | undefined): Part[] => bySource.get(part)?.map(({ to }) => to) ?? [];
     const after = (held: readonly Part[]): Part[] =>
       held.filter((part) => !renamed.has(part)).concat(held.flatMap(newNames));
@@ -137,7 +138,7 @@ export class Contents {
 
   /** Keeps what also holds in `other`. Tells whether anything was lost. */
   meet(other: Contents): boolean {
-    const anywhere = this.anywhere.intersection(other.anywhere);
+    const anywhere = new Set([...this.anywhere].filter((part) => other.anywhere.has(part)));
     let changed = anywhere.size < this.anywhere.size;
     // A part that could be anywhere here, but not there, is now only where `other` has it.
     for (const cell of changed ? new Set([...this.cells.keys(), ...other.cells.keys()]) : this.cells.keys()) {

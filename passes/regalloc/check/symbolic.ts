@@ -29,6 +29,7 @@ import {
   widthOf,
   widthOfClass,
 } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { type Allocation, isKept, newIndexOf } from "../allocation.ts";
 import { commuted, receivedRegisters } from "../constraints.ts";
 import { Contents, isSlotPlace, type Place, type Renaming, type Shape, slotPlace } from "./contents.ts";
@@ -69,7 +70,7 @@ class Checker {
     private readonly file: RegisterFile,
   ) {
     this.classes = [...new Set(code.virtuals.map((virtual) => virtual.class))];
-    this.remats = Map.groupBy(code.virtuals.map((_, index) => FIRST_VIRTUAL + index), (value) => {
+    this.remats = groupBy(code.virtuals.map((_, index) => FIRST_VIRTUAL + index), (value) => {
       const { remat } = this.virtualOf(value)!;
       return remat && this.rematKey(remat);
     });

@@ -39,6 +39,7 @@ import {
   widthOf,
   widthOfClass,
 } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { invariant } from "../../../core/support/invariant.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { MoveBuilder } from "../moves.ts";
@@ -174,7 +175,7 @@ export class ParallelMoves {
   /** Makes each move that is still pending, having set aside whatever reads its destination. */
   private breakCycles(moves: readonly Move[]): void {
     const pending = moves.filter((move) => this.isPending(move));
-    const bySource = Map.groupBy(pending, ({ from }) => from);
+    const bySource = groupBy(pending, ({ from }) => from);
     const fromRegisters = pending.filter(({ from }) => isRegister(from));
     for (const { to } of moves) {
       if (this.writers[firstCellOf(to)] === undefined) continue;

@@ -11,6 +11,7 @@ import { printExpression, printTerm } from "../../../core/pattern/print.ts";
 import { ownType } from "../../../core/pattern/term.ts";
 import { ANY_OP, type Term, type Variable } from "../../../core/pattern/term.ts";
 import { orders } from "../../../core/pattern/variant.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 
 export interface Overlap {
   readonly loser: Pattern;
@@ -45,7 +46,7 @@ export function rootOf({ match }: Pattern): Op {
 }
 
 export function overlapsIn(patterns: readonly Pattern[]): Overlap[] {
-  return [...Map.groupBy(patterns, rootOf).values()].flatMap((group) => {
+  return [...groupBy(patterns, rootOf).values()].flatMap((group) => {
     const ranked = group.toSorted((a, b) => rankOf(b) - rankOf(a));
     const questions = ranked.map(questionOf);
     return ranked.flatMap((loser, place): Overlap[] => {

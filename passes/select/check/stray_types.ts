@@ -15,6 +15,7 @@ import type { Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
 import { printTerm } from "../../../core/pattern/print.ts";
 import { ANY_OP, type FragmentTerm, ownType, type Term } from "../../../core/pattern/term.ts";
 import { orders } from "../../../core/pattern/variant.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { rootOf, subsumes } from "./overlap.ts";
 import { placeFaults } from "./pattern_types.ts";
@@ -70,7 +71,7 @@ class Search {
   constructor(readonly set: PatternSet, legality: Legality, pointer: ValueType) {
     this.#typings = new Typings(possibleSamples(legality, pointer));
     const everyType = [none, ...legality.classes.keys()];
-    for (const [op, group] of Map.groupBy(set.patterns, rootOf)) {
+    for (const [op, group] of groupBy(set.patterns, rootOf)) {
       const types = op === ANY_OP ? everyType : this.#typings.resultsOf(op);
       for (const type of types.length > 0 ? types : [undefined]) this.#choose(group, type);
     }

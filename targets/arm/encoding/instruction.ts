@@ -9,6 +9,7 @@
 
 import type { JumpSize, SectionCode } from "../../../core/machine/encoding.ts";
 import { misfit } from "../../../core/machine/variants.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { onDemand } from "../../../core/support/on_demand.ts";
 import { COUNTER } from "../registers.ts";
 import type { Argument } from "./argument.ts";
@@ -37,7 +38,7 @@ const tables: Partial<Record<"arm" | "thumb" | "neon", Table>> = {};
 
 function tableOf(key: keyof typeof tables): Table {
   const list = (): Row[] => key === "neon" ? NEON_ENCODINGS.get().neonRows() : scalarRows(key === "thumb");
-  return tables[key] ??= Map.groupBy(list(), ({ name }) => name.split(".")[0]);
+  return tables[key] ??= groupBy(list(), ({ name }) => name.split(".")[0]);
 }
 
 /** A mnemonic's parts. */

@@ -36,7 +36,7 @@ export function heldAs(type: ValueType): ValueType {
 
 /** Features may be on in a function that keeps to the core registers. */
 export function requireFloatUnit(b: DagBuilder, name: string, { target }: Lowering): void {
-  if (target.legality.classes.values().some((each) => each === SINGLE)) return;
+  if ([...target.legality.classes.values()].some((each) => each === SINGLE)) return;
   refuse(`Cannot compile the intrinsic "@llvm.${name}" with soft floats`, b.position);
 }
 

@@ -31,6 +31,7 @@ import {
   type RegisterClass,
   widthOfClass,
 } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { DOUBLE, floatMovesFor, QUAD, SINGLE, UPPER_DOUBLE, UPPER_QUAD } from "../registers.ts";
 import { derivedFrom, isBarrier } from "./fold_parts.ts";
 import { classAt, traitsOf } from "./parts.ts";
@@ -163,7 +164,7 @@ function scan(values: readonly Value[], callsBefore: readonly number[]): Set<Val
   const chosen = new Set<Value>();
   let active: Interval[] = [];
   // Values were met in the order of their starts, so webs come in that order too.
-  for (const web of Map.groupBy(values, rootOf).values()) {
+  for (const web of groupBy(values, rootOf).values()) {
     if (web.some(isLow)) continue;
     const { start } = web[0];
     const span = { start, end: web.reduce((last, { end }) => Math.max(last, end), 0), units: peakOf(web) };

@@ -82,6 +82,6 @@ export function relocationsFor(fixups: MachineFixups): ReadonlyMap<FixupKind, nu
     [DataFixup.absolute16, 4], // R_AVR_16
     [DataFixup.absolute8, 26], // R_AVR_8
     [DataFixup.relative32, 36], // R_AVR_32_PCREL
-    ...fixups.keys().map((kind) => [kind, kind] as const),
+    ...[...fixups.keys()].map((kind) => [kind, kind] as const),
   ]);
 }

@@ -111,7 +111,7 @@ function inPairs(relocations: readonly Relocation[]): readonly Relocation[] {
     }
     runs.push([relocation]);
   }
-  for (const { waiting, beforeLast } of meetings.values().flatMap((byAddend) => byAddend.values())) {
+  for (const { waiting, beforeLast } of [...meetings.values()].flatMap((byAddend) => [...byAddend.values()])) {
     if (beforeLast) waiting.forEach((relocation) => beforeLast.push(relocation));
     // Only assembly can leave one unmatched. The linker may still find a low part with another addend.
     else runs.unshift(waiting);

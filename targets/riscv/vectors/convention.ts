@@ -12,6 +12,7 @@ import {
   type ConventionRule,
   f16,
   type Features,
+  groupBy,
   hasRegister,
   i16,
   NO_POSITION,
@@ -91,7 +92,7 @@ export function passingVectors(base: Convention, unit: VectorUnit, features: Fea
   const shapes = [...unit.shapes];
   const extra = shapes.filter(([{ element, lanes }]) => element === i16 && lanes > 0)
     .flatMap(([type, shape]) => halves.map((half) => [like(type, half), shape] as const));
-  const inRegisters = [...Map.groupBy([...shapes, ...extra], ([, { registers }]) => registers)].map((
+  const inRegisters = [...groupBy([...shapes, ...extra], ([, { registers }]) => registers)].map((
     [registers, members],
   ): ConventionRule => ({
     types: members.map(([type]) => type),

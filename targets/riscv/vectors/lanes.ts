@@ -9,6 +9,7 @@ import {
   type ByOperation,
   Condition,
   constantOf,
+  groupBy,
   i1,
   i32,
   i64,
@@ -112,7 +113,7 @@ function build(v: VectorBuilder, { type, operands }: VectorOperation): Node {
   if (defined.length === 0) return b.leaf(Op.undef, type);
   if (defined.length === 1 && defined[0] === operands[0]) return withFirstLane(v, type, operands[0]);
   const constants = defined.filter(({ op }) => op === Op.constant);
-  const commonest = [...Map.groupBy(defined, (lane) => lane).values()].reduce((a, c) => c.length > a.length ? c : a);
+  const commonest = [...groupBy(defined, (lane) => lane).values()].reduce((a, c) => c.length > a.length ? c : a);
   const isFromConstants = constants.length >= commonest.length;
   const present = new Set(isFromConstants ? constants : commonest);
   const missing = operands.flatMap((lane, i) => lane.op === Op.undef || present.has(lane) ? [] : [i]);

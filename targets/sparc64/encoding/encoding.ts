@@ -10,6 +10,7 @@ import {
   DataFixup,
   type Dialect,
   type Encoding,
+  groupBy,
   type Line,
   type LineEncoder,
   parseOperands,
@@ -23,7 +24,7 @@ import { BARRIERS, type Field, fieldsOf, registerField, type Synonyms } from "./
 let byMnemonic: Map<string, Variant[]> | undefined;
 
 function wordEncoder(mnemonic: string, fields: readonly Field[]): LineEncoder | undefined {
-  byMnemonic ??= Map.groupBy(variants(), ([name]) => name);
+  byMnemonic ??= groupBy(variants(), ([name]) => name);
   const shape = fields.map((field) => field.shape).join("");
   for (const [, shapes, encode] of byMnemonic.get(mnemonic) ?? []) {
     const spans = new RegExp(`^${shapes}$`, "d").exec(shape)?.indices;

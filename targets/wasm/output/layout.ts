@@ -9,6 +9,7 @@
  */
 
 import { alignUp } from "../../../core/support/bits.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { STACK_ALIGN } from "../abi.ts";
 import { filled } from "./binary.ts";
@@ -56,7 +57,7 @@ function areaOf(variables: readonly Member[], start: number, limit: number): Are
   let filledEnd = end;
   const bounds = new Map<string, number>();
   const sections = Array.from(
-    Map.groupBy(variables, ([, { name }]) => name),
+    groupBy(variables, ([, { name }]) => name),
     ([name, members]) => ({ name, members, isBlank: members.every(([, { bytes }]) => bytes.length === 0) }),
   );
   for (const { name, members } of sections.sort((a, b) => Number(a.isBlank) - Number(b.isBlank))) {

@@ -8,6 +8,7 @@
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import {
   codeOf,
@@ -181,7 +182,7 @@ class ObjectBuilder {
     const member = (symbol: WasmSymbol): Encodable =>
       symbol.type ? [1, this.#numbering.function(symbol)] : [0, this.#segments.get(symbol)!.index];
     const comdats = Array.from(
-      Map.groupBy(grouped, ({ comdat }) => comdat!),
+      groupBy(grouped, ({ comdat }) => comdat!),
       ([name, members]) => [name, 0, counted(members.map(member))],
     );
     return section(

@@ -9,6 +9,7 @@ import { INTEGER_CONDITIONS, isSignedCondition, unsignedCondition } from "../../
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/dag/value_type.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { CustomLowering } from "../../../core/target/legality.ts";
 import { listOf, picking } from "../../kit/pieces.ts";
 import { prefixOf } from "../types.ts";
@@ -53,7 +54,7 @@ const REPLACEMENT_BYTES = 5;
 export const lowerBuild: CustomLowering = ({ type, operands }, b) => {
   const defined = operands.filter(({ op }) => op !== Op.undef);
   if (defined.length === 0) return b.leaf(Op.undef, type);
-  const commonest = [...Map.groupBy(defined, (lane) => lane).values()].reduce((best, each) =>
+  const commonest = [...groupBy(defined, (lane) => lane).values()].reduce((best, each) =>
     each.length > best.length ? each : best
   );
   const constants = defined.filter(({ op }) => op === Op.constant);

@@ -5,6 +5,7 @@
  */
 
 import { family } from "../../../core/machine/variants.ts";
+import { fromHex } from "../../../core/support/hex.ts";
 import type { Argument } from "../encoding/arguments.ts";
 import {
   DIGITS,
@@ -81,7 +82,7 @@ const ON_REGISTER = {
 
 /** An encoder for so many fixed bytes, which are in hexadecimal. */
 export function fixed(bytes: string): Encoder {
-  return (out) => Uint8Array.fromHex(bytes).forEach((byte) => out.byte(byte));
+  return (out) => fromHex(bytes).forEach((byte) => out.byte(byte));
 }
 
 /** Lists by name the digits of an opcode. A dash is a digit that has no name. */

@@ -110,7 +110,7 @@ const funcletAttributes = new WeakMap<FunctionAttributes, FunctionAttributes>();
 function asFunclet(owner: GlobalFunction, { scope }: Routine): GlobalFunction {
   const all = owner.signature.attributes;
   if (!funcletAttributes.has(all)) {
-    funcletAttributes.set(all, new Map(all.entries().filter(([name]) => !NOT_FOR_FUNCLETS.test(name))));
+    funcletAttributes.set(all, new Map([...all].filter(([name]) => !NOT_FOR_FUNCLETS.test(name))));
   }
   const attributes = funcletAttributes.get(all)!;
   const signature = { ...(isCleanup(scope) ? CLEANUP : CATCH).signature, attributes };

@@ -46,9 +46,9 @@ export function findLocals(body: Body, routines: Routines, { directory, escaped 
     }
   }
   // A marker that names some other pointer may mean any local.
-  const isUnclear = unmarked.values().some((value) => !allocas.has(value));
+  const isUnclear = [...unmarked.values()].some((value) => !allocas.has(value));
   return {
-    shared: new Map(allocas.entries().filter(([address]) => reached.has(address))),
+    shared: new Map([...allocas].filter(([address]) => reached.has(address))),
     directory,
     anchored,
     unmarked: isUnclear ? new Set(allocas.keys()) : unmarked,

@@ -258,7 +258,7 @@ class Outliner {
 
   /** Front ends bracket a variable-length array, or an inlined function's allocas, in this way. */
   #restoresStack(): boolean {
-    return this.routine.blocks.values().some((block) =>
+    return [...this.routine.blocks.values()].some((block) =>
       this.whole.body.blocks[block].instructions.some((each) => intrinsicOf(each).startsWith("llvm.stacksave"))
     );
   }

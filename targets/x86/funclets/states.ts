@@ -12,6 +12,7 @@
  * @module
  */
 
+import { groupBy } from "../../../core/support/collections.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { isCleanup, outerOf, type Routine, type Routines, type Scope } from "./routines.ts";
 
@@ -41,7 +42,7 @@ export interface States {
 
 /** Refuses scopes that unwind to one another in a circle. */
 export function numberStates({ all, scopes }: Routines): States {
-  const inner = Map.groupBy(scopes.values(), (scope): Scope | Routine => outerOf(scope) ?? scope.owner);
+  const inner = groupBy(scopes.values(), (scope): Scope | Routine => outerOf(scope) ?? scope.owner);
   const unwindMap: Transition[] = [];
   const tryBlocks: TryBlock[] = [];
   const stateOf = new Map<Scope | Routine, number>();
@@ -70,7 +71,7 @@ export function numberStates({ all, scopes }: Routines): States {
 
   enter(all[0], NO_STATE);
   while (steps.length > 0) steps.pop()!();
-  const circular = scopes.values().find((scope) => !stateOf.has(scope));
+  const circular = [...scopes.values()].find((scope) => !stateOf.has(scope));
   if (circular) refuse(`Invalid ${circular.pad.opcode}: it unwinds to itself`, circular.pad.position);
   return { unwindMap, tryBlocks, stateOf };
 }

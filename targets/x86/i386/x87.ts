@@ -20,6 +20,7 @@ import {
   use,
 } from "../../../core/machine/form.ts";
 import { indexOf, physical, type Register } from "../../../core/machine/register.ts";
+import { groupBy } from "../../../core/support/collections.ts";
 import type { ConventionRule } from "../../../core/target/convention.ts";
 import type { Helper } from "../../../core/target/target.ts";
 import { type Has, lacksSse } from "../features.ts";
@@ -140,7 +141,7 @@ export function withoutStandIns(
   const specs = form.operands as readonly RegisterOperand[];
   const unitOf = (index: number): number => indexOf(specs[index].fixed);
   const isReturn = form.control === "return";
-  const places = Map.groupBy(
+  const places = groupBy(
     form.registers.filter((index) => isStandIn(specs[index])),
     (index) => Math.floor(unitOf(index) / RUN),
   );

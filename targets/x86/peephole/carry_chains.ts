@@ -211,7 +211,7 @@ class Chainer {
   }
 
   #takesOnlyCarry(next: Instruction | undefined): boolean {
-    return this.#carrying.values().some(({ form }) => form === next?.form);
+    return [...this.#carrying.values()].some(({ form }) => form === next?.form);
   }
 
   #release(carry: Operand): void {

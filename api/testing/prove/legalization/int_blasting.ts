@@ -23,6 +23,7 @@ import {
 } from "../../../../core/meaning/bits.ts";
 import { ANY_OP } from "../../../../core/pattern/term.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
+import { groupBy } from "../../../../core/support/collections.ts";
 import { call } from "../smt/script.ts";
 import { exactly, knownWithin, LinearSystem, plus, type Quantity } from "./linear_system.ts";
 import type { NormalForms } from "./normal_form.ts";
@@ -47,7 +48,7 @@ export class IntBlaster {
   /** Each unknown is cut into digits wherever the claim takes a slice of it. */
   constructor(claim: Bits, readonly terms: NormalForms) {
     const all = termsUnder(claim);
-    const slices = Map.groupBy(all.filter((term) => isA(SLICE, term)), ({ operands }) => operands[0]);
+    const slices = groupBy(all.filter((term) => isA(SLICE, term)), ({ operands }) => operands[0]);
     for (const unknown of all.filter((term) => isA(ANY_OP, term))) {
       const seams = slices.get(unknown)?.flatMap((slice) => [slice.attribute, slice.attribute + widthOf(slice)]) ?? [];
       const digits = runsBetween(seams, widthOf(unknown))
@@ -164,7 +165,7 @@ export class IntBlaster {
     }
     const ones = lowMask(widthOf(a));
     const [x, y] = [this.unsigned(a), this.unsigned(b)];
-    const isMask = ({ polynomial }: Quantity): boolean => polynomial.values().every((each) => each % ones === 0n);
+    const isMask = ({ polynomial }: Quantity): boolean => [...polynomial.values()].every((each) => each % ones === 0n);
     const [mask, other] = isMask(x) ? [x, y] : [y, x];
     if (isMask(mask) && (ones > 1n || p.isConstant(mask.polynomial))) {
       const polynomial = p.mapped(mask.polynomial, (each) => each / ones);

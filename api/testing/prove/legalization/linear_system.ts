@@ -172,7 +172,7 @@ export class LinearSystem {
     const [least, most] = [bounds.least, bounds.most].map((bound) => bound >> BigInt(power));
     if (least === most) return p.single(UNIT, least);
     let twos = 0;
-    while (rest.values().every((coefficient) => (coefficient >> BigInt(twos) & 1n) === 0n)) twos++;
+    while ([...rest.values()].every((coefficient) => (coefficient >> BigInt(twos) & 1n) === 0n)) twos++;
     if (twos > 0) return this.#quotient(p.mapped(rest, (coefficient) => coefficient >> BigInt(twos)), power - twos);
     const [[first, coefficient]] = rest;
     const inner = rest.size === 1 && coefficient === 1n ? this.#quotients.get(first) : undefined;

@@ -49,7 +49,7 @@ function attemptsAt({ text, cases, ops }: Claim): Attempt[] {
   const opaque = withFunctions(text, (name) => name === "shl" ? "(bvshl a b)" : undefined);
   // Once its count is known, a shift that is a product joins the polynomial around it.
   const algebraic = [...opsOf(Family.leaf), ...opsOf(Family.incoming), Op.add, Op.sub, Op.mul, Op.shl, Op.or];
-  const isAlgebra = ops.has(Op.shl) && ops.isSubsetOf(new Set(algebraic));
+  const isAlgebra = ops.has(Op.shl) && [...ops].every((op) => algebraic.includes(op));
   const each = isAlgebra ? withFunctions(text, (_, width) => `(bvmul a (bvshl ${literal(1, width)} b))`) : direct;
   const whole = { questions: [direct], isExact: true };
   const split = [...cases.map((one) => each + call("assert", one)), direct + call("assert", negate(anyOf(...cases)))];

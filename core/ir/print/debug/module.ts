@@ -5,6 +5,7 @@
  * @module
  */
 
+import { groupBy } from "../../../support/collections.ts";
 import { argumentCount } from "../../debug/gather.ts";
 import type { DebugRecord, ModuleDebugInfo, SourceLocation } from "../../debug/info.ts";
 import { mentionedBy, mentionedIn } from "../../debug/mentions.ts";
@@ -56,7 +57,7 @@ class Printer implements DebugPrinter {
   annotatorFor(body: Body): (instruction: Instruction, line: string) => string {
     const { debug } = body;
     if (debug === undefined) return (_, line) => `${line}\n`;
-    const records = Map.groupBy(debug.records, ({ before }) => before);
+    const records = groupBy(debug.records, ({ before }) => before);
     return ({ position }, line) => {
       const before = records.get(position)?.map((record) => `    ${this.#printRecord(record, body)}\n`) ?? [];
       const location = debug.locations.get(position);

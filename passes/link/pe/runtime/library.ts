@@ -7,6 +7,7 @@
  * @module
  */
 
+import { difference } from "../../../../core/support/collections.ts";
 import { helperModule } from "../../helpers.ts";
 import { SYSTEM_PREFIX, systemImport } from "../libraries.ts";
 import { ATOMICS } from "./atomics.ts";
@@ -28,7 +29,7 @@ function namesIn(text: string, pattern: RegExp): Set<string> {
 export function moduleOf(paragraph: string): string {
   const defined = namesIn(paragraph, DEFINITION);
   const isSystems = (name: string): boolean => !defined.has(name) && systemImport(name, false) !== undefined;
-  const declarations = Array.from(namesIn(paragraph, NAME).difference(defined), (name) => {
+  const declarations = Array.from(difference(namesIn(paragraph, NAME), defined), (name) => {
     if (name.startsWith("llvm.")) return "";
     if (LINKERS_OWN.test(name) || name === "__security_cookie") return `@${name} = external dso_local global i8\n`;
     return isSystems(name) ? `declare dllimport void @${SYSTEM_PREFIX}${name}()\n` : `declare void @${name}()\n`;

@@ -7,6 +7,7 @@
 
 import { integerType, isAggregate } from "../../../../core/ir/type.ts";
 import type { Constant } from "../../../../core/ir/value.ts";
+import { fromHex } from "../../../../core/support/hex.ts";
 import { isUndefined } from "../values.ts";
 import { type BodyWriter, type Place, scalar } from "../body_writer.ts";
 
@@ -73,5 +74,5 @@ function bytesOf(constant: Constant, size: number, bits: number, littleEndian: b
   if (constant.kind === "bytes") return constant.bytes;
   if (constant.kind !== "scalar") return undefined;
   const digits = BigInt.asUintN(bits, constant.value).toString(16).padStart(2 * Math.ceil(bits / 8), "0");
-  return littleEndian ? Uint8Array.fromHex(digits).reverse() : Uint8Array.fromHex(digits);
+  return littleEndian ? fromHex(digits).reverse() : fromHex(digits);
 }

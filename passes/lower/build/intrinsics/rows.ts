@@ -6,6 +6,7 @@
 
 import type { Call } from "../../../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../../../core/ir/module.ts";
+import { groupBy } from "../../../../core/support/collections.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
 import { allFeatures } from "../../../../core/target/features.ts";
 import type { IntrinsicRow } from "../../../../core/target/intrinsic_row.ts";
@@ -27,7 +28,7 @@ export function buildFromRows(
   callee: GlobalFunction,
   position: Position,
 ): BuildIntrinsic | undefined {
-  if (!indexes.has(rows)) indexes.set(rows, Map.groupBy(rows, ({ name }) => `llvm.${name}`));
+  if (!indexes.has(rows)) indexes.set(rows, groupBy(rows, ({ name }) => `llvm.${name}`));
   const byName = indexes.get(rows)!;
   const overloads = byName.get(callee.name) ?? byName.get(withoutTypes(callee.name));
   if (!overloads) return undefined;

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { groupBy } from "../../../../core/support/collections.ts";
 import { PREDICATES } from "../predicates.ts";
 import { floatVariants } from "./floats.ts";
 import { integerVariants } from "./integers.ts";
@@ -48,7 +49,7 @@ export function allVariants(): Variant[] {
 let byMnemonic: Map<string, Variant[]> | undefined;
 
 function listed(mnemonic: string): readonly Variant[] {
-  byMnemonic ??= Map.groupBy(allVariants(), (variant) => variant.mnemonic);
+  byMnemonic ??= groupBy(allVariants(), (variant) => variant.mnemonic);
   return byMnemonic.get(mnemonic) ?? [];
 }
 
