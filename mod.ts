@@ -30,4 +30,4 @@ export { trace, type TraceOptions } from "./api/trace/trace.ts";
 if (!import.meta.main) await import("./api/preload.ts");
 
 // Not awaited: a target module that imports this one would wait for it for ever.
-if (import.meta.main) import("./cli/main.ts").then(async ({ main }) => Deno.exit(await main(Deno.args)));
+if (import.meta.main) import("./cli/main.ts").then(({ start }) => start());

@@ -7,6 +7,7 @@
 import { E } from "../core/support/deps.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import type { Target } from "../core/target/target.ts";
+import { host } from "./host.ts";
 
 export interface HostOptions extends CompileOptions {
   /** The text of /proc/cpuinfo, for a process that may not read it. */
@@ -15,8 +16,8 @@ export interface HostOptions extends CompileOptions {
 
 /** The options with `native` replaced by the host's features. They stay as they are if those cannot be told. */
 export function withHostProcessor({ cpuInfo, ...options }: HostOptions, { name, names }: Target): CompileOptions {
-  if (options.cpu !== "native" || !names?.detected || name !== globalThis.Deno?.build.arch) return options;
-  const description = E.tryCatch(() => cpuInfo ?? Deno.readTextFileSync("/proc/cpuinfo"), String);
+  if (options.cpu !== "native" || !names?.detected || name !== host?.build.arch) return options;
+  const description = E.tryCatch(() => cpuInfo ?? host.readTextFileSync("/proc/cpuinfo"), String);
   if (E.isLeft(description)) return options;
   const present = new Set(/^(?:flags|Features)\s*:(.*)/m.exec(description.right)?.[1].split(" "));
   const found = Object.entries(names.detected).map(([feature, flag]) => `${present.has(flag) ? "+" : "-"}${feature}`);

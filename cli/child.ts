@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { linkSources } from "../api/link.ts";
 import type { ModuleSource } from "../core/ir/source.ts";
 import { E } from "../core/support/deps.ts";
@@ -23,14 +24,14 @@ export async function runAsChild(
   if (E.isLeft(image)) return image;
   let folder: string | undefined;
   try {
-    folder = Deno.makeTempDirSync({ prefix: "seldag" });
-    const program = `${folder}/program${Deno.build.os === "windows" ? ".exe" : ""}`;
-    Deno.writeFileSync(program, image.right, { mode: 0o700 });
-    return E.right((await new Deno.Command(program, { args: [...programArguments] }).spawn().status).code);
+    folder = host.makeTempDirSync({ prefix: "seldag" });
+    const program = `${folder}/program${host.build.os === "windows" ? ".exe" : ""}`;
+    host.writeFileSync(program, image.right, { mode: 0o700 });
+    return E.right((await new host.Command(program, { args: [...programArguments] }).spawn().status).code);
   } catch (error) {
     return E.left(locate(new Refusal(`Cannot start the program: ${reasonOf(error)}`, NO_POSITION), "", fileName));
   } finally {
     // On Windows, a virus scanner may still have the file open.
-    if (folder) ifPossible(() => Deno.removeSync(folder!, { recursive: true }));
+    if (folder) ifPossible(() => host.removeSync(folder!, { recursive: true }));
   }
 }

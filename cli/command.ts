@@ -19,7 +19,7 @@ import {
   UsageError,
   VERSION_TEXT,
 } from "./flags.ts";
-import { terminalProgress } from "./progress.ts";
+import { type Progress, terminalProgress } from "./progress.ts";
 import { control, servedCompiler, serverUse } from "./server/client.ts";
 
 const SUCCESS = 0;
@@ -73,15 +73,23 @@ async function run(invocation: Invocation): Promise<number> {
   return status._tag === "Left" ? statusOf(status) : status.right;
 }
 
-/** A file that fails does not stop the others. */
 async function compileFiles(invocation: Invocation, openCompiler: typeof loadCompiler): Promise<number> {
   checkOutputs(invocation);
-  const { tasks } = invocation;
   const progress = terminalProgress();
   const server = serverUse(invocation);
-  using compiler = server === "off"
+  const compiler = server === "off"
     ? await openCompiler(invocation)
     : servedCompiler({ ...invocation, server }, openCompiler);
+  try {
+    return await compileWith(compiler, invocation, progress);
+  } finally {
+    compiler[Symbol.dispose]();
+  }
+}
+
+/** A file that fails does not stop the others. */
+async function compileWith(compiler: Compiler, invocation: Invocation, progress?: Progress): Promise<number> {
+  const { tasks } = invocation;
 
   async function translate({ input, output, isNamed }: Task, number: number): Promise<number> {
     const bytes = await readInput(input);

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { endsInDebugInfo, TAIL_LENGTH } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
 import { locate, type Result } from "../core/support/diagnostic.ts";
@@ -12,9 +13,13 @@ import type { Product } from "../core/target/target.ts";
 import { paths, urls } from "./deps.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 
-/** Deno ends its message with the system call and the path, and Windows ends its own with a period. */
+/**
+ * A runtime ends its message with the system call and the path, and Windows ends its own with a period. Node also puts
+ * the error's code first, and the reason in lower case.
+ */
 export function reasonOf(error: unknown): string {
-  return (error as Error).message.replace(/\.? \(os error \d+\).*/s, "");
+  const reason = (error as Error).message.replace(/\.? \(os error \d+\).*/s, "").replace(/^E[A-Z]+: ([^,]*).*/s, "$1");
+  return reason.charAt(0).toUpperCase() + reason.slice(1);
 }
 
 function failure(action: string, file: string, cause: unknown): Result<never> {
@@ -41,15 +46,17 @@ const DEBUG_GROWTH = 4;
 
 /** A low guess at a file's `ModuleSource.size`. Zero for standard input, and for a file that cannot be read. */
 export function workIn(path: string): number {
-  const size = path === "-" ? 0 : ifPossible(() => Deno.statSync(path).size) ?? 0;
+  const size = path === "-" ? 0 : ifPossible(() => host.statSync(path).size) ?? 0;
   return size > TAIL_LENGTH && ifPossible(() => endsInDebugInfo(tailOf(path))) ? size / DEBUG_GROWTH : size;
 }
 
+const FROM_END = 2;
+
 function tailOf(path: string): string {
-  const file = Deno.openSync(path);
+  const file = host.openSync(path);
   try {
     const bytes = new Uint8Array(TAIL_LENGTH);
-    file.seekSync(-TAIL_LENGTH, Deno.SeekMode.End);
+    file.seekSync(-TAIL_LENGTH, FROM_END);
     file.readSync(bytes);
     return new TextDecoder().decode(bytes);
   } finally {
@@ -60,8 +67,10 @@ function tailOf(path: string): string {
 /** `path` may be `-`. */
 export async function readInput(path: string): Promise<Result<Uint8Array>> {
   try {
-    if (path !== "-") within(LIMITS.input, Deno.statSync(path).size, NO_POSITION);
-    const bytes = path === "-" ? await new Response(Deno.stdin.readable).bytes() : Deno.readFileSync(path);
+    if (path !== "-") within(LIMITS.input, host.statSync(path).size, NO_POSITION);
+    const bytes = path === "-"
+      ? new Uint8Array(await new Response(host.stdin.readable).arrayBuffer())
+      : host.readFileSync(path);
     within(LIMITS.input, bytes.length, NO_POSITION);
     return { _tag: "Right", right: bytes };
   } catch (error) {
@@ -78,7 +87,7 @@ export async function writeOutput(
   try {
     let bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     if (path !== "-") writeWhole(path, bytes);
-    else while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
+    else while (bytes.length > 0) bytes = bytes.subarray(await host.stdout.write(bytes));
     if (isExecutable && path !== "-") makeExecutable(path);
     return { _tag: "Right", right: undefined };
   } catch (error) {
@@ -90,14 +99,14 @@ const PERMISSION_BITS = 0o7777;
 
 /** Whoever may read an ordinary file may then run it, so the user's umask still counts. Windows has no such bits. */
 function makeExecutable(path: string): void {
-  if (Deno.build.os === "windows") return;
-  const { isFile, mode } = Deno.statSync(path);
-  if (isFile) Deno.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
+  if (host.build.os === "windows") return;
+  const { isFile, mode } = host.statSync(path);
+  if (isFile) host.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
 }
 
 /** Windows has devices such as `NUL` in every folder, and `stat` does not know them. */
 function isWindowsDevice(path: string): boolean {
-  return Deno.build.os === "windows" && /^[/\\]{2}\.[/\\]|(^|[/\\:])(nul|con|conout\$)$/i.test(path);
+  return host.build.os === "windows" && /^[/\\]{2}\.[/\\]|(^|[/\\:])(nul|con|conout\$)$/i.test(path);
 }
 
 /** With its last slash. On Windows, `C:name` has none. */
@@ -105,23 +114,23 @@ const FOLDER = /^(.*[/\\]|[a-z]:|)/is;
 
 /** An ordinary file appears whole or not at all. A device, a pipe or a link must stay what it is. */
 function writeWhole(path: string, bytes: Uint8Array): void {
-  const isWindows = Deno.build.os === "windows";
-  const old = ifPossible(() => Deno.lstatSync(path));
-  if (old && !old.isFile || isWindowsDevice(path)) return Deno.writeFileSync(path, bytes);
+  const isWindows = host.build.os === "windows";
+  const old = ifPossible(() => host.lstatSync(path));
+  if (old && !old.isFile || isWindowsDevice(path)) return host.writeFileSync(path, bytes);
   // The output's own name may be as long as a name can be.
   const temporary = `${FOLDER.exec(path)![0]}.${crypto.randomUUID()}.tmp`;
   const mode = old?.mode && !isWindows ? old.mode & PERMISSION_BITS : undefined;
   try {
-    Deno.writeFileSync(temporary, bytes, { createNew: true, mode });
+    host.writeFileSync(temporary, bytes, { createNew: true, mode });
     if (old && mode !== undefined) {
       // Only some users may give a file away, and doing so clears its set-user-ID bit.
-      ifPossible(() => Deno.chownSync(temporary, old.uid, old.gid));
-      Deno.chmodSync(temporary, mode);
+      ifPossible(() => host.chownSync(temporary, old.uid, old.gid));
+      host.chmodSync(temporary, mode);
     }
     if (isWindows) replaceOnWindows(temporary, path, bytes);
-    else Deno.renameSync(temporary, path);
+    else host.renameSync(temporary, path);
   } catch (error) {
-    ifPossible(() => Deno.removeSync(temporary));
+    ifPossible(() => host.removeSync(temporary));
     throw error;
   }
 }
@@ -129,10 +138,10 @@ function writeWhole(path: string, bytes: Uint8Array): void {
 /** Windows cannot rename while an editor or a virus scanner has either file open, though most of those allow a write. */
 function replaceOnWindows(temporary: string, path: string, bytes: Uint8Array): void {
   try {
-    Deno.renameSync(temporary, path);
+    host.renameSync(temporary, path);
   } catch {
-    Deno.writeFileSync(path, bytes);
-    ifPossible(() => Deno.removeSync(temporary));
+    host.writeFileSync(path, bytes);
+    ifPossible(() => host.removeSync(temporary));
   }
 }
 
@@ -140,14 +149,14 @@ function replaceOnWindows(temporary: string, path: string, bytes: Uint8Array): v
 function identityOf(path: string, stream: string, normalize: (path: string) => string): string | undefined {
   if (isWindowsDevice(path)) return undefined;
   // Nobody should be asked for a permission that only this check needs.
-  if (path === "-" && Deno.permissions.querySync({ name: "read" }).state !== "granted") return undefined;
+  if (path === "-" && host.permissions.querySync({ name: "read" }).state !== "granted") return undefined;
   try {
-    const { isFile, dev, ino, size, mtime } = Deno.statSync(path === "-" ? stream : path);
+    const { isFile, dev, ino, size, mtime } = host.statSync(path === "-" ? stream : path);
     // A large number of an inode is rounded, and so is not proof alone.
     return isFile ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : undefined;
   } catch {
     if (path === "-") return undefined;
-    const ignoresCase = Deno.build.os === "windows" || Deno.build.os === "darwin";
+    const ignoresCase = host.build.os === "windows" || host.build.os === "darwin";
     return ignoresCase ? normalize(path).toLowerCase() : normalize(path);
   }
 }

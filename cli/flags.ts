@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { MOST_JOBS } from "../api/workers/jobs.ts";
 import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
@@ -205,13 +206,16 @@ function splitArguments(args: readonly string[]): Arguments {
 function expandWildcards(path: string): string[] {
   // Brackets and braces are ordinary there.
   const pattern = path.replaceAll("\\", "/").replace(/[[{(]/g, "[$&]");
-  const matches = /[*?]/.test(path) ? fileSystem().globSync(pattern).sort() : [];
+  if (!/[*?]/.test(path)) return [path];
+  const { globSync } = fileSystem() as { globSync?: (pattern: string) => string[] };
+  if (!globSync) throw new UsageError(`Cannot expand ${path}: wildcards need Node 22 or later`);
+  const matches = globSync(pattern).sort();
   return matches.length > 0 ? matches : [path];
 }
 
 export function readFlags(args: readonly string[]): Invocation {
   const { values, positionals: words } = splitArguments(args);
-  const positionals = Deno.build.os === "windows" && !values.run ? words.flatMap(expandWildcards) : words;
+  const positionals = host.build.os === "windows" && !values.run ? words.flatMap(expandWildcards) : words;
   const last = (name: string): string | undefined => values[name]?.at(-1) || undefined;
   const list = (name: string): string[] => (values[name] ?? []).flatMap((each) => each.split(",")).filter(Boolean);
   const choice = <Word extends string>(name: string, ...allowed: Word[]): Word | undefined => {

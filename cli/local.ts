@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { LINKER } from "../api/parts.ts";
 import { importPlugin, importTarget } from "../api/outside.ts";
 import { loadSource } from "../api/sources.ts";
@@ -25,7 +26,7 @@ export async function localCompiler(invocation: Invocation, compileModule = comp
     ...invocation.options,
     target: targetModule ? await importTarget(targetModule) : undefined,
     plugin: pluginModule ? await importPlugin(pluginModule) : undefined,
-    defaultTriple: Deno.build.target,
+    defaultTriple: host.build.target,
   };
   const pool = new WorkerPool();
   pool.grow(workersFor(tasks.reduce((sum, { input }) => sum + workIn(input), 0), { ...plain, ...observers }));

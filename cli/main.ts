@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { runCommand } from "./command.ts";
 
 /** Gives the exit status. */
@@ -11,4 +12,9 @@ export function main(args: readonly string[]): Promise<number> {
   return runCommand(args);
 }
 
-if (import.meta.main) main(Deno.args).then(Deno.exit);
+/** Runs the command with the process's arguments, and ends the process. */
+export function start(): void {
+  main(host.args).then(host.exit);
+}
+
+if (import.meta.main) start();

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import { whenLoaded } from "../core/support/on_demand.ts";
 import { NO_POSITION } from "../core/support/refusal.ts";
 import { targetFor } from "../targets/registry.ts";
@@ -13,7 +14,7 @@ import { hostTripleFor } from "./triple.ts";
 
 /** In llc's layout, which scripts cut up. No input is read, so only the flags choose the target. */
 export async function listProcessors({ options, architecture }: Invocation): Promise<string> {
-  const given = options.triple ?? Deno.build.target;
+  const given = options.triple ?? host.build.target;
   const triple = !architecture
     ? given
     : options.triple

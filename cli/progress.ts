@@ -4,6 +4,8 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
+
 export interface Progress {
   readonly show: (label: string, fraction: number) => void;
   readonly clear: () => void;
@@ -42,10 +44,10 @@ export function progressOn({ write, columns, now }: Terminal): Progress {
 
 /** On standard error, if that is a terminal. */
 export function terminalProgress(): Progress | undefined {
-  if (!Deno.stderr.isTerminal()) return undefined;
+  if (!host.stderr.isTerminal()) return undefined;
   return progressOn({
-    write: (text) => Deno.stderr.writeSync(new TextEncoder().encode(text)),
-    columns: () => Deno.consoleSize().columns || 80,
+    write: (text) => host.stderr.writeSync(new TextEncoder().encode(text)),
+    columns: () => host.consoleSize().columns || 80,
     now: () => performance.now(),
   });
 }

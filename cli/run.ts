@@ -5,6 +5,7 @@
  */
 
 import "../targets/preload.ts";
+import { host, IS_DENO } from "../api/host.ts";
 import { jit } from "../api/jit/native/jit.ts";
 import { callAt, findSymbol } from "../api/jit/native/system.ts";
 import type { Program } from "../api/jit/program.ts";
@@ -40,14 +41,16 @@ type Way = "jit" | "wasm" | "executable";
 
 /** `undefined` if this host cannot run the IR. Both macOS and Windows may emulate another architecture. */
 function wayToRun(triple: Triple, hasLibraries: boolean): Way | undefined {
-  const { os, arch } = Deno.build;
+  const { os, arch } = host.build;
   const architecture = architectureOf(triple);
   if (architecture === "wasm32") return "wasm";
+  // The JIT needs Deno's FFI.
+  const onLinux = IS_DENO ? "jit" : "executable";
   if (triple.architecture) {
-    if (os === "linux") return architecture === arch ? "jit" : undefined;
+    if (os === "linux") return architecture === arch ? onLinux : undefined;
     return triple.system === SYSTEMS[os] ? "executable" : undefined;
   }
-  return os === "linux" ? "jit" : hasLibraries ? "executable" : "wasm";
+  return os === "linux" ? onLinux : hasLibraries ? "executable" : "wasm";
 }
 
 /** Gives the exit status. */
@@ -61,7 +64,7 @@ export async function runFile(invocation: Invocation): Promise<E.Either<CompileE
   const failure = (message: string): E.Either<CompileError, never> =>
     E.left({ message, file: fileName, line: 0, column: 0, sourceLine: "" });
   const triple = parseTriple(chooseTriple(options.triple, invocation.architecture, opened) ?? opened.triple() ?? "");
-  const { target } = Deno.build;
+  const { target } = host.build;
   const way = wayToRun(triple, libraries.length > 0);
   if (way === undefined) {
     const remedy = "make it for this machine, for wasm32, or without a triple";
@@ -89,7 +92,7 @@ export async function runFile(invocation: Invocation): Promise<E.Either<CompileE
     return E.right(status & 0xff);
   } catch (error) {
     if (error instanceof ProgramExit) return E.right(error.status & 0xff);
-    if (error instanceof Deno.errors.BrokenPipe) return E.right(SIGNALLED + BROKEN_PIPE);
+    if ((error as { code?: string }).code === "EPIPE") return E.right(SIGNALLED + BROKEN_PIPE);
     // Until the program is loaded, only a constructor's trap is no fault of ours.
     if (loaded === undefined && !isTrap(error)) throw error;
     if (error instanceof TypeError) return failure(error.message);

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { host } from "../api/host.ts";
 import type { ModuleSource } from "../core/ir/source.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple, withArchitecture } from "../targets/triple.ts";
@@ -13,7 +14,7 @@ const DESKTOP_ARCHITECTURES: readonly (string | undefined)[] = ["x86_64", "aarch
 
 /** The host's triple with that architecture, or Linux's if the host's system has no such machines. */
 export function hostTripleFor(architecture: string): string {
-  const { os, target } = Deno.build;
+  const { os, target } = host.build;
   const triple = withArchitecture(target, architecture);
   const isKnown = os !== "darwin" && os !== "windows" ||
     DESKTOP_ARCHITECTURES.includes(architectureOf(parseTriple(triple)));

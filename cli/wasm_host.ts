@@ -4,13 +4,14 @@
  * @module
  */
 
-import type { WasmHost } from "../api/jit/wasm/libc/host.ts";
+import { host } from "../api/host.ts";
+import type { WasmFile, WasmHost } from "../api/jit/wasm/libc/host.ts";
 
 type Read = NonNullable<WasmHost["read"]>;
 
 const RETURN = 13, NEWLINE = 10;
 
-function writerTo(stream: Pick<Deno.FsFile, "writeSync">): (bytes: Uint8Array) => void {
+function writerTo(stream: Pick<WasmFile, "writeSync">): (bytes: Uint8Array) => void {
   return (bytes) => {
     while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
   };
@@ -36,13 +37,13 @@ export function withPlainLineEnds(read: Read): Read {
 }
 
 export function processHost(): WasmHost {
-  const read: Read = (buffer) => Deno.stdin.readSync(buffer);
+  const read: Read = (buffer) => host.stdin.readSync(buffer);
   return {
-    read: Deno.build.os === "windows" ? withPlainLineEnds(read) : read,
-    write: writerTo(Deno.stdout),
-    writeError: writerTo(Deno.stderr),
-    files: Deno,
-    environment: (name) => Deno.env.get(name),
+    read: host.build.os === "windows" ? withPlainLineEnds(read) : read,
+    write: writerTo(host.stdout),
+    writeError: writerTo(host.stderr),
+    files: host,
+    environment: (name) => host.env.get(name),
     sleep: (milliseconds) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds),
   };
 }

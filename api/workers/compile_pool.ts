@@ -10,6 +10,7 @@ import type { Source } from "../../core/support/exported.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product } from "../../core/target/target.ts";
 import type { Output } from "../compile.ts";
+import { coreCount } from "../host.ts";
 import { loadSource } from "../sources.ts";
 import { warmJobs } from "./jobs.ts";
 import { compileWithPool, type ParallelOptions } from "./parallel.ts";
@@ -59,7 +60,7 @@ export class CompilePool implements Disposable {
   }
 
   #compile(source: ModuleSource, options: ParallelOptions): Promise<Result<Product>> {
-    const jobs = this.#jobs ?? warmJobs(source.size, navigator.hardwareConcurrency);
+    const jobs = this.#jobs ?? warmJobs(source.size, coreCount());
     return compileWithPool(this.#workers, source, { ...options, jobs });
   }
 

@@ -19,6 +19,7 @@ import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { headerAndTrailerOf, type Joiner, joinProduct, optimizedUnit } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finishLoading, type HeadStart } from "../finish.ts";
+import { coreCount } from "../host.ts";
 import { LINKER } from "../parts.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, loadTarget, readUnit } from "../unit.ts";
@@ -44,7 +45,7 @@ function isSolitary(options: ParallelOptions): boolean {
 
 /** How many workers should help with that much IR. */
 export function workersFor(characters: number, options: ParallelOptions): number {
-  const { jobs = defaultJobs(characters, navigator.hardwareConcurrency) } = options;
+  const { jobs = defaultJobs(characters, coreCount()) } = options;
   if (!Number.isInteger(jobs) || jobs < 1) throw new RangeError(`Cannot compile on ${jobs} threads`);
   return isSolitary(options) ? 0 : Math.min(jobs, MOST_JOBS) - 1;
 }

@@ -9,25 +9,20 @@
 
 import type { SourceMessage } from "../../core/ir/source.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
-import { entryUrl, ROOT } from "../entries.ts";
 import type { Queue, Share } from "./queue.ts";
-import { WORKER_NAME } from "./worker.ts";
+import { mayStartWorkers, startWorker, type Thread } from "./threads.ts";
+import "./worker.ts";
 
 /** A module to read, and then the queue of its functions. */
 export type Request =
   | { readonly source: SourceMessage; readonly options: CompileOptions; readonly targetModule?: string }
   | Queue;
 
-/** Deno loads a worker's local files only with permission, and would stop to ask for it. */
-function mayLoadWorkers(): boolean {
-  return ROOT.protocol !== "file:" || Deno.permissions.querySync({ name: "read", path: ROOT }).state === "granted";
-}
-
 /** What a main thread needs of those that help it. */
 export type Helpers = Pick<WorkerPool, "size" | "grow" | "send" | "collect">;
 
 export class WorkerPool implements Disposable {
-  #workers: Worker[] = [];
+  #workers: Thread[] = [];
   #hasFailed = false;
   /** Told of each share, and of the loss of the workers. */
   #listener: ((share: Share | undefined) => void) | undefined;
@@ -38,16 +33,14 @@ export class WorkerPool implements Disposable {
 
   /** Starts workers until there are `size`, if it can. */
   grow(size: number): void {
-    while (this.size < size && !this.#hasFailed && mayLoadWorkers()) {
-      const worker = new Worker(entryUrl("api/workers/worker"), { type: "module", name: WORKER_NAME });
-      worker.onmessage = ({ data }: MessageEvent<Share>): void => this.#listener?.(data);
-      worker.onerror = (event): void => {
-        event.preventDefault();
-        this.#hasFailed = true;
-        this[Symbol.dispose]();
-      };
-      this.#workers.push(worker);
+    while (this.size < size && !this.#hasFailed && mayStartWorkers()) {
+      this.#workers.push(startWorker<Share>((share) => this.#listener?.(share), () => this.#fail()));
     }
+  }
+
+  #fail(): void {
+    this.#hasFailed = true;
+    this[Symbol.dispose]();
   }
 
   send(request: Request): void {

@@ -13,26 +13,22 @@ import { importTarget } from "../outside.ts";
 import { receiveSource } from "../sources.ts";
 import { loadTarget, readUnverifiedUnit } from "../unit.ts";
 import type { Request } from "./pool.ts";
-import { drain, type Queue } from "./queue.ts";
-
-declare const self: Pick<Worker, "onmessage" | "postMessage">;
-
-/** Tells our workers from any other thread. */
-export const WORKER_NAME = "seldag worker";
+import { drain, type Queue, type Share } from "./queue.ts";
+import { serveParent } from "./threads.ts";
 
 let unit: Unit | undefined;
 
 /** Each request waits for the one before, which may be loading a target. */
 let previous = Promise.resolve();
 
-async function serve(request: Request): Promise<void> {
+async function serve(request: Request, reply: (share: Share) => void): Promise<void> {
   if ("source" in request) {
     // The main thread reports what is wrong with a module or a target.
     unit = await read(request).catch(() => undefined);
   } else if (unit) {
     const share = drain(request, unit);
     unit = undefined;
-    if (share.taken > 0) self.postMessage(share);
+    if (share.taken > 0) reply(share);
   }
 }
 
@@ -45,8 +41,6 @@ async function read({ source, options, targetModule }: Exclude<Request, Queue>):
   return unit;
 }
 
-if (Reflect.get(globalThis, "name") === WORKER_NAME) {
-  self.onmessage = ({ data }: MessageEvent<Request>): void => {
-    previous = previous.then(() => serve(data));
-  };
-}
+serveParent<Request>((request, reply) => {
+  previous = previous.then(() => serve(request, reply));
+});

@@ -11,7 +11,7 @@
 
 import { ROOT } from "../../api/entries.ts";
 import { paths, urls } from "../deps.ts";
-import { runDeno } from "./deno.ts";
+import { runDeno } from "./tools.ts";
 
 /** What these import is needed for nearly every compile. */
 const COMMON = [

@@ -7,7 +7,7 @@
 import { ROOT } from "../../api/entries.ts";
 import { paths, system, urls } from "../deps.ts";
 import { bundleInto } from "./bundle.ts";
-import { runDeno } from "./deno.ts";
+import { runDeno } from "./tools.ts";
 
 /** V8's defaults suit a program that runs for hours. docs/performance.md says what these save. */
 const ENGINE_FLAGS = [

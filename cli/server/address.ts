@@ -8,6 +8,7 @@
  * @module
  */
 
+import { host } from "../../api/host.ts";
 import { ifPossible } from "../files.ts";
 import { serverName } from "./identity.ts";
 import { readFrame, writeFrame } from "./protocol.ts";
@@ -20,7 +21,7 @@ const MOST_SECRET_BYTES = 100;
 
 const OWNER_ONLY = 0o700, GROUP_AND_OTHERS = 0o077, WRITABLE_BY_OTHERS = 0o022, STICKY = 0o1000;
 
-const IS_WINDOWS = Deno.build.os === "windows";
+const IS_WINDOWS = host.build.os === "windows";
 
 interface Port {
   readonly port: number;

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { IS_DENO } from "../../api/host.ts";
 import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import type { Compiler, Input, Outcome } from "../compiler.ts";
 import { ifPossible } from "../files.ts";
@@ -18,7 +19,10 @@ const MOST_SILENT_SECONDS = 5;
 
 const PERMISSIONS = ["env", "read", "write", "run", "net", "sys"] as const;
 
+const NEEDS_DENO = "It runs only in Deno";
+
 function permittedAddress(): string {
+  if (!IS_DENO) throw new Error(NEEDS_DENO);
   const lacking = PERMISSIONS.filter((name) => Deno.permissions.querySync({ name }).state !== "granted");
   if (lacking.length > 0) throw new Error(`It needs ${lacking.map((name) => `--allow-${name}`).join(" ")}`);
   return findAddress();
@@ -75,6 +79,11 @@ function canBeServed({ views, pluginModule, printAfter, timePasses, countsRules,
 /** The flag wins over the variable, which is not worth a prompt for permission. */
 export function serverUse(invocation: Invocation): "on" | "off" | "cache" {
   if (!canBeServed(invocation)) return "off";
+  if (!IS_DENO) {
+    // The variable may be meant for another installation.
+    if (invocation.server && invocation.server !== "off") refuse(`Cannot use a server: ${NEEDS_DENO}`, NO_POSITION);
+    return "off";
+  }
   if (invocation.server) return invocation.server;
   const mayRead = Deno.permissions.querySync({ name: "env", variable: "SELDAG_SERVER" }).state === "granted";
   const value = mayRead ? Deno.env.get("SELDAG_SERVER") : undefined;

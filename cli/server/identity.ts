@@ -8,9 +8,11 @@ import { IS_BUNDLED, ROOT } from "../../api/entries.ts";
 import { ifPossible } from "../files.ts";
 import { VERSION } from "../flags.ts";
 
-const COPY = `${VERSION} ${ROOT} ${Deno.version.deno} ${Deno.build.target}`;
-
 const SOURCE_FOLDERS = ["api", "cli", "core", "passes", "targets"];
+
+function thisCopy(): string {
+  return `${VERSION} ${ROOT} ${Deno.version.deno} ${Deno.build.target}`;
+}
 
 /** FNV-1a, in 64 bits. */
 function hashOf(parts: Iterable<number>): string {
@@ -21,7 +23,7 @@ function hashOf(parts: Iterable<number>): string {
 
 /** Each copy has a server of its own, by this name. */
 export function serverName(): string {
-  return hashOf(new TextEncoder().encode(COPY));
+  return hashOf(new TextEncoder().encode(thisCopy()));
 }
 
 /** Unlike the time of modification, the time of change cannot be set back. */
@@ -56,5 +58,5 @@ function marks(): number[] {
 
 /** Changes when the code is edited, installed again or downloaded again. */
 export function currentEdition(): string {
-  return `${COPY} ${hashOf(marks())}`;
+  return `${thisCopy()} ${hashOf(marks())}`;
 }

@@ -13,6 +13,7 @@ import type { Source } from "../../../core/support/exported.ts";
 import { attempt, NO_POSITION, Refusal, refuse } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
+import { IS_DENO } from "../../host.ts";
 import { GDB } from "../../parts.ts";
 import { openSource } from "../../sources.ts";
 import {
@@ -207,6 +208,7 @@ class Loaded implements NativeProgram {
 function load(source: ModuleSource, options: NativeJitOptions): E.Either<Refusal, Loaded> {
   return pipe(
     attempt(() => {
+      if (!IS_DENO) refuse("Cannot run native code without Deno's FFI: use Deno, or jitWasm", NO_POSITION);
       if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
       return readForLoading(source, compileOptionsOf(options));
     }),
@@ -215,7 +217,7 @@ function load(source: ModuleSource, options: NativeJitOptions): E.Either<Refusal
 }
 
 /**
- * Compiles a module for this machine, and loads it. It needs Linux, and the permission `--allow-ffi`.
+ * Compiles a module for this machine, and loads it. It needs Deno on Linux, and the permission `--allow-ffi`.
  *
  * @example Calling a function that calls back
  * ```ts

@@ -4,6 +4,8 @@
  * @module
  */
 
+import { coreCount, host } from "../../../host.ts";
+
 /** Z3 counts its own steps, so a question that runs out does so on every machine. */
 const STEP_LIMIT = 3_000_000;
 
@@ -33,7 +35,7 @@ const QUESTIONS_PER_PROCESS = 200;
 const END = "end\n";
 
 class Z3 {
-  readonly #process = new Deno.Command("z3", { args: ["-in"], stdin: "piped", stdout: "piped" }).spawn();
+  readonly #process = new host.Command("z3", { args: ["-in"], stdin: "piped", stdout: "piped" }).spawn();
   readonly #input = this.#process.stdin.getWriter();
   readonly #output = this.#process.stdout.pipeThrough(new TextDecoderStream()).getReader();
   asked = 0;
@@ -89,7 +91,7 @@ export async function solveEach<Item, Result>(
       await z3?.close();
     }
   }
-  await Promise.all(Array.from({ length: navigator.hardwareConcurrency }, work));
+  await Promise.all(Array.from({ length: coreCount() }, work));
   return results;
 }
 
