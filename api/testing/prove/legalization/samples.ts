@@ -20,11 +20,9 @@ function inType({ bits }: ValueType, values: readonly (number | bigint)[]): Samp
   return { values: [...distinct], isComplete: distinct.size === 2 ** bits };
 }
 
-/** Every count below the width of a scalar or of a byte; otherwise those round the seams of bytes and halves. */
-export function shiftCounts({ bits, lanes }: ValueType): Sample<bigint> {
-  const isComplete = lanes === 0 || bits <= 8;
-  const counts = isComplete ? upTo(bits) : [...new Set([1, 7, 8, bits / 2 - 1, bits / 2, bits / 2 + 1, bits - 1])];
-  return { values: counts.map(BigInt), isComplete };
+/** Every count below the width. */
+export function shiftCounts({ bits }: ValueType): Sample<bigint> {
+  return { values: upTo(bits).map(BigInt), isComplete: true };
 }
 
 /** A comparison is simpler with zero, with a limit, or with a bound whose low half is one of those. */
