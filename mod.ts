@@ -17,8 +17,19 @@ export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
 export { CompilePool } from "./api/workers/compile_pool.ts";
 export type { ParallelOptions } from "./api/workers/parallel.ts";
 export { jit, type NativeJitOptions, type NativeProgram } from "./api/jit/native/jit.ts";
-export type { Callback, Functions, JitOptions, JitValue, Program } from "./api/jit/program.ts";
+export { jitSession } from "./api/jit/native/session.ts";
+export type {
+  Callback,
+  Functions,
+  Import,
+  JitOptions,
+  JitValue,
+  LoadedModule,
+  Program,
+  Session,
+} from "./api/jit/program.ts";
 export { jitWasm, type WasmJitOptions, type WasmProgram } from "./api/jit/wasm/jit.ts";
+export { jitWasmSession, type WasmSession } from "./api/jit/wasm/session.ts";
 export { ProgramExit, type WasmFile, type WasmFiles, type WasmHost } from "./api/jit/wasm/libc/host.ts";
 export { checkTarget, type TargetProblem } from "./passes/select/check/check_target.ts";
 export * as kit from "./targets/kit/mod.ts";

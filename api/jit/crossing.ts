@@ -10,7 +10,7 @@ import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { decodeBytes, prefixedName } from "../../passes/emit/text.ts";
-import type { Callback, Functions, JitOptions } from "./program.ts";
+import type { Callback, Functions, Import, JitOptions } from "./program.ts";
 
 export interface Crossing {
   /** As Deno's FFI names it. */
@@ -26,10 +26,21 @@ export interface Crossings {
 
 export type RawFunction = (...raw: unknown[]) => unknown;
 
+/** A value as an error names it. */
+export function described(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  const { constructor, length } = value as unknown[];
+  if (constructor === undefined) return "a pointer";
+  const kind = constructor === Object
+    ? "an object"
+    : `${/^[AEIO]/.test(constructor.name) ? "an" : "a"} ${constructor.name}`;
+  return length === undefined ? kind : `${kind} of length ${length}`;
+}
+
 export function wrongValue(wanted: string, value: unknown): never {
-  throw new TypeError(
-    `Expected ${wanted}, but got ${typeof value === "string" ? JSON.stringify(value) : String(value)}`,
-  );
+  throw new TypeError(`Expected ${wanted}, but got ${described(value)}`);
 }
 
 function integerCrossing(bits: number, isSigned: boolean): Crossing {
@@ -113,7 +124,7 @@ export function isOffered({ linkage }: Global): boolean {
   return linkage !== "private" && linkage !== "internal";
 }
 
-export function userImport({ imports = {} }: JitOptions, name: string): Callback | undefined {
+export function userImport({ imports = {} }: JitOptions, name: string): Import | undefined {
   return Object.hasOwn(imports, name) ? imports[name] : undefined;
 }
 

@@ -4,6 +4,8 @@
  * @module
  */
 
+import type { Result } from "../../core/support/diagnostic.ts";
+import type { Source } from "../../core/support/exported.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 
 /**
@@ -19,11 +21,18 @@ export type Functions = Readonly<Record<string, (...args: JitValue[]) => JitValu
 /** A function of the user's that compiled code calls. Its declaration in the IR gives its types. */
 export type Callback = (...args: never[]) => JitValue | void;
 
+/**
+ * What stands for a function or a variable that a module declares: a callback, or an address. Natively, an address is one
+ * of Deno's pointers or a bigint, and a typed array is a variable that both sides see. In WebAssembly only a session takes
+ * addresses, which are numbers.
+ */
+export type Import = Callback | object | bigint | number;
+
 /** How to compile a module for running. */
 export interface JitOptions
   extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "plugin" | "verify" | "fileName" | "onWarning"> {
-  /** Functions that the module declares, by name. They come before the C library's. */
-  readonly imports?: Readonly<Record<string, Callback>>;
+  /** Functions and variables that the module declares, by name. They come before the C library's. */
+  readonly imports?: Readonly<Record<string, Import | undefined>>;
   /** The program's name and its arguments, for native constructors, and for `run` if it is given none. */
   readonly args?: readonly string[];
 }
@@ -37,11 +46,40 @@ export function compileOptionsOf(options: JitOptions): CompileOptions {
 export const DEFAULT_ARGUMENTS: readonly string[] = ["program"];
 
 /** A module that is ready to be called. Its constructors have run. */
-export interface Program<Exports = Functions> extends Disposable {
+export interface LoadedModule<Exports = Functions, Pointer = JitValue> {
   /** The functions that the module defines and does not keep to itself. */
   readonly functions: Exports;
+  /** Where a variable or a function of the module lies. A lone WebAssembly program tells only of its variables. */
+  addressOf(name: string): Pointer | undefined;
   /** Calls `main` with these arguments, the program's name first, and gives the exit status. */
   run(args?: readonly string[]): number;
+}
+
+/** A module that was loaded by itself. */
+export interface Program<Exports = Functions, Pointer = JitValue> extends LoadedModule<Exports, Pointer>, Disposable {
   /** Runs the destructors and frees the program. No call may be under way, on any thread, and none can follow. */
   [Symbol.dispose](): void;
+}
+
+/** Modules that call each other and share variables, as the lines of a REPL do. */
+export interface Session<Pointer = JitValue> extends Disposable {
+  /** The latest definition of each function that a module does not keep to itself. */
+  readonly functions: Functions;
+  /**
+   * Compiles a module, links it to those before, and runs its constructors. A function that the session has already is
+   * replaced, for all its callers. After an error, the session is as it was. `options` come before the session's own.
+   */
+  add<Exports = Functions>(module: Source, options?: JitOptions): Result<LoadedModule<Exports, Pointer>>;
+  /** Where a variable or a function lies. A function keeps its address when it is redefined. */
+  addressOf(name: string): Pointer | undefined;
+  /** Runs the destructors, the last module's first, and frees all the modules. No call may be under way. */
+  [Symbol.dispose](): void;
+}
+
+/** The options for one module of a session. */
+export function mergedOptions<Options extends JitOptions>(session: Options, own: JitOptions = {}): Options {
+  const imports = own.imports && session.imports
+    ? { ...session.imports, ...own.imports }
+    : own.imports ?? session.imports;
+  return { ...session, ...own, imports };
 }

@@ -127,11 +127,12 @@ function gathered<Body>(
   return program;
 }
 
-/** Without `finishing`, an object. */
+/** Without `finishing`, an object. With it, what `write` makes, which by default is a module that stands alone. */
 export function encoded(
   routines: readonly Routine<Uint8Array>[],
   unit: Unit,
   finishing?: Finishing<Uint8Array>,
+  write: (program: Program<Uint8Array>) => Uint8Array<ArrayBuffer> = moduleOf,
 ): { readonly program: Program<Uint8Array>; readonly bytes: Uint8Array<ArrayBuffer> } {
   if (moduleAssembly(unit.module).trim()) {
     refuse(
@@ -140,7 +141,7 @@ export function encoded(
     );
   }
   const program = gathered(routines, unit, binaryMedium, finishing);
-  const bytes = finishing ? moduleOf(program) : objectOf(program);
+  const bytes = finishing ? write(program) : objectOf(program);
   // An object is a module too. Only the engine's constructor says what is wrong with one.
   if (unit.options.verify && !WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
   return { program, bytes };

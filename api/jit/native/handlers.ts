@@ -134,7 +134,7 @@ let resident: Image | undefined;
 export class Handlers implements Disposable {
   #image: Image | undefined;
 
-  constructor(private readonly handle: number) {}
+  constructor(readonly handle: number) {}
 
   /** `undefined` unless the library's function of this name registers a handler. */
   addressOf(name: string): number | undefined {

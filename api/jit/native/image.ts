@@ -36,6 +36,8 @@ export interface Layout {
   readonly spans: ReadonlyMap<string, readonly [start: number, end: number]>;
   readonly jumps: ReadonlyMap<ObjectSymbol, number>;
   readonly words: ReadonlyMap<ObjectSymbol, number>;
+  /** The names that stand for something outside the image, although it defines them. */
+  readonly interposed: ReadonlySet<string>;
 }
 
 const WORD = 8;
@@ -56,7 +58,11 @@ export function destinationOf(jump: number): number {
   return jump + JUMP - WORD;
 }
 
-export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: number): Layout {
+export function layOut(
+  { sections, symbols, encoding }: ObjectFile,
+  pageBytes: number,
+  interposed: ReadonlySet<string> = new Set(),
+): Layout {
   const places = new Map<ObjectSection | ObjectSymbol, number>();
   const outputs = outputSections(sections);
   const spans = new Map<string, [number, number]>();
@@ -87,7 +93,9 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
     for (const symbol of permission === "execute" ? symbols.filter(isIndirect) : []) place(jumps, symbol, JUMP, JUMP);
     for (const { kind, symbol } of relocations) {
       const via = viaOf(kind, encoding.fixups);
-      if (permission === "execute" && via === "call" && symbol.section === "undefined") {
+      if (
+        permission === "execute" && via === "call" && (symbol.section === "undefined" || interposed.has(symbol.name))
+      ) {
         place(jumps, symbol, JUMP, JUMP);
       }
       if (permission === "read" && via === "got") place(words, symbol, WORD, WORD);
@@ -99,7 +107,7 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
     return { permission, offset, size: size - offset };
   });
   if (size > MOST_BYTES) refuse("Cannot load the module: its code and variables take over 2 GB", NO_POSITION);
-  return { size, align, segments, places, spans, jumps, words };
+  return { size, align, segments, places, spans, jumps, words, interposed };
 }
 
 /** Of its definition, which for an ifunc is the resolver. `undefined` if the object has none. */
@@ -129,11 +137,11 @@ export function writeImage(
   outside: (symbol: ObjectSymbol) => number,
 ): void {
   const { encoding } = object;
-  const { places, jumps, words } = layout;
+  const { places, jumps, words, interposed } = layout;
   const view = new DataView(memory.buffer, memory.byteOffset, memory.length);
   function addressOf(symbol: ObjectSymbol): number {
     if (symbol.absolute !== undefined) return Number(symbol.absolute);
-    const offset = offsetOf(symbol, object, layout);
+    const offset = interposed.has(symbol.name) ? undefined : offsetOf(symbol, object, layout);
     return offset === undefined ? outside(symbol) : base + offset;
   }
   for (const [symbol, offset] of words) view.setBigUint64(offset, BigInt(addressOf(symbol)), true);
@@ -146,10 +154,15 @@ export function writeImage(
     const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
     return detour === undefined ? addressOf(symbol) : base + detour;
   }
+  /** An unwind table describes the image's own code. */
+  function ownTargetOf(relocation: Relocation): number {
+    const { symbol } = relocation;
+    return interposed.has(symbol.name) ? base + offsetOf(symbol, object, layout)! : targetOf(relocation);
+  }
   for (const section of object.sections) {
     const start = places.get(section);
-    if (start !== undefined) {
-      relocate(object, inRunningOrder(section), memory.subarray(start), base + start, { targetOf });
-    }
+    if (start === undefined) continue;
+    const aiming = { targetOf: section.name === EH_FRAME.name ? ownTargetOf : targetOf };
+    relocate(object, inRunningOrder(section), memory.subarray(start), base + start, aiming);
   }
 }

@@ -13,10 +13,10 @@ import { findSymbol, libc } from "./system.ts";
 export type MainArguments = readonly [count: number, list: number, environment: number];
 
 /** Runs the constructors. The destructors run at `finish` or when the process exits, whichever is first. */
-export function start(image: Image, mainArguments: () => MainArguments): void {
+export function start(image: Image, { handle }: Handlers, mainArguments: () => MainArguments): void {
   image.resolveIndirectFunctions(callWithWords);
   for (const destructor of image.routines(".fini_array")) {
-    libc().__cxa_atexit(BigInt(destructor), 0n, BigInt(image.base));
+    libc().__cxa_atexit(BigInt(destructor), 0n, BigInt(handle));
   }
   for (const constructor of [...image.routines(".preinit_array"), ...image.routines(".init_array")]) {
     callWithWords(constructor, ...mainArguments());
@@ -27,7 +27,7 @@ export function start(image: Image, mainArguments: () => MainArguments): void {
  * Destroys thread-local variables, and then runs exit handlers and destructors. One that is cut short by a callback's
  * error does not keep the rest from running, and the first such error is thrown at the end.
  */
-export function finish(image: Image, { threadCleanup }: Handlers): void {
+export function finish({ handle, threadCleanup }: Handlers): void {
   const errors: unknown[] = [];
   // A destructor may itself be the first to use a thread-local variable.
   for (const step of [threadCleanup, findSymbol("__cxa_finalize"), threadCleanup]) {
@@ -37,7 +37,7 @@ export function finish(image: Image, { threadCleanup }: Handlers): void {
     let before: number;
     do {
       before = errors.length;
-      run(BigInt(image.base));
+      run(BigInt(handle));
     } while (errors.length > before);
   }
   if (errors.length > 0) throw errors[0];

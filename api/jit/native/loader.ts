@@ -21,7 +21,6 @@ import {
 } from "./system.ts";
 
 export class Image {
-  /** Also what the C library knows the image's exit handlers by. */
   readonly base: number;
   readonly layout: Layout;
   /** Whether its addresses stay taken once it is freed. */
@@ -30,8 +29,9 @@ export class Image {
   /** In the order in which they were needed. */
   readonly #undo: (() => void)[] = [];
 
-  constructor(readonly object: ObjectFile) {
-    const layout = layOut(object, libc().getpagesize());
+  /** `interposed` names definitions that the image is to take from outside all the same. */
+  constructor(readonly object: ObjectFile, interposed?: ReadonlySet<string>) {
+    const layout = layOut(object, libc().getpagesize(), interposed);
     this.layout = layout;
     const size = layout.size + layout.align;
     const start = mapMemory(size);

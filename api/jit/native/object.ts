@@ -39,8 +39,8 @@ function withEmulatedThreads({ abi }: Target): Partial<Target> {
   return { abi: { ...abi, lowerThreadLocal } };
 }
 
-function checkLoadable(global: Global): void {
-  if (global.threadLocal && (!isEmitted(global) || global.kind === "alias")) {
+function checkLoadable(global: Global, isKnown: (global: Global) => boolean): void {
+  if (global.threadLocal && (!isEmitted(global) && !isKnown(global) || global.kind === "alias")) {
     const what = "a thread-local variable that is declared, or an alias";
     refuse(`Cannot load ${what}: write an object file, and link it`, global.position);
   }
@@ -70,7 +70,12 @@ function withoutThreadPlaces(module: Module): Module {
   return { ...module, debug: { ...debug, attachedTo } };
 }
 
-export function readForLoading(source: ModuleSource, given: CompileOptions): Unit {
+/** `isKnown` tells whether a module that was loaded before defines the global. */
+export function readForLoading(
+  source: ModuleSource,
+  given: CompileOptions,
+  isKnown: (global: Global) => boolean = () => false,
+): Unit {
   const options: CompileOptions = {
     ...given,
     triple: Deno.build.target,
@@ -86,7 +91,7 @@ export function readForLoading(source: ModuleSource, given: CompileOptions): Uni
   }
   const unit = readUnit({ ...source, read }, options);
   const { globals } = unit.module;
-  globals.forEach(checkLoadable);
+  for (const global of globals) checkLoadable(global, isKnown);
   const writer = findTrampolineWriter(unit.module);
   if (writer) {
     refuse(

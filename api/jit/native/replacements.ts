@@ -8,10 +8,10 @@
  * @module
  */
 
-import type { Module } from "../../../core/ir/module.ts";
+import type { Global } from "../../../core/ir/module.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { isEmitted } from "../../../passes/emit/globals.ts";
-import { outerName } from "../crossing.ts";
+import { isOffered, outerName } from "../crossing.ts";
 
 interface Replaceable {
   readonly what: string;
@@ -45,23 +45,36 @@ const REPLACEABLE: readonly Replaceable[] = [
   },
 ];
 
-/** `used` names what the module takes from libraries. */
-export function checkReplacements({ globals }: Module, used: readonly string[], hasOtherLibraries: boolean): void {
+function replacedBy(global: Global): Replaceable | undefined {
+  const { linkage, visibility } = global;
+  if (!isEmitted(global) || !isOffered(global) || visibility === "hidden") return undefined;
+  // Each module has its own copy of an inline function, such as placement new.
+  if (linkage === "linkonce_odr") return undefined;
+  const name = outerName(global);
+  return REPLACEABLE.find(({ names }) => names.test(name));
+}
+
+export function isReplacement(global: Global): boolean {
+  return replacedBy(global) !== undefined;
+}
+
+/** `used` names what the program takes from libraries. */
+export function checkReplacements(
+  globals: readonly Global[],
+  used: readonly string[],
+  hasOtherLibraries: boolean,
+): void {
   if (used.length === 0) return;
   for (const global of globals) {
-    const { linkage, visibility, position } = global;
-    if (!isEmitted(global) || linkage === "private" || linkage === "internal" || visibility === "hidden") continue;
-    // Each module has its own copy of an inline function, such as placement new.
-    if (linkage === "linkonce_odr") continue;
-    const name = outerName(global);
-    const replaced = REPLACEABLE.find(({ names }) => names.test(name));
+    const replaced = replacedBy(global);
     if (replaced === undefined) continue;
+    const name = outerName(global);
     const user = used.find((each) => replaced.users.some((pattern) => pattern.test(each)));
     if (user === undefined && !(hasOtherLibraries && replaced.isUniversal)) continue;
     refuse(
       `Cannot replace ${replaced.what} ("@${name}") in the JIT, since ${user ? `"@${user}"` : "the added libraries"} ` +
         "would go on using the system's: write an object file, and link it",
-      position,
+      global.position,
     );
   }
 }

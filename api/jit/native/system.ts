@@ -132,3 +132,12 @@ export function retireMemory(address: number, size: number): void {
 export function unmapMemory(address: number, size: number): void {
   libc().munmap(BigInt(address), BigInt(size));
 }
+
+/** Whether it is one of Deno's pointers, which have no prototype. */
+export function isPointer(value: unknown): value is Deno.PointerObject {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === null;
+}
+
+export function isBuffer(value: unknown): value is BufferSource {
+  return ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+}

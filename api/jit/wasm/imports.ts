@@ -6,7 +6,7 @@
  * @module
  */
 
-import type { GlobalFunction } from "../../../core/ir/module.ts";
+import type { Global, GlobalFunction } from "../../../core/ir/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
 import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
 import { formatError } from "../../../core/support/diagnostic.ts";
@@ -14,12 +14,11 @@ import { type Position, Refusal, refuse } from "../../../core/support/refusal.ts
 import { decodeBytes } from "../../../passes/emit/text.ts";
 import { TRAP_REPORT } from "../../../targets/wasm/output/callees.ts";
 import { MOST_PAGES } from "../../../targets/wasm/output/layout.ts";
-import { importsOf } from "../../../targets/wasm/output/module.ts";
 import type { Program } from "../../../targets/wasm/output/program.ts";
 import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
 import { helperType } from "../../../targets/wasm/runtime/helpers.ts";
-import { adapt, type Crossing, type RawFunction, userImport, wrongValue } from "../crossing.ts";
-import type { JitOptions } from "../program.ts";
+import { adapt, type Crossing, described, outerName, type RawFunction, userImport, wrongValue } from "../crossing.ts";
+import type { Callback, Import, JitOptions } from "../program.ts";
 import type { Library } from "./libc/library.ts";
 import type { Process } from "./libc/process.ts";
 import { fitted } from "./library_types.ts";
@@ -30,8 +29,19 @@ export const POINTER: Crossing = {
   fromCode: (raw) => raw as number >>> 0,
 };
 
+/** Refuses what the user gives for a global of the module, unless that is a function and so is the global. */
+export function checkImport(global: Global, given: Import): void {
+  if (global.kind === "function" && typeof given === "function") return;
+  const reason = typeof given === "function"
+    ? "it is a variable"
+    : "WebAssembly reaches only its own memory and functions, so allocate it in a session, and give the address to add";
+  refuse(`Cannot import "@${outerName(global)}" from ${described(given)}: ${reason}`, global.position);
+}
+
+/** `symbols` are the functions that the module imports. */
 export function importsFor(
   program: Program<Uint8Array>,
+  symbols: readonly WasmSymbol[],
   library: Library,
   process: Process,
   source: ModuleSource,
@@ -48,8 +58,11 @@ export function importsFor(
   function functionFor({ key, type, position }: WasmSymbol, name: string): RawFunction {
     if (key === TRAP_REPORT) return (number) => trap(program.mismatches[number as number]);
     const declared = globals.get(key) as GlobalFunction | undefined;
-    const callback = userImport(options, name);
-    if (callback) {
+    const callback = userImport(options, name) as Callback | undefined;
+    if (callback !== undefined) {
+      if (typeof callback !== "function") {
+        refuse(`Cannot import "@${name}" from ${described(callback)}: expected a function`, position);
+      }
       const call = declared ? adapt(callback, declared, POINTER).raw : callback as RawFunction;
       return (...raw) => (process.flushOutput(), call(...raw));
     }
@@ -72,7 +85,7 @@ export function importsFor(
     imports.env = Object.assign(Object.create(null), { memory });
   }
   const types = new Map<string, string>(program.hasThreads ? [[JSON.stringify(["env", "memory"]), "memory"]] : []);
-  for (const symbol of importsOf(program)) {
+  for (const symbol of symbols) {
     const [group, name] = [symbol.importModule ?? "env", symbol.importName ?? symbol.name].map((each) =>
       decodeBytes(each)!
     );

@@ -98,8 +98,13 @@ function withWideStores(body: Body, layout: DataLayout): Body {
   return out.finish();
 }
 
-/** `library` lacks the names that the user's imports have. */
-export function fittedSource(source: ModuleSource, library: Library, model: DataModel): ModuleSource {
+/** `isGiven` tells whether a name is the user's, and so not the library's. */
+export function fittedSource(
+  source: ModuleSource,
+  library: Library,
+  model: DataModel,
+  isGiven: (name: string) => boolean,
+): ModuleSource {
   const isWide = model.pointerBytes === 8;
   let module: Module;
 
@@ -107,7 +112,7 @@ export function fittedSource(source: ModuleSource, library: Library, model: Data
     if (isWide && global.kind === "function" && global.readBody) {
       return { ...global, readBody: () => withWideStores(global.readBody!(), module.layout) };
     }
-    if (!global.isDeclaration) return global;
+    if (!global.isDeclaration || isGiven(outerName(global))) return global;
     if (global.kind === "variable") return defined(global);
     const own = global.kind === "function" && library(outerName(global));
     return own ? redeclared(global, own) : global;

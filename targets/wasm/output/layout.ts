@@ -75,8 +75,9 @@ function areaOf(variables: readonly Member[], start: number, limit: number): Are
   return { addresses, bounds, align: mostAlign(variables), start, filledEnd, end };
 }
 
-export function layOut({ variables, aliases, hasThreads }: Program<Uint8Array>): Layout {
-  const common = areaOf([...variables].filter(([symbol]) => !symbol.isThreadLocal), STACK_BYTES, MEMORY_LIMIT);
+/** The variables lie from `start` on. */
+export function layOut({ variables, aliases, hasThreads }: Program<Uint8Array>, start = STACK_BYTES): Layout {
+  const common = areaOf([...variables].filter(([symbol]) => !symbol.isThreadLocal), start, MEMORY_LIMIT);
   const perThread = areaOf([...variables].filter(([symbol]) => symbol.isThreadLocal), 0, MEMORY_LIMIT - common.end);
   const addresses = new Map([...common.addresses, ...perThread.addresses]);
   for (const { symbol, target, offset } of aliases.values()) {

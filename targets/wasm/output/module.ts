@@ -67,7 +67,15 @@ function ownMemory(program: Program<Uint8Array>, layout: Layout): MemoryPlan {
   };
 }
 
-function defineGlobal(global: WasmGlobal, { globals }: MemoryPlan): WasmGlobal {
+export function nameSection({ functions }: Program<Uint8Array>, numbering: Numbering): Encodable {
+  const names = Array.from(
+    functions.keys(),
+    (symbol) => [numbering.function(symbol), decodeBytes(symbol.name) ? symbol.name : ""],
+  );
+  return section(Section.custom, "name", section(FUNCTION_NAMES, counted(names)));
+}
+
+export function defineGlobal(global: WasmGlobal, { globals }: Pick<MemoryPlan, "globals">): WasmGlobal {
   const { name, position } = global.symbol;
   const value = global.value ?? globals.get(name) ?? refuse(
     `Cannot finish the module: the global "@${name}" is not defined, and only functions can be imported`,
@@ -136,10 +144,6 @@ export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> 
     );
   }
 
-  const names = Array.from(
-    functions.keys(),
-    (symbol) => [numbering.function(symbol), decodeBytes(symbol.name) ? symbol.name : ""],
-  );
   return encode(
     HEADER,
     numbering.declarations(plan.imports),
@@ -160,7 +164,7 @@ export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> 
     section(Section.code, code.bytes),
     data,
     customSections(program, valueOf),
-    section(Section.custom, "name", section(FUNCTION_NAMES, counted(names))),
+    nameSection(program, numbering),
     section(Section.custom, "target_features", featureSection(program)),
   );
 }

@@ -56,7 +56,8 @@ export class Process {
   readonly #consoles = [new ConsoleLines("log"), new ConsoleLines("error")];
   readonly #statics = new Map<string, number>();
 
-  constructor(readonly host: WasmHost, readonly model: DataModel) {
+  /** A session changes `model` until it has a module. */
+  constructor(readonly host: WasmHost, public model: DataModel) {
     const { read, write = this.#consoles[0].write, writeError = this.#consoles[1].write } = host;
     this.#stdout = new Stream({ write }, "line");
     this.streams = new Map([
@@ -66,9 +67,13 @@ export class Process {
     ]);
   }
 
-  export(name: string): WebAssembly.ExportValue | undefined {
+  checkRunning(): void {
     if (!this.instance) throw new TypeError("Cannot call a program that has been disposed of");
-    return this.instance.exports[name];
+  }
+
+  export(name: string): WebAssembly.ExportValue | undefined {
+    this.checkRunning();
+    return this.instance!.exports[name];
   }
 
   functionAt(pointer: number): (...args: number[]) => number | bigint {
