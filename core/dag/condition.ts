@@ -9,18 +9,18 @@ const EQUAL = 1, GREATER = 2, LESS = 4, UNORDERED = 8, FLOAT = 16, SIGNED = 32;
 
 /** Float conditions are IR's with an `f` in front. */
 export enum Condition {
-  eq = EQUAL,
-  ne = GREATER | LESS,
-  ugt = GREATER,
-  uge = GREATER | EQUAL,
-  ult = LESS,
-  ule = LESS | EQUAL,
-  sgt = SIGNED | GREATER,
-  sge = SIGNED | GREATER | EQUAL,
-  slt = SIGNED | LESS,
-  sle = SIGNED | LESS | EQUAL,
-  // `FLOAT`, but Deno's transpiler counts on only from a literal.
-  ffalse = 16,
+  // The bits above, as literals: the declarations that `deno pack` writes cannot name a constant here.
+  eq = 0b000_001,
+  ne = 0b000_110,
+  ugt = 0b000_010,
+  uge = 0b000_011,
+  ult = 0b000_100,
+  ule = 0b000_101,
+  sgt = 0b100_010,
+  sge = 0b100_011,
+  slt = 0b100_100,
+  sle = 0b100_101,
+  ffalse = 0b010_000,
   foeq,
   fogt,
   foge,

@@ -37,7 +37,7 @@ function isInstalled(program: string) {
 }
 
 /** A test that is ignored without its programs, except in CI, where it fails. */
-export function toolTest(name: string, programs: string[], fn: () => void | Promise<void>) {
+export function toolTest(name: string, programs: string[], fn: (test: Deno.TestContext) => void | Promise<void>) {
   const ignore = !Deno.env.get("CI") && !programs.every((program) => installed[program] ??= isInstalled(program));
   Deno.test({ name, ignore, fn });
 }
