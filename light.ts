@@ -4,6 +4,9 @@
  * @module
  */
 
+import { C_LOWERING, TARGETS } from "./core/ir/builder/c/part.ts";
+import * as cLowering from "./core/ir/builder/c/source.ts";
+import { findCTarget } from "./api/unit.ts";
 import { DESCRIBER } from "./core/ir/builder/debug/part.ts";
 import * as describer from "./core/ir/builder/debug/source.ts";
 
@@ -21,3 +24,5 @@ export type { ParallelOptions } from "./api/workers/parallel.ts";
 
 // The builder's methods cannot wait for a part.
 DESCRIBER.supply(describer);
+C_LOWERING.supply(cLowering);
+TARGETS.find = findCTarget;

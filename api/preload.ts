@@ -5,6 +5,9 @@
  */
 
 import "../targets/preload.ts";
+import { C_LOWERING, TARGETS } from "../core/ir/builder/c/part.ts";
+import * as cLowering from "../core/ir/builder/c/source.ts";
+import { findCTarget } from "./unit.ts";
 import { DESCRIBER } from "../core/ir/builder/debug/part.ts";
 import * as describer from "../core/ir/builder/debug/source.ts";
 import * as gdb from "./jit/native/gdb.ts";
@@ -14,3 +17,5 @@ import { GDB, LINKER } from "./parts.ts";
 LINKER.supply(linker);
 GDB.supply(gdb);
 DESCRIBER.supply(describer);
+C_LOWERING.supply(cLowering);
+TARGETS.find = findCTarget;

@@ -4,12 +4,14 @@
  * @module
  */
 
+import type { CTarget } from "../core/ir/builder/c/part.ts";
 import { DataLayout } from "../core/ir/layout.ts";
 import type { Global, Module } from "../core/ir/module.ts";
 import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import { whenLoaded } from "../core/support/on_demand.ts";
 import { attempt, NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
+import { subtargetFor } from "../core/target/features.ts";
 import { type CompileOptions, isImage } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
 import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
@@ -86,8 +88,9 @@ export function readUnverifiedUnit(
     target = chooseTarget(written, position, given);
     return target.dataLayout;
   }
+  const cTarget = (): CTarget => cTargetOf(target, given);
   const typeTags = given.optLevel === 3 ? new (OPTIMIZER.get().TagTable)() : undefined;
-  const written = readWithCollectors(source, { layoutFor, amend, typeTags });
+  const written = readWithCollectors(source, { layoutFor, cTarget, amend, typeTags });
   const options = linkableOptions(given, target);
   checkAbiName(written, options, target);
   const { target: fitted, areas } = fitToAddressing(target, withOptionsAsFlags(written, options), options);
@@ -99,7 +102,7 @@ export function readUnverifiedUnit(
     return amend ? amend(inArea) : inArea;
   }
   // Which area a global lies in, and how it is bound, is known only once the outline has been read.
-  const whole = isAmended ? readWithCollectors(source, { layoutFor, amend: placed, typeTags }) : written;
+  const whole = isAmended ? readWithCollectors(source, { layoutFor, cTarget, amend: placed, typeTags }) : written;
   const module = linkableModule(withOptionsAsFlags(whole, options), target, options);
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
@@ -131,6 +134,16 @@ function readWithCollectors(source: Pick<ModuleSource, "read">, reading: Reading
 export async function loadTarget(source: Pick<ModuleSource, "triple">, options: CompileOptions): Promise<void> {
   const written = source.triple();
   await whenLoaded(() => attempt(() => chooseTarget(written, NO_POSITION, options)));
+}
+
+function cTargetOf(target: Target, options: CompileOptions): CTarget {
+  const { name, dataLayout, abi } = subtargetFor(target, { options: withHostProcessor(options, target) });
+  return { name, dataLayout, abi: abi.c?.(options.targetAbi) };
+}
+
+/** What the builder needs of the target that `compile` would choose. `written` is the module's own triple. */
+export function findCTarget(written: string | undefined, options: CompileOptions): CTarget {
+  return cTargetOf(chooseTarget(written, NO_POSITION, options), options);
 }
 
 /** `written` is the module's own triple, at `position`. */

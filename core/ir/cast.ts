@@ -17,6 +17,15 @@ export function numberBits(type: Type): number {
   return type.kind === "integer" ? type.bits : type.kind === "float" ? type.format.bits : 0;
 }
 
+function isOfC(type: Type): boolean {
+  return type.kind === "integer" ? type.name !== undefined : type.kind === "float" && type.name === "long double";
+}
+
+/** Whether one of two scalars is among the builder's C types, so that only the target can tell which is wider. */
+export function isOpen(from: Type, to: Type): boolean {
+  return from !== to && (isOfC(from) || isOfC(to));
+}
+
 /** Whether IR allows this cast between these types. */
 export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): boolean {
   if (fromType.kind === "scalable" && toType.kind === "scalable") {
@@ -33,14 +42,14 @@ export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): b
   if (lanesOf(fromType) !== lanesOf(toType)) return false;
   switch (opcode) {
     case "trunc":
-      return from.kind === "integer" && to.kind === "integer" && from.bits > to.bits;
+      return from.kind === "integer" && to.kind === "integer" && (from.bits > to.bits || isOpen(from, to));
     case "zext":
     case "sext":
-      return from.kind === "integer" && to.kind === "integer" && from.bits < to.bits;
+      return from.kind === "integer" && to.kind === "integer" && (from.bits < to.bits || isOpen(from, to));
     case "fptrunc":
-      return from.kind === "float" && to.kind === "float" && from.format.bits > to.format.bits;
+      return from.kind === "float" && to.kind === "float" && (from.format.bits > to.format.bits || isOpen(from, to));
     case "fpext":
-      return from.kind === "float" && to.kind === "float" && from.format.bits < to.format.bits;
+      return from.kind === "float" && to.kind === "float" && (from.format.bits < to.format.bits || isOpen(from, to));
     case "fptoui":
     case "fptosi":
       return from.kind === "float" && to.kind === "integer";

@@ -7,6 +7,7 @@
 import { type CompileError, locate } from "../support/diagnostic.ts";
 import type { Part } from "../support/on_demand.ts";
 import { NO_POSITION, type Position, Refusal } from "../support/refusal.ts";
+import type { CTarget } from "./builder/c/part.ts";
 import type { Global, GlobalFunction, Module } from "./module.ts";
 import type { TypeTags } from "./type_tag.ts";
 
@@ -19,6 +20,8 @@ export interface Reading {
   readonly layoutFor: (triple: string | undefined, position: Position) => string;
   /** Gives the data layout to use in place of the module's, or of the one from `layoutFor`. */
   readonly amendLayout?: (layout: string) => string;
+  /** The target's rules for C. A source that needs them calls this after `layoutFor`. */
+  readonly cTarget?: () => CTarget;
   /** Gives a global, or a changed copy to stand for it everywhere in the module. It sees all the others unchanged. */
   readonly amend?: (global: Global) => Global;
   /** If given, the module keeps what only the optimizer needs, such as `!tbaa` and `dereferenceable`. */

@@ -13,12 +13,15 @@ export type FloatName = "half" | "bfloat" | "float" | "double" | "x86_fp80" | "f
 export interface IntegerType {
   readonly kind: "integer";
   readonly bits: number;
+  /** Only the builder's C types have one. `bits` is then the most that any target gives it. */
+  readonly name?: string;
 }
 
 /** One of the floating-point formats. */
 export interface FloatType {
   readonly kind: "float";
-  readonly name: FloatName | "ppc_fp128";
+  /** Only the builder has `long double`, whose format is the target's. */
+  readonly name: FloatName | "ppc_fp128" | "long double";
   readonly format: ValueType;
 }
 

@@ -24,6 +24,7 @@ import type { Rule } from "../pattern/rule.ts";
 import type { E } from "../support/deps.ts";
 import type { Refusal } from "../support/refusal.ts";
 import type { AddressSpaces, SeparateSpace } from "./address_space.ts";
+import type { CAbi } from "./c_abi.ts";
 import type { AddressModels } from "./code_model.ts";
 import type { Extensions, ProcessorNames } from "./features.ts";
 import type { CallTracking, Hardening } from "./hardening.ts";
@@ -197,6 +198,8 @@ export interface Abi {
   /** Gives the address alone, of a return address that may be signed. */
   readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
+  /** How C's types are laid out and passed, given the `targetAbi` option. Only the builder asks, so it reaches for a part. */
+  readonly c?: (abiName: string | undefined) => CAbi | undefined;
   readonly stackAlign: number;
   /** What other compilers' code aligns the stack to, if that is less. A function that needs more realigns it. */
   readonly givenStackAlign?: number;

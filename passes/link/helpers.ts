@@ -57,7 +57,7 @@ export function helperModule(name: string, passing: HelperPassing): string | und
   const plain = (known ??= nativeDefinitions()).get(name) ?? (passing === "win64" ? complexHelper(name) : undefined);
   if (plain === undefined) return undefined;
   const { type, build } = passing === "win64" ? forWin64(plain) : plain;
-  const module = new ir.ModuleBuilder();
+  const module = new ir.ModuleBuilder({ structs: "llvm" });
   const f = module.define(name, type, { visibility: "hidden", attributes: { uwtable: "" } });
   f.ret(build({ module, f }, ...f.parameters));
   return module.toString();

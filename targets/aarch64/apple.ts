@@ -12,6 +12,7 @@ import type { Target } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { AAPCS64, narrowedTo, RARE_CONVENTIONS } from "./abi.ts";
 import { PLATFORM_REGISTER } from "./registers.ts";
+import { C_ABI } from "./target.ts";
 
 /** A `va_list` is a pointer to the next argument on the stack. */
 function convention(): Convention {
@@ -55,6 +56,7 @@ export function withAppleAbi({ legality, abi }: Target): Partial<Target> {
       ...registerAbi(narrowedTo(legality, convention())),
       lowerThreadLocal: abi.lowerThreadLocal,
       vaListBytes: 8,
+      c: () => C_ABI.get().APPLE,
       reserved: [...abi.reserved!, PLATFORM_REGISTER],
       chainsFrames: true,
       protectsEveryArray: true,

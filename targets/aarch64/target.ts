@@ -33,6 +33,7 @@ import { selection } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
@@ -119,6 +120,7 @@ function build(features: Features): NativeTarget {
     withScalables,
     abi: {
       ...registerAbi(AAPCS64),
+      c: () => C_ABI.get().AAPCS64,
       lowerThreadLocal,
       stripSignature,
       trampoline: TRAMPOLINE,

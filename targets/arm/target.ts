@@ -31,6 +31,7 @@ import { selection } from "./selection.ts";
 import { type Subtarget, subtargetOf, type System } from "./subtarget.ts";
 import { syntaxFor } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
@@ -67,7 +68,7 @@ function buildScalar(subtarget: Subtarget, set: InstructionSet, format: ObjectFo
     refusedProcessors: refusedProcessors(isHardFloat),
     refusedFeatures: refusedFeatures(subtarget),
     legality: legality(patterns, subtarget, set),
-    abi: abi(subtarget),
+    abi: { ...abi(subtarget), c: () => C_ABI.get().aapcs(isHardFloat) },
     honours: [
       "patchable-function-entry",
       "patchable-function-prefix",

@@ -39,6 +39,7 @@ import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, nameOf, numberOf, STACK_POIN
 import { relax } from "./relax.ts";
 import { SYNTAX } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"), "rare");
 
 function selectionFor(features: Features): PatternSet {
@@ -85,7 +86,7 @@ function build(features: Features): NativeTarget {
     honours: ["interrupt", "signal"],
     legality: legality(selection, features),
     separateSpace: programMemory(features),
-    abi: abi(features),
+    abi: { ...abi(features), c: () => C_ABI.get().AVR_GCC },
     selection,
     inlineAssembly: inlineAssembly(features),
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

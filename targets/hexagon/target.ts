@@ -33,6 +33,7 @@ import { dwarfNumber, GENERAL, PAIR, REGISTERS } from "./registers.ts";
 import { legalityFor, selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 
 function state(): ProcessorState {
@@ -57,7 +58,7 @@ function build(features: Features, isMusl: boolean): NativeTarget {
     refusedProcessors: REFUSED_PROCESSORS,
     selection,
     legality: legalityFor(features, selection),
-    abi: abi(features, isMusl),
+    abi: { ...abi(features, isMusl), c: () => C_ABI.get().cAbi(isMusl) },
     machine: {
       registers: REGISTERS,
       frame: frame.lowering,

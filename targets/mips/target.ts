@@ -37,6 +37,7 @@ import { legalityFor, selectionFor } from "./legality.ts";
 import { dwarfNumber, type Floats, floatsFor, GENERAL, LINK, SCRATCH } from "./registers.ts";
 import { moduleDirectives, syntaxFor } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
@@ -108,7 +109,7 @@ function build(features: Features): NativeTarget {
     honours: ["use-soft-float"],
     selection,
     legality: legalityFor(floats, features, selection),
-    abi: abiFor(floats, features),
+    abi: { ...abiFor(floats, features), c: () => C_ABI.get().O32 },
     machine: machineFor(floats, features, frame),
     hardening,
     inlineAssembly: inlineAssemblyFor(floats),

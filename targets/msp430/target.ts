@@ -16,6 +16,7 @@ import { REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { REACH, SYNTAX } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding.ts"), "rare");
 
 const MACHINE: Machine = {
@@ -40,7 +41,7 @@ function build(): Target {
     dataLayout: "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
     names: PROCESSOR_NAMES,
     legality: legality(patterns),
-    abi: abi(),
+    abi: { ...abi(), c: () => C_ABI.get().EABI },
     selection: patterns,
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

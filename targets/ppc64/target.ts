@@ -4,6 +4,7 @@
  * @module
  */
 
+import { amended } from "../../core/target/features.ts";
 import {
   type AddressModels,
   ASSEMBLY,
@@ -19,6 +20,7 @@ import {
   type PatternSet,
   type SystemDifferences,
   type Target,
+  type Triple,
   withAbi,
 } from "../kit/mod.ts";
 import { elfV2 } from "./abi.ts";
@@ -39,6 +41,7 @@ import { VECTOR_COSTS } from "./vectors/costs.ts";
 import { movementPatterns } from "./vectors/movement.ts";
 import { withoutDoubleSwaps } from "./vectors/swaps.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
@@ -82,7 +85,7 @@ function build(): NativeTarget {
     addressModels: () => ADDRESS_MODELS,
     legality: legalityFor(selection),
     vectorCosts: () => VECTOR_COSTS,
-    abi: elfV2(),
+    abi: { ...elfV2(), c: () => C_ABI.get().elfV2(true) },
     beforeLegalizing: contractProducts,
     selection,
     machine: {
@@ -109,6 +112,10 @@ export const PPC64_SYSTEMS: SystemDifferences = { linux: withAbi({ loadStackGuar
 
 let built: NativeTarget | undefined;
 
-export function ppc64le(): NativeTarget {
-  return built ??= build();
+const withoutGlibc = withAbi({ c: () => C_ABI.get().elfV2(false) });
+
+export function ppc64le({ system, environment }: Triple): Target {
+  built ??= build();
+  const hasShortLongDouble = environment.startsWith("musl") || system === "other" || system === "openbsd";
+  return hasShortLongDouble ? amended(built, withoutGlibc) : built;
 }

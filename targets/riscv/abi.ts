@@ -48,7 +48,7 @@ const AS_INTEGERS: ConventionRule = { types: FLOAT_TYPES, registers: [], asInteg
 /** By the end of an ABI's name: the widest float that it passes in a float register, and that a callee keeps in one. */
 const FLOAT_BITS: Readonly<Record<string, number>> = { "": 0, f: 32, d: 64 };
 
-const stemOf = ({ isWide }: Word): string => isWide ? "lp64" : "ilp32";
+export const stemOf = ({ isWide }: Word): string => isWide ? "lp64" : "ilp32";
 
 export function abiNames(word: Word): string[] {
   return Object.keys(FLOAT_BITS).map((floats) => stemOf(word) + floats);

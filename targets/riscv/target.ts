@@ -24,7 +24,7 @@ import {
   type Triple,
   withAbi,
 } from "../kit/mod.ts";
-import { abi, abiNames } from "./abi.ts";
+import { abi, abiNames, fullestFloats, stemOf } from "./abi.ts";
 import { processors, refusedFeatures, WITHOUT_INSTRUCTIONS } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -35,6 +35,7 @@ import { floatClass, RV32, RV64, type Word } from "./registers.ts";
 import { selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
@@ -81,7 +82,10 @@ function withoutVectors(word: Word, features: Features): NativeTarget {
     abiNames: abiNames(word),
     refusedFeatures: refusedFeatures(word),
     ...partsFor(word, new Set([...features].filter((name) => !WITHOUT_INSTRUCTIONS.test(name)))),
-    abi: abi(word, features),
+    abi: {
+      ...abi(word, features),
+      c: (name) => C_ABI.get().cAbi(word.bytes, name ?? stemOf(word) + fullestFloats(features)),
+    },
     honours: ["interrupt", "patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,

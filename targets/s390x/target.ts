@@ -26,6 +26,7 @@ import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics/table.ts"), "rare");
@@ -54,7 +55,7 @@ function build(features: Features): NativeTarget {
     hardening: () => HARDENING,
     legality: isSoft ? holdingOnly(hard, isScalarInteger) : hard,
     beforeLegalizing: isSoft ? undefined : contractProducts,
-    abi: abi(features, vectors?.withVectors),
+    abi: { ...abi(features, vectors?.withVectors), c: () => C_ABI.get().ELF_ABI },
     vectorCosts: vectors && (() => vectors.vectorCosts(level!)),
     selection: patterns,
     inlineAssembly: inlineAssembly(level !== undefined),

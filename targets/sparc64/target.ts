@@ -43,6 +43,7 @@ import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { DOUBLE, dwarfNumber, GENERAL, REGISTERS, SINGLE } from "./registers.ts";
 import { FORMAT, SYNTAX } from "./syntax.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
@@ -121,7 +122,7 @@ export function sparc64(): NativeTarget {
     refusedProcessors: REFUSED_PROCESSORS,
     addressModels: () => ADDRESS_MODELS,
     ...partsFor(features),
-    abi: abi(),
+    abi: { ...abi(), c: () => C_ABI.get().SCD },
     inlineAssembly: inlineAssembly(),
     state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

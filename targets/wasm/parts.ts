@@ -6,6 +6,7 @@
 
 import { onDemand } from "../../core/support/on_demand.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const EXCEPTIONS = onDemand(() => import("./exceptions/exceptions.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./simd/intrinsics.ts"), "rare");
 export const SIMD = onDemand(() => import("./simd/simd.ts"), "rare");

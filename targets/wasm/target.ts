@@ -13,7 +13,7 @@ import { featuresIn, PROCESSORS } from "./features.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { markOffsets } from "./offsets.ts";
-import { EXCEPTIONS, INTRINSIC_TABLE, SIMD, THREADS, VARIABLES } from "./parts.ts";
+import { C_ABI, EXCEPTIONS, INTRINSIC_TABLE, SIMD, THREADS, VARIABLES } from "./parts.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { scalarPatterns } from "./patterns/scalar.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
@@ -56,7 +56,7 @@ function withoutParts(features: Features): Target {
     requireParts,
     legality: legality(features),
     separateSpace: (space) => OUTSIDE_MEMORY.includes(space) ? VARIABLES.get().OUTSIDE : undefined,
-    abi: abi(features),
+    abi: { ...abi(features), c: () => C_ABI.get().BASIC },
     selection: { patterns, fragments: addressFragment() },
     intrinsics: INTRINSICS,
     intrinsicRows: (name) => name.startsWith("llvm.wasm.") ? INTRINSIC_TABLE.get().rows() : undefined,

@@ -36,6 +36,7 @@ import { guardInSegment } from "./stack_guard.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const SHORTENER = onDemand(() => import("./peephole/shorten.ts"), "rare");
 export const CARRY_CHAINS = onDemand(() => import("./peephole/carry_chains.ts"), "rare");
@@ -67,7 +68,10 @@ const withGlobalGuard = withAbi({ loadStackGuard: undefined });
 export const X86_64_SYSTEMS: SystemDifferences = {
   none: withGlobalGuard,
   other: withGlobalGuard,
-  android: ({ legality }) => ({ legality: { ...legality, longDouble: f128 } }),
+  android: ({ legality, abi }) => ({
+    legality: { ...legality, longDouble: f128 },
+    abi: { ...abi, c: () => C_ABI.get().ANDROID },
+  }),
   fuchsia: withAbi({ loadStackGuard: guardInSegment(16) }),
 };
 
@@ -103,6 +107,7 @@ function upToAvx2(has: Has, forms: IntegerForms): NativeTarget {
     vectorCosts: () => VECTOR_COSTS.get().vectorCosts(has),
     abi: {
       ...registerAbi(systemV(has)),
+      c: () => C_ABI.get().SYSTEM_V,
       lowerThreadLocal,
       loadStackGuard: guardInSegment(40),
       builtinJumps: BUILTIN_JUMPS,

@@ -7,6 +7,7 @@
  * @module
  */
 
+import type { CTarget } from "../../../core/ir/builder/c/part.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import {
@@ -98,6 +99,11 @@ function withWideStores(body: Body, layout: DataLayout): Body {
   return out.finish();
 }
 
+/** C's `long` and `size_t` are as wide as the library takes them to be. */
+function withWords(target: CTarget, { longBytes }: DataModel): CTarget {
+  return { ...target, abi: target.abi && { ...target.abi, longBits: 8 * longBytes, sizeBits: 8 * longBytes } };
+}
+
 /** `isGiven` tells whether a name is the user's, and so not the library's. */
 export function fittedSource(
   source: ModuleSource,
@@ -121,10 +127,11 @@ export function fittedSource(
   const isPortable = model.longBytes === 8;
   return {
     ...source,
-    read({ layoutFor, amend, typeTags }): Module {
+    read({ layoutFor, cTarget, amend, typeTags }): Module {
       let standard: string;
       module = source.read({
         typeTags,
+        cTarget: cTarget && (() => withWords(cTarget(), model)),
         layoutFor: (triple, position) => standard = layoutFor(triple, position),
         amend: (global) => fit(amend?.(global) ?? global),
         // A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it.

@@ -5,11 +5,12 @@
  */
 
 import { formatOf } from "../../support/float.ts";
-import { isValidCast, lanesOf } from "../cast.ts";
+import { isOpen, isValidCast, lanesOf } from "../cast.ts";
 import { type FloatType, type IntegerType, leastType, scalarOf, type Type } from "../type.ts";
 import type { CastOpcode } from "../value.ts";
+import { formOf, holdsC } from "./c/forms.ts";
 
-/** How a cast reads the integers at its two ends. Both are unsigned by default. */
+/** How a cast reads the integers at its two ends. By default those of C have their own signs, and others none. */
 export interface Signedness {
   /** The operand is a signed integer. */
   readonly fromSigned?: boolean;
@@ -17,17 +18,37 @@ export interface Signedness {
   readonly toSigned?: boolean;
 }
 
+/** For one of C's integers. `char` counts as signed until the target is known. */
+function hasSign(type: Type): boolean | undefined {
+  const form = formOf(type);
+  return form?.kind === "integer" ? form.isSigned ?? true : undefined;
+}
+
+/** The `char` whose sign a cast must follow, if it has one and was told no sign. */
+export function signSource(opcode: CastOpcode, from: Type, to: Type, signedness: Signedness = {}): Type | undefined {
+  const readsSign = opcode === "sext" || opcode === "sitofp";
+  const isUntold = readsSign
+    ? signedness.fromSigned === undefined
+    : opcode === "fptosi" && signedness.toSigned === undefined;
+  const type = scalarOf(leastType(readsSign ? from : to));
+  const form = formOf(type);
+  return isUntold && form?.kind === "integer" && form.isSigned === undefined ? type : undefined;
+}
+
 /**
  * The one cast that turns a value into the same value of another type, or `undefined` if there is none. Only between
  * equal types, and shapes with different lanes, is it a `bitcast`.
  */
-export function castFor(from: Type, to: Type, { fromSigned, toSigned }: Signedness = {}): CastOpcode | undefined {
+export function castFor(from: Type, to: Type, signedness: Signedness = {}): CastOpcode | undefined {
+  const [source, result] = [from, to].map((type) => scalarOf(leastType(type)));
+  const { fromSigned = hasSign(source) ?? hasSign(result), toSigned = hasSign(result) } = signedness;
+  // An extension stands for whichever cast the target's widths call for.
+  const narrowing: CastOpcode[] = isOpen(source, result) ? [] : ["trunc", "fptrunc"];
   const candidates: readonly CastOpcode[] = from === to || lanesOf(leastType(from)) !== lanesOf(leastType(to))
     ? ["bitcast"]
     : [
-      "trunc",
+      ...narrowing,
       fromSigned ? "sext" : "zext",
-      "fptrunc",
       "fpext",
       toSigned ? "fptosi" : "fptoui",
       fromSigned ? "sitofp" : "uitofp",
@@ -41,6 +62,7 @@ export function castFor(from: Type, to: Type, { fromSigned, toSigned }: Signedne
 /** Whether every value survives the cast, so that another could bring it back. Pointers have `pointerBits`. */
 export function isLosslessCast(opcode: CastOpcode, from: Type, to: Type, pointerBits = 64): boolean {
   if (!isValidCast(opcode, from, to)) return false;
+  if (holdsC(from) || holdsC(to)) return opcode === "bitcast";
   const source = scalarOf(leastType(from)) as IntegerType;
   const result = scalarOf(leastType(to));
   switch (opcode) {

@@ -15,7 +15,8 @@ import { printType } from "../print/type.ts";
 import { elementPointerType } from "../results.ts";
 import { isAggregate, leastType, memberType, scalarOf, shapedLike, type Type } from "../type.ts";
 import type { BinaryOpcode, CastOpcode, Operation, Value } from "../value.ts";
-import { castFor, type Signedness } from "./casts.ts";
+import { namesOf } from "./c/forms.ts";
+import { castFor, type Signedness, signSource } from "./casts.ts";
 import { constant, isValue, type Operand, poison } from "./constants.ts";
 import { mistake, wholeNumber } from "./mistake.ts";
 import { i1, i32, i64, vector } from "./types.ts";
@@ -40,13 +41,22 @@ function pair(left: Operand, right: Operand): Value[] {
   return [valueOf(left, type), valueOf(right, type)];
 }
 
-function memberAt(whole: Type, path: readonly number[]): Type {
+function fieldNamed(type: Type, name: string): number {
+  const index = namesOf(type)?.indexOf(name) ?? -1;
+  return index >= 0 ? index : mistake(`${printType(type)} has no field "${name}"`);
+}
+
+function memberAt(whole: Type, path: readonly (number | string)[]): { type: Type; indices: number[] } {
   if (path.length === 0) mistake("A member's path needs at least one index");
-  return path.reduce((type, index) => {
+  let type = whole;
+  const indices = path.map((step) => {
     if (!isAggregate(type)) mistake(`${printType(type)} has no members`);
     const count = type.kind === "array" ? type.length : type.fields.length;
-    return memberType(type, wholeNumber(`An index into ${printType(type)}`, index, 0, count - 1));
-  }, whole);
+    const index = typeof step === "string" ? fieldNamed(type, step) : step;
+    type = memberType(type, wholeNumber(`An index into ${printType(type)}`, index, 0, count - 1));
+    return index;
+  });
+  return { type, indices };
 }
 
 function elementOf({ type }: Value): Type {
@@ -170,8 +180,9 @@ export abstract class ComputationBuilder {
   /** The same value in another type, by the cast that `castFor` chooses, or none. */
   convert(value: Value, type: Type, signedness?: Signedness): Value {
     if (value.type === type) return value;
-    const opcode = castFor(value.type, type, signedness);
-    return this.cast(opcode ?? mistake(`No cast turns ${printType(value.type)} into ${printType(type)}`), value, type);
+    const opcode = castFor(value.type, type, signedness) ??
+      mistake(`No cast turns ${printType(value.type)} into ${printType(type)}`);
+    return this.#compute(opcode, type, [value], { sourceType: signSource(opcode, value.type, type, signedness) });
   }
 
   #convertBetween(
@@ -217,15 +228,21 @@ export abstract class ComputationBuilder {
     });
   }
 
-  /** A member of a struct or an array. */
-  extractValue(whole: Value, ...path: number[]): Value {
-    return this.#compute("extractvalue", memberAt(whole.type, path), [whole], { indices: path });
+  /** The address of a member of the aggregate at `base`. Each step is a field's name or number, or an element's. */
+  fieldPointer(type: Type, base: Value, ...path: (number | string)[]): Value {
+    return this.elementPointer(type, base, [0, ...memberAt(type, path).indices], { inbounds: true });
+  }
+
+  /** A member of a struct or an array. The fields of C's structs and unions may be given by name. */
+  extractValue(whole: Value, ...path: (number | string)[]): Value {
+    const { type, indices } = memberAt(whole.type, path);
+    return this.#compute("extractvalue", type, [whole], { indices });
   }
 
   /** A struct or an array with one member replaced. */
-  insertValue(whole: Value, member: Operand, ...path: number[]): Value {
-    const operands = [whole, valueOf(member, memberAt(whole.type, path))];
-    return this.#compute("insertvalue", whole.type, operands, { indices: path });
+  insertValue(whole: Value, member: Operand, ...path: (number | string)[]): Value {
+    const { type, indices } = memberAt(whole.type, path);
+    return this.#compute("insertvalue", whole.type, [whole, valueOf(member, type)], { indices });
   }
 
   /** A lane of a vector. */

@@ -12,6 +12,7 @@ import { printType } from "../print/type.ts";
 import { arrayType, type IntegerType, isAggregate, memberType, type Type } from "../type.ts";
 import type { Constant, Operation, Value } from "../value.ts";
 import { verifyFixedSize, verifySized } from "../verify/types.ts";
+import { isUnion } from "./c/forms.ts";
 import { checking, mistake } from "./mistake.ts";
 import { i32, i64, i8, ptr } from "./types.ts";
 
@@ -56,6 +57,7 @@ function cannotHold(type: Type, literal: unknown): never {
 }
 
 function aggregate(type: Type, literals: readonly Operand[]): Constant {
+  if (isUnion(type)) mistake("A union has no literal: start with ir.zero, and set a member with insertValue");
   const length = type.kind === "struct"
     ? type.fields.length
     : isAggregate(type) || type.kind === "vector"

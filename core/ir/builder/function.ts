@@ -6,6 +6,7 @@
 
 import { type AtomicOperation, type Ordering, plainAccess } from "../../dag/access.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
+import { isOpen } from "../cast.ts";
 import { draftInstruction } from "../drafts.ts";
 import type { Call, Instruction } from "../instruction.ts";
 import { NO_ATTRIBUTES } from "../module.ts";
@@ -13,12 +14,14 @@ import { printType } from "../print/type.ts";
 import { type FunctionType, structType, type Type, VOID } from "../type.ts";
 import type { Constant, Value } from "../value.ts";
 import type { Block, BodyDraft } from "./body.ts";
+import { formOf } from "./c/forms.ts";
 import { ComputationBuilder, valueOf } from "./computations.ts";
 import { constant, isValue, type Operand, poison } from "./constants.ts";
 import type { ShowOptions } from "./debug/notes.ts";
 import { fold } from "./fold.ts";
 import { mistake } from "./mistake.ts";
-import { alignment, signatureOf, type SignatureOptions } from "./signature.ts";
+import type { ModuleOptions } from "./module.ts";
+import { alignment, type BuiltSignature, signatureOf, type SignatureOptions } from "./signature.ts";
 import { i1, i32, ptr } from "./types.ts";
 
 /** How memory is touched. */
@@ -68,10 +71,11 @@ export class FunctionBuilder extends ComputationBuilder {
   /** The function's arguments. */
   readonly parameters: readonly Value[];
   readonly #body: BodyDraft;
+  readonly #structs: SignatureOptions["structs"];
   readonly #variables = new Map<Value, Content>();
 
   /** @internal */
-  constructor(address: Constant, body: BodyDraft, folds: boolean) {
+  constructor(address: Constant, body: BodyDraft, { fold: folds = true, structs }: ModuleOptions) {
     super((computation) => {
       body.check(computation);
       return folds && fold(computation) || body.append(computation)!;
@@ -79,6 +83,7 @@ export class FunctionBuilder extends ComputationBuilder {
     this.address = address;
     this.parameters = body.parameters;
     this.#body = body;
+    this.#structs = structs;
   }
 
   #add(opcode: Instruction["opcode"], type: Type, operands: readonly Value[], more?: object): Value {
@@ -233,6 +238,15 @@ export class FunctionBuilder extends ComputationBuilder {
     this.#access("fence", VOID, [], { ordering });
   }
 
+  /** As in C, a prototype converts an integer or a float to its parameter's type. */
+  #argument(operand: Operand, callee: FunctionType, place: number): Value {
+    const type: Type | undefined = callee.parameters[place];
+    const value = valueOf(operand, type);
+    return formOf(callee) && value.type.kind === type?.kind && isOpen(value.type, type)
+      ? this.convert(value, type)
+      : value;
+  }
+
   #call(
     opcode: Call["opcode"],
     callee: Value,
@@ -245,8 +259,9 @@ export class FunctionBuilder extends ComputationBuilder {
       : undefined;
     const type = options.type ?? declared?.type ?? mistake("A call through a pointer must give the callee's type");
     if (callee.type.kind !== "pointer") mistake(`Cannot call a value of type ${printType(callee.type)}`);
-    const own = signatureOf(type, options, given.length);
-    const values = given.map((each, i) => valueOf(each, type.parameters[i]));
+    const inherited = formOf(type) ? "c" : (declared as BuiltSignature | undefined)?.structs ?? this.#structs;
+    const own = signatureOf(type, { ...options, structs: options.structs ?? inherited }, given.length);
+    const values = given.map((each, i) => this.#argument(each, type, i));
     const signature = declared?.type !== type ? own : {
       ...own,
       convention: options.convention ?? declared.convention,

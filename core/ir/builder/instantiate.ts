@@ -140,11 +140,10 @@ class Copier implements SignatureTables {
   }
 
   #passing(attributes: ParameterAttributes): ParameterAttributes {
-    const { extension, byval, align, affectsPlace } = attributes;
+    const { extension, byval, align, stackAlign, keywords, affectsPlace } = attributes;
     if (extension === "none" && align === 0 && !affectsPlace) return NO_ATTRIBUTES;
-    const known = this.parameterAttributes.step(extension).step(byval).step(align).step(
-      attributes.keywords.has("sret"),
-    );
+    const known = this.parameterAttributes.step(extension).step(byval).step(align).step(stackAlign)
+      .step([...keywords].join());
     known.value ??= attributes;
     return known.value;
   }

@@ -20,6 +20,9 @@ export type {
 } from "../type.ts";
 export type { CastOpcode, Constant, Value } from "../value.ts";
 export type { Block } from "./body.ts";
+export * as c from "./c/mod.ts";
+export { intptr_t as intptr } from "./c/mod.ts";
+export type { TargetChoice } from "./c/part.ts";
 export { castFor, isLosslessCast, isNoopCast, type Signedness } from "./casts.ts";
 export type { Binary, ComputationBuilder, FloatCondition, FloatFlag, IntegerCondition } from "./computations.ts";
 export { bytes, constant, type Operand, poison, sizeOf, undef, zero } from "./constants.ts";

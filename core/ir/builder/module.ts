@@ -18,6 +18,10 @@ import type { FunctionType, Type } from "../type.ts";
 import type { Constant, GlobalAddress, Value } from "../value.ts";
 import { verifyGlobal } from "../verify/globals.ts";
 import { BodyDraft, checkGlobals } from "./body.ts";
+import { formOf, holdsC } from "./c/forms.ts";
+import { type Dependence, dependenceOf } from "./c/needs.ts";
+import { C_LOWERING, type TargetChoice, TARGETS } from "./c/part.ts";
+import { checkCompletion } from "./completion.ts";
 import { bytes, constant, type Operand, zero } from "./constants.ts";
 import type { Notes } from "./debug/graph.ts";
 import { FunctionNotes, originOf, type SourceOptions } from "./debug/notes.ts";
@@ -35,6 +39,8 @@ export interface ModuleOptions {
   readonly triple?: string;
   /** Computations on constants give constants, and add no instruction. On by default. */
   readonly fold?: boolean;
+  /** The `structs` of every function and call that does not give its own. */
+  readonly structs?: SignatureOptions["structs"];
 }
 
 /** How a function or a variable is linked. */
@@ -97,6 +103,8 @@ export class ModuleBuilder {
   readonly #globals: Global[] = [];
   readonly #addresses = new Map<string, GlobalAddress>();
   readonly #strings = new Map<string, Constant>();
+  /** How each declared function passes its values. */
+  readonly #declared = new Map<string, SignatureOptions>();
   /** By a global's index. */
   readonly #notes = new Map<number, Notes>();
 
@@ -105,7 +113,9 @@ export class ModuleBuilder {
     this.#options = { ...options };
   }
 
+  /** It has the index of the declaration with its name, if there is one. */
   #draft(kind: Global["kind"], name: string, options: GlobalOptions, addressSpace = 0): Draft<Global> {
+    const index = this.#addresses.get(encodeName(name))?.global.index ?? this.#globals.length;
     const { linkage = "external", visibility = "default", section, align } = options;
     const fields = {
       kind,
@@ -115,13 +125,19 @@ export class ModuleBuilder {
       section: section ? encodeName(section) : undefined,
       align: alignment(align),
     };
-    return Object.assign(draftGlobal(encodeName(name), this.#globals.length, addressSpace, NO_POSITION), fields);
+    return Object.assign(draftGlobal(encodeName(name), index, addressSpace, NO_POSITION), fields);
   }
 
   #add(global: Global): GlobalAddress {
-    if (this.#addresses.has(global.name)) mistake(`The module has "@${global.name}" already`);
-    const address = Object.assign(draftConstant<GlobalAddress>("global", pointer(global.addressSpace)), { global });
+    const known = this.#addresses.get(global.name);
+    if (known) checkCompletion(known.global, global);
     checking(() => verifyGlobal(global, new Map()));
+    if (known) {
+      // What mentions the declaration holds this very object.
+      Object.assign(known.global, global);
+      return known;
+    }
+    const address = Object.assign(draftConstant<GlobalAddress>("global", pointer(global.addressSpace)), { global });
     this.#globals.push(global);
     this.#addresses.set(global.name, address);
     return address;
@@ -135,7 +151,10 @@ export class ModuleBuilder {
 
   #function(name: string, type: FunctionType, options: FunctionOptions, isDeclaration: boolean): Draft<GlobalFunction> {
     return Object.assign(this.#draft("function", name, options) as Draft<GlobalFunction>, {
-      signature: signatureOf(type, options),
+      signature: signatureOf(type, {
+        ...options,
+        structs: options.structs ?? (formOf(type) ? "c" : this.#options.structs),
+      }),
       isDeclaration,
       isIntrinsic: name.startsWith("llvm."),
       personality: options.personality && this.#constant(ptr, options.personality),
@@ -150,23 +169,31 @@ export class ModuleBuilder {
   /** A function that is defined elsewhere, or an intrinsic. Naming one again, with the same type, gives the first. */
   declare(name: string, type: FunctionType, options: Omit<FunctionOptions, "personality" | "source"> = {}): Constant {
     const known = this.#addresses.get(encodeText(name));
-    if (known?.global.kind !== "function") return this.#add(this.#function(name, type, options, true));
+    if (known?.global.kind !== "function") {
+      const address = this.#add(this.#function(name, type, options, true));
+      const { convention, structs, result, parameters } = options;
+      this.#declared.set(name, { convention, structs, result, parameters });
+      return address;
+    }
     const had = known.global.signature.type;
     return had === type ? known : mistake(`"@${name}" has type ${printType(had)}, not ${printType(type)}`);
   }
 
-  /** Starts a function. Several may be under way at once, so they can call each other. */
+  /**
+   * Starts a function. Several may be under way at once, so they can call each other. It completes a declaration of the
+   * same name and type, and passes its values as that does.
+   */
   define(name: string, type: FunctionType, options: FunctionOptions = {}): FunctionBuilder {
-    const owner = this.#function(name, type, options, false);
     const notes = options.source && new FunctionNotes(originOf(name, type.result, options.source));
-    const address = this.#add(owner);
+    const address = this.#add(this.#function(name, type, { ...this.#declared.get(name), ...options }, false));
+    const owner = address.global as Draft<GlobalFunction>;
     if (notes) this.#notes.set(owner.index, notes);
     const body = new BodyDraft(owner, this.#globals, notes);
     owner.readBody = () => body.finish();
-    return new FunctionBuilder(address, body, this.#options.fold ?? true);
+    return new FunctionBuilder(address, body, this.#options);
   }
 
-  /** Makes a global variable, and gives its address. */
+  /** Makes a global variable, and gives its address. A definition completes a declaration of the same name and type. */
   variable(name: string, type: Type, options: VariableOptions = {}): Constant {
     const { value, declared = false, threadLocal, addressSpace, source } = options;
     if (declared && value !== undefined) mistake(`"@${name}" cannot both be declared and have a value`);
@@ -209,13 +236,30 @@ export class ModuleBuilder {
 
   /**
    * The module as LLVM IR. Every function must be complete. Debug information that holds sizes or offsets is written for
-   * `dataLayout`, or else for a 64-bit little-endian machine, and the text then says so.
+   * the target or the data layout that is given, or else for a 64-bit little-endian machine. What follows C's rules is
+   * written for the target that is given, or else the module's, or else x86-64 Linux. The text then says so.
    */
-  toString(dataLayout?: string): string {
-    const layout = dataLayout === undefined ? undefined : checking(() => new DataLayout(dataLayout, NO_POSITION));
-    const draft = this.#snapshot();
+  toString(target?: TargetChoice | string): string {
+    const { module: draft, dependence } = this.#snapshot();
+    if (typeof target === "object" || dependence === "text") return this.#printFor(draft, target);
+    const layout = target === undefined ? undefined : checking(() => new DataLayout(target, NO_POSITION));
     if (this.#notes.size > 0) return DESCRIBER.get().printDescribed(draft, this.#notes, layout);
     return printModule({ ...draft, layout: layout ?? NO_LAYOUT });
+  }
+
+  #printFor(draft: Module, given: TargetChoice | string = {}): string {
+    if (typeof given === "string" && draft.triple === undefined) {
+      mistake("A data layout does not say how C passes values: give toString a target, as in { triple }");
+    }
+    const choice = typeof given === "string" ? {} : given;
+    const triple = choice.triple ?? draft.triple ?? (choice.target ? undefined : "x86_64-unknown-linux-gnu");
+    return checking(() =>
+      C_LOWERING.get().printLowered(
+        { ...draft, triple },
+        this.#notes,
+        TARGETS.find!(draft.triple, { ...choice, triple }),
+      )
+    );
   }
 
   /**
@@ -224,20 +268,20 @@ export class ModuleBuilder {
    * @internal
    */
   toSource(): ModuleSource {
-    const draft = this.#snapshot();
-    if (this.#notes.size === 0) return builtSource(draft);
+    const { module: draft, dependence } = this.#snapshot();
     // Every block has ended, so only new blocks could get more spots.
     const notes = Array.from(this.#notes, ([index, { origin, spots, showings }]): [number, Notes] => [
       index,
       { origin, spots, showings: showings?.slice() },
     ]);
-    return DESCRIBER.get().describedSource(draft, new Map(notes));
+    if (dependence !== "none") return C_LOWERING.get().loweredSource(draft, new Map(notes));
+    return notes.length === 0 ? builtSource(draft) : DESCRIBER.get().describedSource(draft, new Map(notes));
   }
 
-  #snapshot(): Module {
+  #snapshot(): { module: Module; dependence: Dependence } {
     const { triple } = this.#options;
-    const types = new NamedTypes();
-    return {
+    const types = new MentionedTypes();
+    const module: Module = {
       sourceFileName: undefined,
       triple: triple ? encodeText(triple) : undefined,
       layout: NO_LAYOUT,
@@ -250,6 +294,24 @@ export class ModuleBuilder {
       namedMetadata: new Map(),
       namedStrings: () => [],
     };
+    return { module, dependence: types.hasC || this.#showsC() ? "text" : dependenceOf(module) };
+  }
+
+  /** Whether a debugger is shown one of C's types. */
+  #showsC(): boolean {
+    return this.#notes.values().some(({ origin, showings = [] }) =>
+      [origin.type, ...showings.map(({ variable }) => variable.type)].some((shown) => shown && holdsC(shown.type))
+    );
+  }
+}
+
+/** Also notices C's types. */
+class MentionedTypes extends NamedTypes {
+  hasC = false;
+
+  override type(type: Type): void {
+    this.hasC ||= holdsC(type);
+    super.type(type);
   }
 }
 

@@ -8,6 +8,7 @@ import { nextPowerOfTwo } from "../../support/bits.ts";
 import { LIMITS } from "../limits.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";
 import type { FunctionType, Type } from "../type.ts";
+import { formOf } from "./c/forms.ts";
 import { mistake, wholeNumber } from "./mistake.ts";
 import { encodeText } from "./names.ts";
 
@@ -38,12 +39,22 @@ export interface SignatureOptions {
     | "preserve_allcc"
     | "preserve_nonecc"
     | "ptx_kernel";
+  /**
+   * How `ccc` passes a struct by value: as the target's C compiler does, by default, or member by member, as the same
+   * signature does in IR's text.
+   */
+  readonly structs?: "c" | "llvm";
   /** How the result is passed. */
   readonly result?: Passing;
   /** How each argument is passed, by its place. */
   readonly parameters?: Readonly<Record<number, Passing>>;
   /** Keywords such as `{ noreturn: "" }`, and others such as `{ "target-cpu": "haswell" }`. */
   readonly attributes?: Readonly<Record<string, string>>;
+}
+
+/** A signature as it was written, before C's rules have been applied to it. */
+export interface BuiltSignature extends Signature {
+  readonly structs: SignatureOptions["structs"];
 }
 
 /** Zero leaves it to the target. */
@@ -60,12 +71,21 @@ function attributesOf(passing: Passing | undefined): ParameterAttributes {
   return { ...NO_ATTRIBUTES, extension, byval, keywords, align: alignment(align), affectsPlace: sret || !!byval };
 }
 
-export function signatureOf(type: FunctionType, options: SignatureOptions, count = type.parameters.length): Signature {
-  const { convention = "ccc", result, parameters = {}, attributes = {} } = options;
+export function signatureOf(
+  type: FunctionType,
+  options: SignatureOptions,
+  count = type.parameters.length,
+): BuiltSignature {
+  const { convention = "ccc", result, parameters = {}, attributes = {}, structs = "c" } = options;
+  const isByHand = Object.values(parameters).some((each) => each?.byval || each?.sret);
+  if (formOf(type) && (convention !== "ccc" || structs !== "c" || isByHand)) {
+    mistake("A signature from ir.c has C's convention, and says for itself how its structs are passed");
+  }
   for (const place of Object.keys(parameters)) wholeNumber("A parameter's place", Number(place), 0, count - 1);
   return {
     type,
     convention,
+    structs,
     result: attributesOf(result),
     parameters: Array.from({ length: count }, (_, i) => attributesOf(parameters[i])),
     attributes: new Map(Object.entries(attributes).map(([key, value]) => [encodeText(key), encodeText(value)])),

@@ -31,7 +31,7 @@ export function printFields(type: StructType): string {
 export function printType(type: Type): string {
   switch (type.kind) {
     case "integer":
-      return `i${type.bits}`;
+      return type.name ?? `i${type.bits}`;
     case "float":
       return type.name;
     case "pointer":

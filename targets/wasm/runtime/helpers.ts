@@ -43,7 +43,7 @@ export function helperFor(
 ): Routine<Uint8Array> | undefined {
   const definition = definitionFor(name);
   if (definition === undefined) return undefined;
-  const builder = new ModuleBuilder();
+  const builder = new ModuleBuilder({ structs: "llvm" });
   const f = builder.define(name, definition.type, { attributes: { nounwind: "" } });
   f.ret(definition.build({ module: builder, f }, ...f.parameters));
 

@@ -44,6 +44,7 @@ import { lowerThreadLocal } from "./symbols.ts";
 import { syntaxFor } from "./syntax.ts";
 import { conversionHelpers } from "./x87.ts";
 
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding.ts"), "rare");
 export const INTRINSIC_TABLE = onDemand(() => import("./intrinsics.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
@@ -63,9 +64,13 @@ const apartFromLinux = withAbi({ loadStackGuard: undefined, givenStackAlign: MOD
 
 export const I386_SYSTEMS: SystemDifferences = {
   none: apartFromLinux,
-  other: apartFromLinux,
-  openbsd: withAbi({ givenStackAlign: MODE.bytes }),
-  android: ({ legality }) => ({ legality: { ...legality, longDouble: f64 } }),
+  // Most of the BSDs return small structs in registers, by rules that we do not have.
+  other: withAbi({ loadStackGuard: undefined, givenStackAlign: MODE.bytes, c: undefined }),
+  openbsd: withAbi({ givenStackAlign: MODE.bytes, c: undefined }),
+  android: ({ legality, abi }) => ({
+    legality: { ...legality, longDouble: f64 },
+    abi: { ...abi, c: () => C_ABI.get().ANDROID },
+  }),
 };
 
 /** Before the Pentium Pro, the x87's flags come by way of ah. */
@@ -110,7 +115,7 @@ function build(has: Has): NativeTarget {
     honours: [...PROTECTIONS, "patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
     legality: legality(has, patterns),
     vectorCosts: lacksSse(has) ? undefined : () => VECTOR_COSTS.get().vectorCosts(has),
-    abi: abiFor(has),
+    abi: { ...abiFor(has), c: () => C_ABI.get().SYSTEM_V },
     separateSpace: (space) => space >= 256 && space <= 258 ? SEGMENTS.get().SEGMENTS[space - 256] : undefined,
     inlineAssembly: inlineAssembly(has),
     intrinsics: intrinsicsFor(has),

@@ -10,6 +10,7 @@ import type { Syntax } from "../../../core/machine/machine.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
+import { onDemand } from "../../../core/support/on_demand.ts";
 import { builtFromFeatures } from "../../../core/target/features.ts";
 import type { NativeLowering, NativeTarget, TargetIntrinsic } from "../../../core/target/target.ts";
 import type { Triple } from "../../../core/target/triple.ts";
@@ -27,6 +28,8 @@ import { FUNCLETS, mayHaveFunclets } from "./funclets.ts";
 import { lastLook } from "./last_look.ts";
 import { runtimeFor } from "./runtime.ts";
 import { fitGlobal, lowerThreadLocal, threadLocalPattern } from "./symbols.ts";
+
+export const C_ABI = onDemand(() => import("./c_abi.ts"), "rare");
 
 /** The convention needs SSE, and the x87 is the only way to compute with an `x86_fp80`. */
 const REFUSED_FEATURES = /^(-sse2?|-x87|\+soft-float)$/;
@@ -71,6 +74,7 @@ function onWindows(usual: NativeTarget, has: Has, flavor: CoffFlavor): NativeTar
     abi: {
       ...registerAbi(windowsConvention(has)),
       ...runtimeFor(flavor),
+      c: () => C_ABI.get()[flavor === "msvc" ? "MSVC" : "MINGW"],
       lowerThreadLocal,
       builtinJumps: abi.builtinJumps,
       trampoline: abi.trampoline,

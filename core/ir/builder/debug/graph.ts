@@ -14,6 +14,7 @@ import type { BasicBlock, Body } from "../../instruction.ts";
 import type { DataLayout } from "../../layout.ts";
 import type { Global, GlobalFunction, Module } from "../../module.ts";
 import type { ArrayType, StructType } from "../../type.ts";
+import { isUnion } from "../c/forms.ts";
 import type { FunctionNotes, Origin, Showing, Spot, Variable } from "./notes.ts";
 import type { DebugType } from "./types.ts";
 
@@ -21,6 +22,9 @@ import type { DebugType } from "./types.ts";
 export interface Notes extends Partial<Pick<FunctionNotes, "spots" | "showings">> {
   readonly origin: Origin;
 }
+
+/** Says how large types are, and where their fields lie. */
+export type Sizes = Pick<DataLayout, "sizeOf" | "fieldOffsets">;
 
 /** DWARF's `DW_TAG` numbers. */
 enum Tag {
@@ -30,6 +34,7 @@ enum Tag {
   pointer = 0x0f,
   struct = 0x13,
   typedef = 0x16,
+  union = 0x17,
   base = 0x24,
 }
 
@@ -64,7 +69,7 @@ class Graph {
   /** Pointers wait for their targets, which ends every cycle, and keeps a long chain of types off the stack. */
   readonly #pointers: (readonly [OpenNode, () => DebugType])[] = [];
 
-  constructor(private readonly layout: DataLayout, mainFile: string) {
+  constructor(private readonly layout: Sizes, mainFile: string) {
     this.unit = this.add("DICompileUnit", {
       language: DW_LANG_C99,
       file: this.file(mainFile),
@@ -123,7 +128,11 @@ class Graph {
         });
       }
       case "struct": {
-        const struct = this.add("DICompositeType", { tag: Tag.struct, name: form.name, size });
+        const struct = this.add("DICompositeType", {
+          tag: isUnion(type) ? Tag.union : Tag.struct,
+          name: form.name,
+          size,
+        });
         const offsets = this.layout.fieldOffsets(type as StructType);
         struct.fields.elements = this.tuple(form.members.map(({ name, type }, i) => {
           const extent = { size: this.#sizeOf(type), offset: 8n * BigInt(offsets[i]) };
@@ -245,7 +254,7 @@ export interface DescribedModule {
 }
 
 /** `notes` are by a global's index, and there is at least one. */
-export function describeModule(draft: Module, notes: ReadonlyMap<number, Notes>, layout: DataLayout): DescribedModule {
+export function describeModule(draft: Module, notes: ReadonlyMap<number, Notes>, layout: Sizes): DescribedModule {
   const graph = new Graph(layout, notes.values().next().value!.origin.file);
   const attached: DebugNode[][] = [];
   const globals = draft.globals.map((global): Global => {
@@ -267,5 +276,8 @@ export function describeModule(draft: Module, notes: ReadonlyMap<number, Notes>,
     attachedTo: ({ index }: Global): DebugNode[] => attached[index] ?? [],
     nodeAt: (id: number): DebugNode => graph.nodes[id],
   };
-  return { module: { ...draft, globals, debug, flags: FLAGS }, usesLayout: graph.usesLayout };
+  return {
+    module: { ...draft, globals, debug, flags: new Map([...draft.flags, ...FLAGS]) },
+    usesLayout: graph.usesLayout,
+  };
 }

@@ -6,6 +6,7 @@
 
 import { printType } from "../../print/type.ts";
 import type { FloatType, Type } from "../../type.ts";
+import { formOf, namesOf } from "../c/forms.ts";
 import { mistake } from "../mistake.ts";
 import { encodeName } from "../names.ts";
 
@@ -55,6 +56,7 @@ const FLOAT_NAMES: Readonly<Record<FloatType["name"], string>> = {
   x86_fp80: "long double",
   ppc_fp128: "long double",
   fp128: "_Float128",
+  "long double": "long double",
 };
 
 /** A debugger reads whole bytes, and any other integer leaves some of their bits undefined. */
@@ -75,12 +77,18 @@ export function basic(type: Type, name: string, encoding: Encoding): DebugType {
   return described(type, { kind: "basic", name: encodeName(name), encoding });
 }
 
+function encodingOf(integer: Type): Encoding {
+  const form = formOf(integer);
+  if (form?.kind !== "integer" || form.isSigned) return Encoding.signed;
+  return form.isSigned === undefined ? Encoding.signedChar : Encoding.unsigned;
+}
+
 const defaults = new WeakMap<Type, DebugType>();
 
 function defaultFor(type: Type): DebugType {
   switch (type.kind) {
     case "integer":
-      return type.bits === 1 ? basic(type, "bool", Encoding.boolean) : basic(type, printType(type), Encoding.signed);
+      return type.bits === 1 ? basic(type, "bool", Encoding.boolean) : basic(type, printType(type), encodingOf(type));
     case "float":
       return described(type, { kind: "basic", name: FLOAT_NAMES[type.name], encoding: Encoding.float });
     case "pointer":
@@ -91,7 +99,10 @@ function defaultFor(type: Type): DebugType {
       if (type.kind === "vector" && type.element.kind === "integer" && type.element.bits === 1) cannotShow(type);
       return described(type, { kind: "array", element: debugTypeOf(type.element) });
     case "struct": {
-      const members = type.fields.map((field, i) => ({ name: `_${i}`, type: debugTypeOf(field) }));
+      const members = type.fields.map((field, i) => ({
+        name: encodeName(namesOf(type)?.[i] ?? `_${i}`),
+        type: debugTypeOf(field),
+      }));
       return described(type, { kind: "struct", name: type.name, members });
     }
     default:
@@ -108,6 +119,8 @@ export function debugTypeOf(type: DebugType | Type): DebugType {
 /** Whether two types are equal, but for the names of structs. */
 function areAlike(a: Type, b: Type): boolean {
   if (a === b) return true;
+  // These have layouts that their fields alone do not give.
+  if (namesOf(a) || namesOf(b)) return false;
   if (a.kind === "array" && b.kind === "array") return a.length === b.length && areAlike(a.element, b.element);
   return a.kind === "struct" && b.kind === "struct" && a.packed === b.packed && a.fields.length === b.fields.length &&
     a.fields.every((field, i) => areAlike(field, b.fields[i]));

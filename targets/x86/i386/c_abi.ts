@@ -1,0 +1,33 @@
+/**
+ * C on i386, by the System V psABI: an aggregate is copied to the stack, and returned through a pointer.
+ *
+ * @module
+ */
+
+import {
+  BY_ADDRESS,
+  type CAbi,
+  type Classifier,
+  direct,
+  double,
+  isAggregate,
+  onStack,
+  walking,
+  x86_fp80,
+} from "../../kit/c_abi.ts";
+
+const CLASSIFIER: Classifier = {
+  result: (shape) => isAggregate(shape) ? BY_ADDRESS : direct(shape, 32),
+  argument: (shape) => isAggregate(shape) ? onStack(4) : direct(shape, 32),
+};
+
+export const SYSTEM_V: CAbi = {
+  intBits: 32,
+  longBits: 32,
+  isCharSigned: true,
+  longDouble: x86_fp80,
+  classifier: () => CLASSIFIER,
+  findVararg: walking(4),
+};
+
+export const ANDROID: CAbi = { ...SYSTEM_V, longDouble: double };
