@@ -35,12 +35,21 @@ export interface Definition extends Place {
   readonly end: Place;
 }
 
+/** A file has only definitions. What is typed into the REPL may have statements too. */
+export interface Unit {
+  readonly definitions: readonly Definition[];
+  readonly statements: Block;
+}
+
+/** More text might make it right. */
+export class Unfinished extends SyntaxError {}
+
 const TOKEN = /#.*|"(?:[^"\\]|\\.)*"|\w+|[=!<>]=|\S/g;
 
 /** From the loosest to the tightest. */
 const LEVELS = [["==", "!=", "<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]];
 
-export function parse(source: string): Definition[] {
+export function parse(source: string): Unit {
   const found = source.split("\n").flatMap((text, i) =>
     Array.from(text.matchAll(TOKEN), (match) => ({ token: match[0], line: i + 1, column: match.index + 1 }))
   ).filter(({ token }) => token[0] !== "#");
@@ -49,13 +58,17 @@ export function parse(source: string): Definition[] {
 
   const accept = (token: string): boolean => tokens[at] === token && ++at > 0;
   function take(pattern: RegExp | string, what = `"${pattern}"`): string {
-    const token = tokens[at++] ?? "the end";
+    const token = tokens[at++];
+    if (token === undefined) throw new Unfinished(`Expected ${what}, but found the end`);
     if (typeof pattern === "string" ? token === pattern : pattern.test(token)) return token;
-    throw new SyntaxError(`Expected ${what}, but found ${token}`);
+    throw new SyntaxError(`Expected ${what} in line ${place(at - 1).line}, but found ${token}`);
   }
   const name = (): string => take(/^[a-z_]\w*$/i, "a name");
   const place = (index = at): Place => ({ line: found[index]?.line, column: found[index]?.column });
   const closed = <T>(item: T, closer: string): T => (take(closer), item);
+
+  /** The last statement of all needs no semicolon. */
+  const ended = <T>(item: T): T => at === tokens.length ? item : closed(item, ";");
 
   function list<T>(item: () => T): T[] {
     const items: T[] = [];
@@ -86,16 +99,16 @@ export function parse(source: string): Definition[] {
     if (accept("if")) {
       return { kind: "if", test: expression(), body: block(), otherwise: accept("else") ? block() : [] };
     }
-    if (accept("return")) return { kind: "return", value: closed(expression(), ";") };
+    if (accept("return")) return { kind: "return", value: ended(expression()) };
     if (accept("print")) {
       const format: string = JSON.parse(take(/^"./, "a string"));
       const operands: Expression[] = [];
       while (accept(",")) operands.push(expression());
-      return closed({ kind: "print", format, operands }, ";");
+      return ended({ kind: "print", format, operands });
     }
     const kind = accept("let") ? "let" : "assign";
-    if (kind === "assign" && tokens[at + 1] !== "=") return { kind: "evaluate", value: closed(expression(), ";") };
-    return { kind, name: closed(name(), "="), value: closed(expression(), ";") };
+    if (kind === "assign" && tokens[at + 1] !== "=") return { kind: "evaluate", value: ended(expression()) };
+    return { kind, name: closed(name(), "="), value: ended(expression()) };
   }
 
   function block(): Block {
@@ -105,8 +118,10 @@ export function parse(source: string): Definition[] {
   }
 
   const definitions: Definition[] = [];
-  while (at < tokens.length && take("fn")) {
-    definitions.push({ ...place(), name: name(), parameters: list(name), body: block(), end: place(at - 1) });
+  const statements: Statement[] = [];
+  while (at < tokens.length) {
+    if (!accept("fn")) statements.push({ ...place(), ...action() });
+    else definitions.push({ ...place(), name: name(), parameters: list(name), body: block(), end: place(at - 1) });
   }
-  return definitions;
+  return { definitions, statements };
 }

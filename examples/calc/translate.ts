@@ -7,25 +7,44 @@
 import { ir } from "../../mod.ts";
 import type { Block, Definition, Expression, Statement } from "./parse.ts";
 
-const ARITHMETIC = { "+": "add", "-": "sub", "*": "mul", "/": "sdiv", "%": "srem" } as const;
+const ARITHMETIC = { "+": "add", "-": "sub", "*": "mul" } as const;
 const COMPARISONS = { "==": "eq", "!=": "ne", "<": "slt", "<=": "sle", ">": "sgt", ">=": "sge" } as const;
 
 type Scope = Map<string, ir.Value>;
 
-function find(name: string, found: ir.Value | undefined): ir.Value {
-  if (found === undefined) throw new ReferenceError(`"${name}" is not defined`);
-  return found;
+/** Declares a function or a variable that another module has defined, if one has. */
+export type Outside = (name: string) => ir.Value | undefined;
+
+function notDefined(name: string): never {
+  throw new ReferenceError(`"${name}" is not defined`);
 }
 
-function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parameters, body, end }: Definition): void {
+/** IR leaves a division undefined if it is by zero, or overflows. In Calc, `x / 0` and `x % 0` are 0, and `x / -1` wraps. */
+function divide(f: ir.FunctionBuilder, operator: string, left: ir.Value, right: ir.Value): ir.Value {
+  const isSpecial = f.icmp("ule", f.add(right, 1), 1);
+  const divisor = f.select(isSpecial, ir.constant(ir.i64, 1), right);
+  return operator === "%" ? f.srem(left, divisor) : f.select(isSpecial, f.mul(left, right), f.sdiv(left, divisor));
+}
+
+function translateBody(
+  module: ir.ModuleBuilder,
+  f: ir.FunctionBuilder,
+  definition: Definition,
+  outside: Outside,
+): void {
+  const { parameters, body, end } = definition;
+  const find = (name: string, scope?: Scope): ir.Value =>
+    scope?.get(name) ?? module.lookUp(name) ?? outside(name) ?? notDefined(name);
+
   function expression(node: Expression, scope: Scope): ir.Value {
     if (node.kind === "number") return ir.constant(ir.i64, node.value);
-    if (node.kind === "name") return f.get(find(node.name, scope.get(node.name)));
+    if (node.kind === "name") return f.get(find(node.name, scope));
     if (node.kind === "call") {
-      return f.call(find(node.name, module.lookUp(node.name)), node.operands.map((each) => expression(each, scope)));
+      return f.call(find(node.name), node.operands.map((each) => expression(each, scope)));
     }
     const left = expression(node.left, scope);
     const right = expression(node.right, scope);
+    if (node.operator === "/" || node.operator === "%") return divide(f, node.operator, left, right);
     if (node.operator in ARITHMETIC) return f[ARITHMETIC[node.operator as keyof typeof ARITHMETIC]](left, right);
     return f.convert(f.icmp(COMPARISONS[node.operator as keyof typeof COMPARISONS], left, right), ir.i64);
   }
@@ -52,7 +71,7 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
       case "let":
         return define(node.name, expression(node.value, scope), scope);
       case "assign":
-        return f.set(find(node.name, scope.get(node.name)), expression(node.value, scope));
+        return f.set(find(node.name, scope), expression(node.value, scope));
       case "return":
         return f.ret(expression(node.value, scope));
       case "evaluate":
@@ -86,15 +105,19 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
   f.ret(0);
 }
 
-/** Given the path of the `file` that they come from, the functions have debug information. */
-export function translate(definitions: readonly Definition[], file?: string): ir.ModuleBuilder {
-  const module = new ir.ModuleBuilder();
+export function signatureOf({ parameters }: Definition): ir.FunctionType {
+  return ir.signature(ir.i64, parameters.map(() => ir.i64));
+}
+
+/** Adds the functions to a module. Given the path of the `file` that they come from, they have debug information. */
+export function translate(
+  module: ir.ModuleBuilder,
+  definitions: readonly Definition[],
+  { file, outside = () => undefined }: { readonly file?: string; readonly outside?: Outside },
+): void {
   // All are named first, so that a function can call a later one.
-  const functions = definitions.map(({ name, parameters, line }) =>
-    module.define(name, ir.signature(ir.i64, parameters.map(() => ir.i64)), {
-      source: file ? { file, line } : undefined,
-    })
+  const functions = definitions.map((each) =>
+    module.define(each.name, signatureOf(each), { source: file ? { file, line: each.line } : undefined })
   );
-  definitions.forEach((definition, i) => translateBody(module, functions[i], definition));
-  return module;
+  definitions.forEach((definition, i) => translateBody(module, functions[i], definition, outside));
 }
