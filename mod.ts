@@ -34,7 +34,7 @@ export { ProgramExit, type WasmFile, type WasmFiles, type WasmHost } from "./api
 export { checkTarget, type TargetProblem } from "./passes/select/check/check_target.ts";
 export * as kit from "./targets/kit/mod.ts";
 export { stockTarget } from "./targets/registry.ts";
-export type { FunctionTrace, TraceBlock, TraceItem, TraceStep } from "./api/trace/steps.ts";
+export type { FunctionTrace, TraceBlock, TraceFate, TraceItem, TraceStep } from "./api/trace/steps.ts";
 export { trace, type TraceOptions } from "./api/trace/trace.ts";
 
 // The library's functions cannot wait for a part, but the command loads only those that it uses.

@@ -92,7 +92,9 @@ function finalCode(
     phase("allocate", (code) => {
       const reserved = reservedRegisters(code, lowering, needs);
       const before = assembly?.unpinReserved(code, reserved, lowering) ?? code;
-      return { before, allocation: allocatorFor(lowering)(before, registers, reserved, !callsReturnTwice(body)) };
+      const allocation = allocatorFor(lowering)(before, registers, reserved, !callsReturnTwice(body));
+      lowering.tracer?.housed({ before, homeOf: allocation.homeOf });
+      return { before, allocation };
     }, ALLOCATION),
     phase("frame", ({ before, allocation }) => {
       const { reserved } = allocation;

@@ -34,6 +34,13 @@ function checkProgram(program: RandomProgram, plugin: Plugin): void {
   let checked: Dag | undefined;
   const tracer: Tracer = {
     rewrote(): void {},
+    simplified(): void {},
+    inlined(): void {},
+    passed(): void {},
+    built(): void {},
+    selected(): void {},
+    received(): void {},
+    housed(): void {},
     finished(phase, snapshot): void {
       if (snapshot.kind !== "dag" || snapshot.dag === checked) return;
       checked = snapshot.dag;

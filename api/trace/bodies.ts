@@ -6,7 +6,7 @@
 
 import type { Body, Instruction } from "../../core/ir/instruction.ts";
 import { printInstruction } from "../../core/ir/print/instruction.ts";
-import { Numbering, withChanges } from "./compare.ts";
+import { type Explain, Numbering, withChanges } from "./compare.ts";
 import type { SourceLines } from "./lines.ts";
 import type { TraceBlock } from "./steps.ts";
 
@@ -18,7 +18,7 @@ export class Bodies {
     this.#numbering = new Numbering(({ position, opcode }) => `${position} ${opcode}`, newId);
   }
 
-  next(body: Body): readonly TraceBlock[] {
+  next(body: Body, explain: Explain): readonly TraceBlock[] {
     const ids = this.#numbering.next(body.blocks.flatMap(({ instructions }) => instructions));
     const blocks = body.blocks.map(({ name, instructions }) => ({
       name: `${name}:`,
@@ -28,7 +28,7 @@ export class Bodies {
         lines: this.lines.numbersAt([each.position]),
       })),
     }));
-    const changed = withChanges(this.#previous ?? blocks, blocks, () => undefined);
+    const changed = withChanges(this.#previous ?? blocks, blocks, explain);
     this.#previous = blocks;
     return changed;
   }

@@ -57,12 +57,11 @@ export function withChanges(
   }
 
   const names = new Set(after.map(({ name }) => name));
-  const emptied = before.filter(({ name }) => !names.has(name) && gone.has(name)).map(({ name }) => ({
+  const emptied = before.filter(({ name }) => !names.has(name) && gone.has(name))
+    .map(({ name, label }) => ({ name, label, items: [] }));
+  return [...after, ...emptied].map(({ name, items, ...rest }) => ({
     name,
-    items: [],
-  }));
-  return [...after, ...emptied].map(({ name, items }) => ({
-    name,
+    ...rest,
     items: [
       ...gone.get(name) ?? [],
       ...items.flatMap((item) => [old.has(item.id) ? item : marked(item, "added"), ...gone.get(item.id) ?? []]),

@@ -31,7 +31,12 @@ function graph(name: string, { phase, blocks }: TraceStep): string {
     `  label=${title}; labelloc=t; node [shape=box, fontname=monospace];`,
     ...blocks.flatMap((
       block,
-    ) => [`  subgraph cluster_${block.name} {`, `    label=${block.name};`, ...present(block).map(statements), "  }"]),
+    ) => [
+      `  subgraph cluster_${block.name} {`,
+      `    label=${quoted(`${block.name} ${block.label ?? ""}`.trim())};`,
+      ...present(block).map(statements),
+      "  }",
+    ]),
     ...blocks.flatMap(present).flatMap(edges),
     "}\n",
   ].join("\n");

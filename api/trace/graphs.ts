@@ -15,6 +15,7 @@ import type { Cover } from "../../core/target/tracer.ts";
 import { mnemonicsOf } from "../../passes/select/cover.ts";
 import { type Explain, Numbering, withChanges } from "./compare.ts";
 import type { SourceLines } from "./lines.ts";
+import { readable } from "./names.ts";
 import type { TraceBlock, TraceItem } from "./steps.ts";
 
 type Covers = ReadonlyMap<Node, Cover>;
@@ -62,7 +63,7 @@ export class Graphs {
     for (const node of [replaced, ...inner]) if (!isLeaf(node.op)) removed.add(keyOf(node), rule);
   }
 
-  next(phase: string, dag: Dag, covers?: Covers): readonly TraceBlock[] {
+  next(phase: string, dag: Dag, labels: readonly string[], covers?: Covers): readonly TraceBlock[] {
     const ids = new Map(this.#numbering.next(dag.flow.order.flatMap((index) => nodesOf(dag, index))));
     const coverers = new Map<Node, Cover>();
     for (const [root, cover] of covers ?? []) {
@@ -73,6 +74,7 @@ export class Graphs {
     const isShown = (node: Node): boolean => !coverers.has(node) || covers!.has(node);
     const blocks = dag.flow.order.map((index) => ({
       name: `b${index}`,
+      label: labels[index],
       items: nodesOf(dag, index).filter(isShown).map((node) => this.#item(node, dag, ids, covers?.get(node))),
     }));
 
@@ -110,7 +112,7 @@ export class Graphs {
     const inputs = [...read, ...edges.flatMap((edge) => edge.arguments)].flatMap((each) => ids.get(each) ?? []);
     return {
       id: ids.get(node)!,
-      text: [own.trimEnd(), ...edges.map((edge) => destination(edge, name))].join(" → "),
+      text: readable([own.trimEnd(), ...edges.map((edge) => destination(edge, name))].join(" → ")),
       lines: this.#linesOf(node, cover),
       inputs: [...new Set(inputs)],
       after: ids.get(node.chain!),
@@ -133,6 +135,6 @@ export class Graphs {
   }
 }
 
-function nodesOf({ blocks }: Dag, index: number): Node[] {
+export function nodesOf({ blocks }: Dag, index: number): Node[] {
   return [...blocks[index].parameters, ...blocks[index].nodes];
 }

@@ -7,7 +7,10 @@
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import { blockWith, instructionLine } from "../../core/machine/dump.ts";
 import type { Machine } from "../../core/machine/machine.ts";
+import { NO_POSITION } from "../../core/support/refusal.ts";
 import { Numbering, withChanges } from "./compare.ts";
+import type { MachineBlocks } from "./machine_blocks.ts";
+import { readable } from "./names.ts";
 import type { TraceBlock, TraceItem } from "./steps.ts";
 
 type Origin = Pick<TraceItem, "lines" | "cause">;
@@ -21,30 +24,35 @@ const SKIPS = Array.from(
 export class Listings {
   readonly #numbering: Numbering<Instruction>;
   readonly #origins = new Map<number, Origin>();
+  #ids: ReadonlyMap<Instruction, number> = new Map();
   #previous: readonly TraceBlock[] | undefined;
   #instructions: (readonly [Instruction, Origin])[] = [];
 
   constructor(
     private readonly machine: Machine | undefined,
+    private readonly blocks: MachineBlocks,
     private readonly originOf: (instruction: Instruction) => Origin,
     private readonly newId: () => number,
   ) {
     this.#numbering = new Numbering(({ position, form }) => `${position} ${form.template.summary}`, newId);
   }
 
-  next({ blocks: own }: Code): readonly TraceBlock[] {
+  next(phase: string, code: Code): readonly TraceBlock[] {
+    const own = code.blocks;
     // An instruction may stand in several places, which need ids of their own.
     const seen = new Set<Instruction>();
     const distinct = (each: Instruction): Instruction => seen.size < seen.add(each).size ? each : { ...each };
     const lists = own.map(({ instructions }) => instructions.map(distinct));
     const ids = this.#numbering.next(lists.flat());
-    for (const [instruction, id] of ids) if (!this.#origins.has(id)) this.#origins.set(id, this.originOf(instruction));
+    this.#findOrigins(code, lists, ids);
+    const headings = this.blocks.next(phase, code, lists.map((list) => list.map((each) => ids.get(each)!)));
     const origin = (instruction: Instruction): Origin => this.#origins.get(ids.get(instruction)!)!;
     const blocks = lists.map((list, index) => ({
       name: this.#heading(own[index], index),
+      ...headings[index],
       items: list.map((each) => ({
         id: ids.get(each)!,
-        text: instructionLine(each, this.machine).trimEnd(),
+        text: readable(instructionLine(each, this.machine).trimEnd()),
         ...origin(each),
       })),
     }));
@@ -52,6 +60,34 @@ export class Listings {
     this.#previous = blocks;
     this.#instructions = inWrittenOrder(lists.flat()).map((each) => [each, origin(each)]);
     return changed;
+  }
+
+  #findOrigins(code: Code, lists: readonly Instruction[][], ids: ReadonlyMap<Instruction, number>): void {
+    const origins = this.#origins;
+    const present = new Set(ids.values());
+    // A peephole makes a new instruction with the old one's position and destination.
+    const keyOf = ({ position, operands: [first] }: Instruction): string =>
+      `${position} ${typeof first === "number" && first}`;
+    const gone = new Map([...this.#ids].filter(([, id]) => !present.has(id)).map(([each, id]) => [keyOf(each), id]));
+    const phis = this.blocks.phisSetIn(code);
+    const newOrigin = (instruction: Instruction, before: Instruction | undefined): Origin => {
+      if (instruction.position === NO_POSITION && isJump(instruction)) {
+        const id = ids.get(before!)!;
+        return { lines: before?.form.control === "branch" ? origins.get(id)!.lines : this.blocks.exitAfter(id) };
+      }
+      const replaced = typeof instruction.operands[0] === "number" ? gone.get(keyOf(instruction)) : undefined;
+      return replaced === undefined ? this.originOf(instruction) : { lines: origins.get(replaced)!.lines };
+    };
+    for (const list of lists) {
+      list.forEach((instruction, i) => {
+        const id = ids.get(instruction)!;
+        const known = origins.get(id);
+        const set = phis.get(instruction);
+        const origin = set ? { ...known, lines: [...new Set([...known?.lines ?? [], ...set])] } : known;
+        origins.set(id, origin ?? newOrigin(instruction, list[i - 1]));
+      });
+    }
+    this.#ids = ids;
   }
 
   #heading({ parameters, edges }: MachineBlock, index: number): string {
@@ -80,6 +116,11 @@ export class Listings {
     }
     return lines.map((line, i) => ({ id: this.newId(), text: line, ...origins[i] ?? { lines: [] } }));
   }
+}
+
+/** WebAssembly's names a depth, and no block. */
+function isJump({ form }: Instruction): boolean {
+  return form.firstBlock >= 0 || form.template.summary === "br";
 }
 
 /** A transfer is written before the instruction that fills its delay slot. */

@@ -12,8 +12,22 @@ export interface FunctionTrace {
   readonly name: string;
   /** One for each phase that ran, in order. */
   readonly steps: readonly TraceStep[];
-  /** Why the phase after the last step gave up, if it did. */
+  /** One for each line of IR that has no code of its own in the last step. */
+  readonly fates: readonly TraceFate[];
+  /** Why it was refused, if it was. The steps then end early, but always include its text. */
   readonly error?: CompileError;
+}
+
+/** What became of a line of IR that has no code of its own. */
+export interface TraceFate {
+  /** From 1. */
+  readonly line: number;
+  /** The index of the step that removed the last of it. */
+  readonly step: number;
+  /** The rule, pass or pattern that did so; failing those, the phase. */
+  readonly cause: string;
+  /** The lines that took over its work, which may have fates too. None if the work was not needed. */
+  readonly into: readonly number[];
 }
 
 /** A function after one phase. */
@@ -26,12 +40,18 @@ export interface TraceStep {
   readonly blocks: readonly TraceBlock[];
   /** The name of the rule behind each of the phase's rewrites. */
   readonly rewrites: readonly string[];
+  /** The lines of IR at which each rule applied, the optimizer's too, even if it left nothing behind. */
+  readonly sites: readonly { readonly rule: string; readonly line: number }[];
 }
 
 /** A basic block. */
 export interface TraceBlock {
   /** Such as `b2`. Empty for text. */
   readonly name: string;
+  /** The label of the IR's block that it stands for, if it stands for one. */
+  readonly label?: string;
+  /** The lines of its phis and its jump, while those are only its parameters and its edge. */
+  readonly lines?: readonly number[];
   /** In order. Those that the phase removed stand where they were. */
   readonly items: readonly TraceItem[];
 }

@@ -30,3 +30,11 @@ export interface Context {
  * A pass that changes nothing gives the very same `Parsed`.
  */
 export type Pass = (parsed: Parsed, context: Context) => Parsed;
+
+export function runPasses(passes: readonly Pass[], parsed: Parsed, context: Context): Parsed {
+  return passes.reduce((before, pass) => {
+    const after = pass(before, context);
+    if (after !== before) context.lowering.tracer?.passed(pass.name, after.body);
+    return after;
+  }, parsed);
+}

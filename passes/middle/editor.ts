@@ -176,13 +176,18 @@ export class Editor {
         return draft;
       });
     }
+    this.context.lowering.tracer?.inlined(
+      call.position,
+      this.blocks.slice(first).flatMap(({ instructions }) => instructions.map(({ position }) => position)),
+    );
     return first;
   }
 
   /** For an instruction that is hoisted, sunk or speculated: what to put beside `neighbour`, in place of the old one. */
   moved<T extends Instruction>(instruction: T, neighbour: Instruction): T {
     const draft: Draft<Instruction> = redraft<Instruction>(instruction, instruction.operands);
-    draft.position = neighbour.position;
+    // A debugger must not step back to the old place, but a tracer wants to know where the instruction went.
+    if (this.context.lowering.tracer === undefined) draft.position = neighbour.position;
     if (draft.opcode === "load") draft.flags = 0;
     return draft as T;
   }

@@ -11,7 +11,7 @@ import { markTailCalls } from "./calls/tail_calls.ts";
 import { loopTailRecursion } from "./calls/tail_recursion.ts";
 import type { MiddlePhaseName } from "../phase.ts";
 import { compactLocals } from "./compact.ts";
-import type { Pass } from "./context.ts";
+import { type Pass, runPasses } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
 import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
 import { threadJumps } from "./control/thread.ts";
@@ -47,8 +47,8 @@ export interface Step {
 /** The pass, and then the others if it has changed anything. */
 function followed(pass: Pass, others: readonly Pass[]): Pass {
   return (parsed, context) => {
-    const changed = pass(parsed, context);
-    return changed === parsed ? parsed : others.reduce((before, other) => other(before, context), changed);
+    const changed = runPasses([pass], parsed, context);
+    return changed === parsed ? parsed : runPasses(others, changed, context);
   };
 }
 

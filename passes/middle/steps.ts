@@ -14,7 +14,7 @@ import { DWARF } from "../parts.ts";
 import { andThen, type Inspector, phasesOf } from "../phase.ts";
 import { effectsOf } from "./calls/attributes.ts";
 import type { Inliner, Plan } from "./calls/inline.ts";
-import type { Context } from "./context.ts";
+import { type Context, runPasses } from "./context.ts";
 import { Editor } from "./editor.ts";
 import { FINISHING, PREPARING, SIMPLIFYING, type Step } from "./pipeline.ts";
 
@@ -56,7 +56,7 @@ function released(parsed: Parsed): Parsed {
 }
 
 export function runStep({ passes }: Step, parsed: Parsed, context: Context): Parsed {
-  return passes.reduce((before, pass) => pass(before, context), parsed);
+  return runPasses(passes, parsed, context);
 }
 
 /** An `optnone` function takes none of them. */

@@ -101,7 +101,11 @@ function backEnd<Body>(
         : NO_EXCEPTIONS;
       return pipe(
         E.right(scheduled),
-        phase("allocate", (code) => assignLocals(stackify(isolateInvokes(prepare(code, lowering)))), STACK_CODE),
+        phase(
+          "allocate",
+          (code) => assignLocals(stackify(isolateInvokes(prepare(code, lowering))), lowering),
+          STACK_CODE,
+        ),
         phase("frame", layOutFrame, STACK_CODE),
         phase("place", (code) => joinTries(structure(addHandlers(makeReducible(skipEmptyBlocks(code))))), STACK_CODE),
         phase("emit", (code) => write(medium(), code, lowering), { dump: ({ body }) => show(body) }),

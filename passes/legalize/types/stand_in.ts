@@ -117,6 +117,7 @@ class LoweringWalk {
     const next: PartSource = (type, knownBits) => keep(b.parameter(b.block, type, knownBits));
     for (const old of olds) {
       const isLegal = this.representation.isLegal(old.type);
+      b.position = old.position;
       this.#replacements.set(old, isLegal ? keep(old) : this.representationOf(old).assemble(old.type, next));
     }
     return parts;

@@ -38,6 +38,7 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
     values.hoistsLoads = mayHoist && flow.loopDepth[index] > 0;
     buildBlock(values, terminators, body, index, scalable?.buildAnyInstruction ?? buildInstruction);
   }
+  lowering.tracer?.built(body, values.locals);
   b.lineage = values.lineage();
   return b.finish();
 }

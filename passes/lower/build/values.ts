@@ -63,6 +63,11 @@ export class Values {
     this.#definitions[local.index] = definition;
   }
 
+  /** By a local's index. */
+  get locals(): readonly (Built | undefined)[] {
+    return this.#nodes;
+  }
+
   /** Where following values starts, if the function has debug information and the target can write it. */
   lineage(): Lineage | undefined {
     if (this.body.debug === undefined || this.lowering.target.format === undefined) return undefined;

@@ -209,19 +209,27 @@ export class Simplifier {
     if (instruction.result !== undefined) {
       this.#define(instruction, block);
       const known = fold(instruction, this.context) ?? this.#decided(instruction);
-      if (known !== undefined) return known;
+      if (known !== undefined) return this.#by("fold", instruction, known);
       const isNumbered = isRepeatable(instruction, this.context);
       const hash = isNumbered ? hashOf(instruction, block) : 0;
       const equal = isNumbered ? this.#numbering.find(instruction, hash, block) : undefined;
-      if (equal !== undefined) return this.#shared(equal, instruction);
+      if (equal !== undefined) return this.#by("common-subexpression", instruction, this.#shared(equal, instruction));
       if (this.#depth < DEPTH_LIMIT) {
-        const simpler = transform(instruction, this) ?? this.#view.applyRules(instruction);
-        if (simpler !== undefined) return simpler;
+        const transformed = transform(instruction, this);
+        if (transformed !== undefined) return this.#by("simplify", instruction, transformed);
+        const rewritten = this.#view.applyRules(instruction);
+        if (rewritten !== undefined) return this.#by(this.#view.lastRule, instruction, rewritten);
       }
       if (isNumbered) this.#numbering.add(instruction, hash, block);
     }
     (instruction.opcode === "phi" ? this.#phis : this.#others).push(instruction);
     return undefined;
+  }
+
+  /** Tells a tracer which rule gave the simpler value. */
+  #by(rule: string, { position }: Instruction, simpler: Value): Value {
+    this.context.lowering.tracer?.simplified(rule, position, this.definitionOf(simpler)?.position);
+    return simpler;
   }
 
   #decided(instruction: Instruction): Value | undefined {

@@ -71,6 +71,7 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
       b.inheritUses(parameter, parameter);
     }
     for (const product of products.get(index) ?? NO_PRODUCTS) {
+      b.position = product.counter.position;
       own.push(b.parameter(index, product.counter.type));
       parameters.set(product, own.at(-1)!);
       for (const { id } of product.members.keys()) owners[id] = product;

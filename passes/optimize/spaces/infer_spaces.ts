@@ -93,7 +93,9 @@ class Inference extends Walk {
     parameters.forEach((parameter, i) => {
       if (!this.#wantsTwin[parameter.id]) return;
       const source = this.sourceOf(parameter, i);
+      b.position = parameter.position;
       const own = b.parameter(block, parameter.type);
+      b.position = nodes[0].position;
       const twin = source ? this.#twinOf(source) : own;
       this.#twins[parameter.id] = twin;
       const space = this.#exactSpaceOf(parameter);

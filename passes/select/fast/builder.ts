@@ -52,6 +52,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   readonly #jumps: Map<number, Position> | undefined;
   /** Whether nodes are frozen, so that a write to one throws. */
   readonly #freezes: boolean;
+  readonly #tracer: Lowering["tracer"];
 
   constructor({ blocks, localCount, debug }: Body, lowering: Lowering) {
     super();
@@ -59,6 +60,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     this.#states = new NodeStates(localCount * NODES_PER_LOCAL);
     this.#emitter = new Emitter(this.#states, lowering, debug !== undefined);
     this.#freezes = lowering.options.verify === true;
+    this.#tracer = lowering.tracer;
     this.#jumps = debug && new Map();
     this.#drafts = listOf(blocks.length);
     this.#places = listOf(blocks.length);
@@ -89,6 +91,10 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     return this.#slots;
   }
 
+  get places(): readonly (number | undefined)[] {
+    return this.#places;
+  }
+
   get nextId(): number {
     return this.#states.count;
   }
@@ -111,6 +117,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     return this.#legalizer.scalars.assemble(type, (part, bits) => {
       const node = this.#create(Op.parameter, part, NO_NODES, bits, undefined);
       this.#states.seal(node, this.#emitter.virtuals.addFor(part));
+      this.#tracer?.received(this.#states.registerOf(node), this.position);
       return node;
     }, knownBits);
   }

@@ -59,6 +59,7 @@ export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): C
       b.noteJump(terminator.position);
     }
   }
+  lowering.tracer?.selected(body, b.places);
   return b.finishCode(values.lineage());
 }
 

@@ -10,9 +10,10 @@
  * @module
  */
 
-import { jumpTo, make } from "../../../core/machine/code.ts";
+import { jumpTo, make, makeAt, NO_SLOT } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { GET, SET, TEE } from "../instructions.ts";
 import { CLASSES } from "../types.ts";
@@ -63,7 +64,7 @@ function shareLocals(webs: readonly Web[]): Local[] {
   return added.sort((a, b) => CLASSES.indexOf(a.class) - CLASSES.indexOf(b.class));
 }
 
-export function assignLocals(code: Code): Code {
+export function assignLocals(code: Code, { tracer }: Lowering): Code {
   const { blocks, virtuals } = code;
   const { lives, ends } = findLives(code);
   const webs = lives.map((life, i): Web => ({ life, class: virtuals[i].class, start: life[0], end: life.at(-1)! }));
@@ -88,6 +89,15 @@ export function assignLocals(code: Code): Code {
   locals.forEach((local, i) => local.register = FIRST_VIRTUAL + i);
   const localOf = (register: Operand): Register => webOf(register).local!.register;
 
+  tracer?.housed({
+    before: code,
+    homeOf: (block, i) => ({
+      register: webOf(blocks[block].parameters[i]).local?.register ?? NO_REGISTER,
+      slot: NO_SLOT,
+    }),
+    writtenBy: ({ form, operands }) => form === SET || form === TEE ? operands[0] : undefined,
+  });
+
   function movesOn({ target, arguments: values }: MachineEdge): Move[] {
     return values.map((from, i) => ({ from, to: blocks[target].parameters[i] }))
       .filter(({ from, to }) => from !== NO_REGISTER && (rematOf(from) || localOf(from) !== localOf(to)));
@@ -100,7 +110,9 @@ export function assignLocals(code: Code): Code {
   const added: MachineBlock[] = [];
   const moved = blocks.map((block, index): MachineBlock => {
     const instructions = block.instructions.filter(({ form }) => !form.receives).map((each) =>
-      each.form === GET || each.form === SET || each.form === TEE ? make(each.form, localOf(each.operands[0])) : each
+      each.form === GET || each.form === SET || each.form === TEE
+        ? makeAt(each.position, each.form, localOf(each.operands[0]))
+        : each
     );
     const control = controlOf(block);
     const ending = control === "branch" || control === "indirect" ? instructions.splice(-1) : [];

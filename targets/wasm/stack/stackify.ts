@@ -11,7 +11,7 @@
  * @module
  */
 
-import { make, withExits } from "../../../core/machine/code.ts";
+import { make, makeAt, withExits } from "../../../core/machine/code.ts";
 import {
   type Code,
   type Displacement,
@@ -140,7 +140,7 @@ class Stackifier {
       if (!isFirst || this.#home[register] !== number || !canMove(index)) {
         return void reversed.push(make(GET, register));
       }
-      if (uses[register] > 1) reversed.push(make(TEE, register));
+      if (uses[register] > 1) reversed.push(makeAt(instructions[index].position, TEE, register));
       isTaken[index] = 1;
       pending.push(instructions[index]);
     };
@@ -152,7 +152,7 @@ class Stackifier {
       if (isTaken[index]++) continue;
       if (form.defCount === 1 && !form.receives) {
         if (this.#rematOf(result)) continue;
-        reversed.push(uses[result] > 0 ? make(SET, result) : DROP);
+        reversed.push(uses[result] > 0 ? makeAt(root.position, SET, result) : DROP);
       }
       for (let item: Register | Instruction | undefined = root; item !== undefined; item = pending.pop()) {
         if (typeof item === "number") fetch(item);

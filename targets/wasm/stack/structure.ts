@@ -14,10 +14,11 @@
  * @module
  */
 
-import { make, withExits } from "../../../core/machine/code.ts";
+import { make, makeAt, withExits } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, Operand } from "../../../core/machine/code.ts";
 import { type Form, form } from "../../../core/machine/form.ts";
 import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import type { Position } from "../../../core/support/refusal.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { END_TRY, GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
 import { followedBy, wasmTraits, wasmTraitsOf } from "../traits.ts";
@@ -50,13 +51,13 @@ interface Subtree {
 
 type Task = Instruction | Subtree;
 
-const IS_ZERO = make(form("i32.eqz", [], wasmTraits({ isNegation: true })));
+const IS_ZERO = form("i32.eqz", [], wasmTraits({ isNegation: true }));
 
 /** The code with the opposite condition left on the stack. */
-function negated(code: readonly Instruction[]): Instruction[] {
+function negated(code: readonly Instruction[], at: Position): Instruction[] {
   const { isNegation, opposite } = wasmTraitsOf(code.at(-1)!.form);
   if (isNegation) return code.slice(0, -1);
-  return opposite ? code.with(-1, make(opposite)) : [...code, IS_ZERO];
+  return opposite ? code.with(-1, makeAt(code.at(-1)!.position, opposite)) : [...code, makeAt(at, IS_ZERO)];
 }
 
 class Structurer {
@@ -129,17 +130,19 @@ class Structurer {
     if (edges.length === 0) {
       return control === "return" || control === "trap" ? [...instructions] : [...instructions, UNREACHABLE];
     }
-    if (control === "branch") return this.#branch(instructions.slice(0, -1), labels[0], labels[1], next);
+    if (control === "branch") return this.#branch(instructions, labels[0], labels[1], next);
     if (control !== "indirect") return [...instructions, ...this.#jump(labels[0], next)];
     const table = this.code.tables[instructions.at(-1)!.operands[1] as number].edges.map((edge) => labels[edge]);
-    return [...instructions.slice(0, -1), { ...make(BR_TABLE), operands: table }];
+    return [...instructions.slice(0, -1), { form: BR_TABLE, operands: table, position: instructions.at(-1)!.position }];
   }
 
   #jump(label: number, next: number): Task[] {
     return this.#isInline[label] ? [{ block: label, next }] : label >= 0 && label === next ? [] : [make(BR, label)];
   }
 
-  #branch(code: readonly Instruction[], yes: number, no: number, next: number): Task[] {
+  #branch(instructions: readonly Instruction[], yes: number, no: number, next: number): Task[] {
+    const code = instructions.slice(0, -1);
+    const at = instructions.at(-1)!.position;
     const isInline = this.#isInline;
     const fallsTo = (label: number): boolean => label >= 0 && label === next;
     const leadsNowhere = (label: number): boolean => isInline[label] && this.code.blocks[label].edges.length === 0;
@@ -147,13 +150,13 @@ class Structurer {
     const score = (label: number): number => fallsTo(label) ? 3 : !isInline[label] ? 0 : leadsNowhere(label) ? 1 : 2;
     const isTurned = score(no) < score(yes);
     const [first, second] = isTurned ? [no, yes] : [yes, no];
-    const testFor = (label: number): readonly Instruction[] => label === yes ? code : negatedUnderMoves(code);
+    const testFor = (label: number): readonly Instruction[] => label === yes ? code : negatedUnderMoves(code, at);
 
-    if (!isInline[first]) return [...testFor(first), make(BR_IF, first), ...this.#jump(second, next)];
+    if (!isInline[first]) return [...testFor(first), makeAt(at, BR_IF, first), ...this.#jump(second, next)];
     if (fallsTo(second) && this.#arrivals[second] > 2) {
-      return [...testFor(second), make(BR_IF, second), ...this.#jump(first, next)];
+      return [...testFor(second), makeAt(at, BR_IF, second), ...this.#jump(first, next)];
     }
-    const arm = [...testFor(first), make(IF), { block: first, next }];
+    const arm = [...testFor(first), makeAt(at, IF), { block: first, next }];
     if (fallsTo(second)) return [...arm, make(END_IF)];
     const other = this.#jump(second, next);
     return leadsNowhere(first) ? [...arm, make(END_IF), ...other] : [...arm, make(ELSE), ...other, make(END_IF)];
@@ -161,8 +164,8 @@ class Structurer {
 }
 
 /** An edge's moves may lie between the condition and the branch. */
-function negatedUnderMoves(code: readonly Instruction[]): Instruction[] {
-  return code.at(-1)!.form === SET ? [...code, IS_ZERO] : negated(code);
+function negatedUnderMoves(code: readonly Instruction[], at: Position): Instruction[] {
+  return code.at(-1)!.form === SET ? [...code, makeAt(at, IS_ZERO)] : negated(code, at);
 }
 
 function isTry({ form }: Instruction): boolean {
@@ -201,7 +204,7 @@ function joinTees(code: readonly Instruction[]): Instruction[] {
   for (const each of code) {
     const last = joined.at(-1);
     if (each.form === GET && last?.form === SET && last.operands[0] === each.operands[0]) {
-      joined[joined.length - 1] = make(TEE, each.operands[0]);
+      joined[joined.length - 1] = makeAt(last.position, TEE, each.operands[0]);
     } else joined.push(each);
   }
   return joined;

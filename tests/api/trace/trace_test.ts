@@ -61,6 +61,24 @@ Deno.test("a refused function keeps the steps that led there", () => {
   assert.deepEqual([steps.at(-1).phase, error.line], ["combine", lineOf("%turned =")]);
 });
 
+Deno.test("a function that cannot be read keeps its text, and costs the others nothing", () => {
+  for (const optLevel of [0, 2, 3]) {
+    for (const fault of ["ret i32 %missing", "frobnicate i32 1", "ret i64 1"]) {
+      const text = ["define i32 @bad() {", `  ${fault}`, "}"];
+      const [bad, good] = unwrap(trace([...text, SOURCE].join("\n"), { optLevel }));
+      assert.deepEqual([bad.error.line, bad.steps.flatMap(itemsOf).map(({ text }) => text)], [2, text]);
+      assert.deepEqual([good.error, good.steps.at(-1).phase], [undefined, "emit"]);
+    }
+  }
+});
+
+Deno.test("names outside ASCII read as they were written, and can be chosen", () => {
+  const source = `declare void @"世界"()\ndefine void @"größe"() {\n"début":\n call void @"世界"()\n ret void }`;
+  const [{ name, steps }] = unwrap(trace(source, { functions: ["größe"] }));
+  assert.deepEqual([name, steps[1].blocks[0].label], ["größe", "début"]);
+  assert(itemsOf(steps[1]).some(({ text }) => text.includes("@世界")));
+});
+
 Deno.test("functions are chosen by name, and too many instructions are refused", () => {
   const large = `${SOURCE}\ndefine void @large(ptr %p) {\n${"store volatile i8 0, ptr %p\n".repeat(20_000)}ret void }`;
   assert.match(trace(large).left.message, /more than 20000 instructions/);
