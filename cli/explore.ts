@@ -6,29 +6,26 @@
 
 import "../targets/preload.ts";
 import { dotOf } from "../api/trace/dot.ts";
-import { trace, type TraceOptions } from "../api/trace/trace.ts";
+import type { TraceOptions } from "../api/trace/trace.ts";
 import { E } from "../core/support/deps.ts";
-import { type CompileError, locate } from "../core/support/diagnostic.ts";
-import { NO_POSITION, Refusal } from "../core/support/refusal.ts";
+import type { CompileError } from "../core/support/diagnostic.ts";
+import { pageData, traceToShow } from "./explorer/data.ts";
 import { writeOutput } from "./files.ts";
 import type { Views } from "./flags.ts";
 
-/** Gives what went wrong. A function that is refused is still shown, as far as it got. */
+/** Gives what went wrong. The files are written even so, since an earlier run's would pass for this one's. */
 export async function writeViews(
   source: Uint8Array,
   { page, dot, functions }: Views,
   options: TraceOptions,
 ): Promise<CompileError[]> {
-  const traced = trace(source, { ...options, functions });
-  const title = options.fileName!;
-  if (E.isLeft(traced)) return [traced.left];
-  if (traced.right.length === 0) {
-    return [locate(new Refusal("Cannot show a module that defines no function", NO_POSITION), "", title)];
-  }
-  const outcomes = dot === undefined ? [] : [await writeOutput(dot, dotOf(traced.right))];
+  const traced = traceToShow(source, { ...options, functions });
+  const traces = E.isLeft(traced) ? [] : traced.right;
+  const outcomes = dot === undefined ? [] : [await writeOutput(dot, dotOf(traces))];
   if (page !== undefined) {
     const { explorerPage } = await import("./explorer/page.ts");
-    outcomes.push(await writeOutput(page, await explorerPage(title, traced.right)));
+    outcomes.push(await writeOutput(page, explorerPage(await pageData(options.fileName!, source, traced))));
   }
-  return [...traced.right.flatMap(({ error }) => error ?? []), ...outcomes.filter(E.isLeft).map(({ left }) => left)];
+  const failures = [traced, ...outcomes].flatMap((each) => each._tag === "Left" ? [each.left] : []);
+  return [...traces.flatMap(({ error }) => error ?? []), ...failures];
 }

@@ -22,7 +22,11 @@ export interface Shape {
 
 /** A block, or a part of a large one. */
 export interface Drawing {
+  /** The block's. */
   readonly name: string;
+  /** From 0. */
+  readonly part: number;
+  readonly title: string;
   /** For each box. The first `ownCount` are the block's, and the rest are nodes elsewhere that those read. */
   readonly ids: readonly number[];
   readonly labels: readonly string[];
@@ -34,7 +38,8 @@ export interface Drawing {
 export interface DrawnFunction extends Omit<FunctionTrace, "error"> {
   /** By step. */
   readonly drawings: readonly (readonly Drawing[])[];
-  readonly error: string | undefined;
+  /** Why it was refused. A module that was refused as a whole is shown as one function with no name. */
+  readonly error: { readonly line: number; readonly message: string; readonly report: string } | undefined;
 }
 
 export interface PageData {

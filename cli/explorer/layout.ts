@@ -58,17 +58,23 @@ export class Layouts {
   }
 
   drawingsOf({ shows, blocks }: TraceStep): Drawing[] {
-    return shows !== "dag" ? [] : blocks.flatMap(({ name, items }) => {
+    return shows !== "dag" ? [] : blocks.flatMap(({ name, label, items }) => {
+      const title = label === undefined ? name : `${name} %${label}`;
       const count = Math.ceil(items.length / MOST_NODES);
       const size = Math.ceil(items.length / count);
       return Array.from(
         { length: count },
-        (_, i) => this.#draw(count > 1 ? `${name}, part ${i + 1}` : name, items.slice(i * size, (i + 1) * size)),
+        (_, part) => ({
+          name,
+          part,
+          title: count > 1 ? `${title}, part ${part + 1}` : title,
+          ...this.#draw(items.slice(part * size, (part + 1) * size)),
+        }),
       );
     });
   }
 
-  #draw(name: string, items: readonly TraceItem[]): Drawing {
+  #draw(items: readonly TraceItem[]): Omit<Drawing, "name" | "part" | "title"> {
     const ids = [...new Set([...items.map(({ id }) => id), ...items.flatMap(({ inputs }) => inputs!)])];
     const labels = ids.map((id, i) => i < items.length ? clipped(items[i].text) : `t${id}`);
     const edges = items.flatMap(({ inputs, after }, to) => [
@@ -83,6 +89,6 @@ export class Layouts {
     }]
       edge[arrowsize=0.6] ${nodes.join(" ")} ${edges.join(" ")}}`;
     if (!this.#known.has(dot)) this.#known.set(dot, this.shapes.push(parsePlain(this.render(dot))) - 1);
-    return { name, ids, labels, ownCount: items.length, shape: this.#known.get(dot)! };
+    return { ids, labels, ownCount: items.length, shape: this.#known.get(dot)! };
   }
 }

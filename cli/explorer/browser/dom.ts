@@ -24,24 +24,49 @@ export interface PageElement {
   readonly tagName: string;
   readonly clientWidth: number;
   readonly clientHeight: number;
+  readonly scrollHeight: number;
+  scrollTop: number;
+  scrollLeft: number;
+  disabled: boolean;
+  readonly children: ArrayLike<PageElement>;
   readonly classList: { toggle(name: string, isOn: boolean): void };
   setAttribute(name: string, value: string): void;
   append(child: PageElement | string): void;
   replaceChildren(): void;
   addEventListener(type: string, listener: (event: PageEvent) => void): void;
-  scrollIntoView(options: { block: string; inline: string }): void;
-  getBoundingClientRect(): { readonly top: number; readonly bottom: number };
+  getBoundingClientRect(): Readonly<Record<"top" | "left" | "width" | "height", number>>;
+  closest(selector: string): PageElement | null;
+  setSelectionRange(start: number, end: number): void;
   focus(): void;
   blur(): void;
 }
 
 declare const document: {
+  readonly activeElement: PageElement | null;
   getElementById(id: string): PageElement;
   createElementNS(namespace: string, tag: string): PageElement;
 };
 
 export function byId(id: string): PageElement {
   return document.getElementById(id);
+}
+
+export function hasFocusIn(id: string): boolean {
+  return Boolean(document.activeElement?.closest(`#${id}`));
+}
+
+export function on(id: string, type: string, listener: (event: PageEvent) => void): void {
+  byId(id).addEventListener(type, listener);
+}
+
+/** Scrolls one box, and never the page, until `shown` is in it. Without `isCentered` it leaves what is in sight alone. */
+export function bringIntoView(shown: PageElement, box: PageElement, isCentered = false): void {
+  const inner = shown.getBoundingClientRect();
+  const outer = box.getBoundingClientRect();
+  const shift = (start: number, size: number, room: number): number =>
+    !isCentered && start >= 0 && start + size <= room ? 0 : start - Math.max(0, room - size) / 2;
+  box.scrollTop += shift(inner.top - outer.top, inner.height, box.clientHeight);
+  box.scrollLeft += shift(inner.left - outer.left, inner.width, box.clientWidth);
 }
 
 /** A string among the children is always text. */

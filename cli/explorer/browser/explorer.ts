@@ -6,82 +6,127 @@
 
 import type { TraceItem, TraceStep } from "../../../api/trace/steps.ts";
 import type { DrawnFunction, PageData } from "../drawing.ts";
-import { byId, element, fill, type PageElement, type PageEvent } from "./dom.ts";
+import { byId, element, fill, hasFocusIn, on, type PageElement, type PageEvent } from "./dom.ts";
 import { type Choose, GraphPane, type Pane, TextPane } from "./panes.ts";
+import { Relatives } from "./relatives.ts";
+import { causesIn, findAll, itemsOf, type Spot } from "./search.ts";
 
 export class Explorer {
+  readonly #ir: TextPane;
   readonly #graph: GraphPane;
+  readonly #listings: readonly TextPane[];
   readonly #panes: readonly Pane[];
-  #function: DrawnFunction;
+  /** These three are set by `show`, which also starts the listening. */
+  #data!: PageData;
+  #function!: DrawnFunction;
+  #relatives!: Relatives;
+  #source: ReadonlySet<TraceItem> = new Set();
   #current = 0;
+  /** Where the last data that had no error was left. */
+  #place: { readonly name: string; readonly phase: string } | undefined;
   #selected: { readonly item: TraceItem; readonly pane: Pane } | undefined;
+  #matches: readonly Spot[] = [];
+  /** An index into those, or -1. */
+  #match = -1;
 
-  constructor(private readonly data: PageData) {
+  constructor() {
     const choose: Choose = (item, pane) => this.#select(item, pane);
-    const text = (id: string): Pane => new TextPane(id, choose);
-    this.#function = data.functions[0];
+    this.#ir = new TextPane("ir", choose, (item) => this.#remarkOn(item));
     this.#graph = new GraphPane(
       "dag",
       choose,
-      data.shapes,
+      ({ shape }) => this.#data.shapes[shape],
       (step) => this.#function.drawings[this.#function.steps.indexOf(step)],
     );
-    this.#panes = [text("ir"), this.#graph, text("before"), text("after"), text("assembly")];
-    byId("title").textContent = `${data.title} · seldag`;
-    fill(byId("function"), data.functions.map(({ name }, value) => element("option", { value }, [`@${name}`])));
-    this.#listen();
-    this.#open(0);
+    this.#listings = ["before", "after", "assembly"].map((id) => new TextPane(id, choose));
+    this.#panes = [this.#ir, this.#graph, ...this.#listings];
+  }
+
+  /** It opens a function that was refused, if any was. Otherwise it stays with the function and phase that it showed. */
+  show(data: PageData): void {
+    if (this.#data === undefined) this.#listen();
+    const { functions, title } = this.#data = data;
+    const earlier = this.#function as DrawnFunction | undefined;
+    if (earlier && !earlier.error) this.#place = { name: earlier.name, phase: earlier.steps[this.#current].phase };
+    const option = ({ name, error }: DrawnFunction, value: number): PageElement =>
+      element("option", { value }, [`${name ? `@${name}` : "The module"}${error ? " (refused)" : ""}`]);
+    byId("title").textContent = `${title} · seldag`;
+    fill(byId("function"), functions.map(option));
+    this.#search();
+    const owner = functions.find(({ error }) => error) ?? functions.find(({ name }) => name === this.#place?.name);
+    this.#open(owner ?? functions[0], this.#place?.phase);
   }
 
   #listen(): void {
-    const on = (id: string, type: string, listener: (event: PageEvent) => void): void =>
-      byId(id).addEventListener(type, (event) => {
-        listener(event);
-        if (type === "change") event.target.blur();
-      });
-    on("function", "change", ({ target }) => this.#open(Number(target.value)));
+    on("function", "change", ({ target }) => this.#open(this.#data.functions[Number(target.value)]));
     on("block", "change", ({ target }) => (this.#graph.turnTo(Number(target.value)), this.#paint()));
-    on("search", "input", () => this.#paint());
-    on("larger", "click", () => this.#graph.zoomBy(1.25));
-    on("smaller", "click", () => this.#graph.zoomBy(0.8));
-    on("fit", "click", () => this.#graph.zoomBy());
+    on("search", "input", () => (this.#search(), this.#paint()));
+    on("larger", "click", () => this.#zoomBy(1.25));
+    on("smaller", "click", () => this.#zoomBy(0.8));
+    on("fit", "click", () => this.#graph.fit());
     on("page", "keydown", (event) => this.#press(event));
     on("dag", "wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
-      this.#graph.zoomBy(event.deltaY < 0 ? 1.1 : 0.9);
+      this.#zoomBy(event.deltaY < 0 ? 1.1 : 0.9);
     });
   }
 
-  #press(event: PageEvent): void {
-    const { key, target, shiftKey, ctrlKey, metaKey, altKey } = event;
-    const isSearching = target === byId("search");
-    const keys: Readonly<Record<string, (() => void) | undefined>> = isSearching
-      ? { Enter: () => this.#nextMatch(shiftKey ? -1 : 1), Escape: () => target.blur() }
-      : {
-        "ArrowLeft": () => this.#goTo(this.#current - 1),
-        "ArrowRight": () => this.#goTo(this.#current + 1),
-        "ArrowUp": () => this.#move(-1),
-        "ArrowDown": () => this.#move(1),
-        "[": () => (this.#graph.turnBy(-1), this.#paint()),
-        "]": () => (this.#graph.turnBy(1), this.#paint()),
-        "+": () => this.#graph.zoomBy(1.25),
-        "=": () => this.#graph.zoomBy(1.25),
-        "-": () => this.#graph.zoomBy(0.8),
-        "0": () => this.#graph.zoomBy(),
-        "/": () => byId("search").focus(),
-        "Escape": () => (this.#selected = undefined, this.#paint()),
+  #keysFor({ target, shiftKey }: PageEvent): Readonly<Record<string, (() => void) | undefined>> {
+    if (target !== byId("page") && !target.closest("#explorer")) return {};
+    if (target === byId("search")) {
+      return {
+        Enter: () => this.#nextMatch(shiftKey ? -1 : 1),
+        Escape: () => target.blur(),
       };
-    if (!keys[key] || ctrlKey || metaKey || altKey || target.tagName === "SELECT") return;
-    event.preventDefault();
-    keys[key]();
+    }
+    const everywhere = {
+      "/": () => byId("search").focus(),
+      "Escape": () => (this.#selected = undefined, this.#paint()),
+    };
+    return target.tagName === "SELECT" ? everywhere : {
+      ...everywhere,
+      "ArrowLeft": () => this.#goTo(this.#current - 1),
+      "ArrowRight": () => this.#goTo(this.#current + 1),
+      "ArrowUp": () => this.#move(-1),
+      "ArrowDown": () => this.#move(1),
+      "[": () => (this.#graph.turnBy(-1), this.#paint()),
+      "]": () => (this.#graph.turnBy(1), this.#paint()),
+      "+": () => this.#zoomBy(1.25),
+      "=": () => this.#zoomBy(1.25),
+      "-": () => this.#zoomBy(0.8),
+      "0": () => this.#graph.fit(),
+    };
   }
 
-  #open(index: number): void {
-    this.#function = this.data.functions[index];
+  #press(event: PageEvent): void {
+    const action = this.#keysFor(event)[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  #open(owner: DrawnFunction, phase?: string): void {
+    const { steps, error, fates } = this.#function = owner;
+    this.#relatives = new Relatives(fates);
+    this.#source = new Set(itemsOf(owner, 0));
     this.#selected = undefined;
-    byId("error").textContent = this.#function.error ?? "";
-    this.#goTo(this.#function.error ? Infinity : 1);
+    byId("function").value = String(this.#data.functions.indexOf(owner));
+    byId("function").classList.toggle("refused", error !== undefined);
+    byId("error").textContent = error?.report ?? "";
+    fill(byId("phases"), steps.map((step, i) => this.#phaseButton(step, i)));
+    const wanted = steps.findIndex((step) => step.phase === phase);
+    this.#goTo(error ? Infinity : wanted < 0 ? 1 : wanted);
+    const faulty = this.#ir.items.find(({ lines }) => lines[0] === error?.line);
+    if (faulty) this.#select(faulty, this.#ir);
+  }
+
+  #remarkOn(item: TraceItem): PageElement | undefined {
+    const { error } = this.#function;
+    if (!this.#source.has(item)) return undefined;
+    if (item.lines[0] === error?.line) return element("span", { class: "fault" }, [error.message]);
+    const fate = this.#relatives.fateOf(item.lines[0]);
+    return fate && element("span", { class: "fate" }, [Relatives.describe(fate)]);
   }
 
   #paneOf(step: TraceStep): Pane {
@@ -95,22 +140,25 @@ export class Explorer {
     return this.#panes.find((pane) => pane.id === id)!;
   }
 
-  /** Every other pane shows the last of its steps. */
+  /** Of the other panes, the IR's shows the source, and the rest show their last steps. */
   #goTo(index: number): void {
     const { steps } = this.#function;
     this.#current = Math.max(0, Math.min(index, steps.length - 1));
     const current = steps[this.#current];
     for (const pane of this.#panes) {
       const own = steps.filter((step) => this.#paneOf(step) === pane);
-      pane.show(own.includes(current) ? current : own.at(-1), own.includes(current));
+      pane.show(own.includes(current) ? current : own.at(pane === this.#ir ? 0 : -1), own.includes(current));
     }
-    fill(byId("phases"), steps.map((step, i) => this.#phaseButton(step, i)));
-    const pane = current && this.#paneOf(current);
-    const changed = pane?.items.filter(({ change }) => change) ?? [];
-    const causes = Map.groupBy(changed, ({ cause }) => cause ?? `${current.phase} itself`);
-    fill(byId("causes"), [...causes].map(([cause, items]) => this.#causeButton(cause, items, pane)));
+    const buttons = Array.from(byId("phases").children);
+    buttons.forEach((button, i) => button.setAttribute("aria-pressed", String(i === this.#current)));
+    // The causes are about to be replaced, and the focus would be lost with them.
+    if (hasFocusIn("phases") || hasFocusIn("causes")) buttons[this.#current].focus();
+    const causes = causesIn(this.#function, this.#current);
+    fill(byId("causes"), Array.from(causes, ([cause, items]) => this.#causeButton(cause, items)));
     if (this.#selected) return this.#select(this.#selected.item, this.#selected.pane);
-    if (changed.length > 0) pane.reveal(changed[0]);
+    const pane = this.#paneOf(current);
+    const changed = pane.items.find(({ change }) => change);
+    if (changed) pane.reveal(changed);
     this.#paint();
   }
 
@@ -121,66 +169,105 @@ export class Explorer {
     });
   }
 
-  #phaseButton({ phase, shows, blocks }: TraceStep, index: number): PageElement {
-    const counts = this.#counts(blocks.flatMap(({ items }) => items));
-    const isIdle = counts.length === 0 && this.#function.steps[index - 1]?.shows === shows;
-    const attributes = { "class": isIdle ? "idle" : "", "aria-pressed": String(index === this.#current) };
-    return element("button", attributes, [phase, ...counts], () => this.#goTo(index));
+  #phaseButton({ phase, shows }: TraceStep, index: number): PageElement {
+    const owner = this.#function;
+    const isIdle = owner.steps[index - 1]?.shows === shows && causesIn(owner, index).size === 0;
+    const parts = [phase, ...this.#counts(itemsOf(owner, index))];
+    return element("button", { class: isIdle ? "idle" : "" }, parts, () => this.#goTo(index));
   }
 
   /** Each click goes on to the next of the items. */
-  #causeButton(cause: string, items: readonly TraceItem[], pane: Pane): PageElement {
-    const next = (): void => this.#select(items[(items.indexOf(this.#selected?.item!) + 1) % items.length], pane);
-    return element("button", {}, [cause, ...this.#counts(items)], next);
+  #causeButton(cause: string, items: readonly TraceItem[]): PageElement {
+    let visits = 0;
+    const { length } = items.filter((item) => this.#source.has(item));
+    const lines = length ? [element("span", {}, [`${length} line${length > 1 ? "s" : ""}`])] : [];
+    const next = (): void => this.#visit(items[visits++ % items.length]);
+    return element("button", {}, [cause, ...this.#counts(items), ...lines], next);
+  }
+
+  /** Selects an item of the current step, or a line of the source. */
+  #visit(item: TraceItem): void {
+    this.#select(item, this.#source.has(item) ? this.#ir : this.#paneOf(this.#function.steps[this.#current]));
   }
 
   #move(count: number): void {
-    const pane = this.#selected?.pane ?? this.#paneOf(this.#function.steps[this.#current]);
+    const pane = this.#panes.find(({ id }) => hasFocusIn(id)) ?? this.#selected?.pane ??
+      this.#paneOf(this.#function.steps[this.#current]);
     const next = pane.items[pane.items.indexOf(this.#selected?.item!) + count];
     if (next) this.#select(next, pane);
   }
 
-  #matches(): (readonly [TraceItem, Pane])[] {
-    const wanted = byId("search").value.toLowerCase();
-    const isMatch = ({ text, cause, change }: TraceItem): boolean =>
-      `${text} ${change && cause || ""}`.toLowerCase().includes(wanted);
-    return wanted ? this.#panes.flatMap((pane) => pane.items.filter(isMatch).map((item) => [item, pane] as const)) : [];
+  #search(): void {
+    this.#matches = findAll(this.#data.functions, byId("search").value);
+    this.#match = -1;
   }
 
   #nextMatch(count: number): void {
-    const matches = this.#matches();
-    const at = matches.findIndex(([item]) => item === this.#selected?.item);
-    if (matches.length > 0) this.#select(...matches.at((at < 0 && count < 0 ? -1 : at + count) % matches.length)!);
+    const { length } = this.#matches;
+    if (length === 0) return;
+    this.#match = (Math.max(this.#match, count < 0 ? 0 : -1) + count + length) % length;
+    const { owner, step, item } = this.#matches[this.#match];
+    if (owner !== this.#function) this.#open(owner);
+    this.#goTo(step);
+    this.#visit(item);
   }
 
-  #isRelated({ lines }: TraceItem): boolean {
-    return lines.some((line) => this.#selected?.item.lines.includes(line));
+  /** A label stands for its whole block when it is selected, but its block's instructions do not light it. */
+  #relation(): (item: TraceItem) => boolean {
+    const heirs = this.#relatives.withHeirs(this.#selected?.item.lines ?? []);
+    const all = this.#relatives.withAbsorbed(heirs);
+    const isLabel = ({ text }: TraceItem): boolean => /^\s*("[^"]*"|[^\s;"]+):/.test(text);
+    return (item) =>
+      this.#source.has(item)
+        ? item.lines.slice(0, isLabel(item) ? 1 : 2).some((line) => all.has(line))
+        : item.lines.some((line) => all.has(line));
   }
 
   /** The item may be of a step that the pane no longer shows. */
   #select(chosen: TraceItem, pane: Pane): void {
     const item = pane.items.find(({ id }) => id === chosen.id) ?? chosen;
     this.#selected = { item, pane };
+    const isRelated = this.#relation();
+    const isClose = ({ lines }: TraceItem): boolean => lines[0] !== undefined && lines[0] === item.lines[0];
     for (const each of this.#panes) {
-      const first = each.items.includes(item) ? item : each.items.find((other) => this.#isRelated(other));
+      const first = each.items.includes(item) ? item : each.items.find(isClose) ?? each.items.find(isRelated);
       if (first) each.reveal(first);
     }
     this.#paint();
   }
 
+  #zoomBy(factor: number): void {
+    const selected = this.#selected ? [this.#selected.item] : [];
+    this.#graph.zoomBy(factor, [...selected, ...this.#graph.items.filter(this.#relation())]);
+  }
+
   #paint(): void {
     const item = this.#selected?.item;
-    const matches = new Set(this.#matches().map(([match]) => match));
+    const isRelated = this.#relation();
+    const matches = new Set(this.#matches.filter(({ owner }) => owner === this.#function).map(({ item }) => item.id));
     for (const pane of this.#panes) {
       pane.mark("selected", (each) => each === item);
-      pane.mark("related", (each) => this.#isRelated(each));
-      pane.mark("match", (each) => matches.has(each));
+      pane.mark("related", isRelated);
+      pane.mark("match", ({ id }) => matches.has(id));
     }
+    for (const pane of this.#listings) pane.markHeadings((lines) => isRelated({ id: 0, text: "", lines }));
     this.#graph.markArrowsOf(item?.id);
-    byId("found").textContent = byId("search").value ? `${matches.size} found` : "";
-    const cause = item?.cause
-      ? `${item.change === "removed" ? "removed" : "made"} by ${item.cause}`
-      : item?.change ?? "";
-    fill(byId("selection"), item ? [element("code", {}, [item.text.trim()]), cause] : []);
+    const place = this.#match < 0 ? "" : `${this.#match + 1} of `;
+    byId("found").textContent = byId("search").value ? `${place}${this.#matches.length} found` : "";
+    fill(byId("selection"), item ? [element("code", {}, [item.text.trim()]), this.#storyOf(item)] : []);
+  }
+
+  #storyOf(item: TraceItem): string {
+    const { steps } = this.#function;
+    if (!this.#source.has(item)) {
+      return item.cause ? `${item.change === "removed" ? "removed" : "made"} by ${item.cause}` : item.change ?? "";
+    }
+    const fate = this.#relatives.fateOf(item.lines[0]);
+    const sites = steps.flatMap(({ sites }) => sites).filter(({ line }) => line === item.lines[0]);
+    const rules = [...new Set(sites.map(({ rule }) => rule))].filter((rule) => rule !== fate?.cause);
+    return [
+      ...rules.length > 0 ? [`rewritten by ${rules.join(", ")}`] : [],
+      ...fate ? [`in ${steps[fate.step].phase}: ${Relatives.describe(fate)}`] : [],
+    ].join("; ");
   }
 }

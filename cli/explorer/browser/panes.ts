@@ -4,11 +4,16 @@
  * @module
  */
 
-import type { TraceItem, TraceStep } from "../../../api/trace/steps.ts";
+import type { TraceBlock, TraceItem, TraceStep } from "../../../api/trace/steps.ts";
 import type { Drawing, Shape } from "../drawing.ts";
-import { byId, element, fill, type PageElement } from "./dom.ts";
+import { bringIntoView, byId, element, fill, type PageElement } from "./dom.ts";
 
 export type Choose = (item: TraceItem, pane: Pane) => void;
+
+/** What to say under a line of the source. */
+export type Remark = (item: TraceItem, step: TraceStep) => PageElement | undefined;
+
+declare const ResizeObserver: new (listener: () => void) => { observe(target: PageElement): void };
 
 export abstract class Pane {
   /** Those of the whole step, drawn or not. */
@@ -40,31 +45,45 @@ export abstract class Pane {
   }
 
   reveal(item: TraceItem): void {
-    const shown = this.elements.get(item)!;
-    const inner = shown.getBoundingClientRect();
-    const outer = this.body.getBoundingClientRect();
-    const isInSight = inner.top >= outer.top && inner.bottom <= outer.bottom;
-    shown.scrollIntoView({ block: isInSight ? "nearest" : "center", inline: "nearest" });
+    bringIntoView(this.elements.get(item)!, this.body);
   }
 }
 
 export class TextPane extends Pane {
+  #headings: (readonly [PageElement, lines: readonly number[]])[] = [];
+
+  constructor(id: string, choose: Choose, private readonly remark?: Remark) {
+    super(id, choose);
+  }
+
+  /** Until code is allocated and placed, a phi or a jump is only a part of its block's heading. */
+  markHeadings(holds: (lines: readonly number[]) => boolean): void {
+    for (const [heading, lines] of this.#headings) heading.classList.toggle("related", holds(lines));
+  }
+
   protected render(step: TraceStep | undefined): void {
     const shown = new Set(this.items);
     this.elements.clear();
+    this.#headings = [];
+    const heading = ({ name, label, lines = [] }: TraceBlock): PageElement => {
+      const made = element("div", { class: "block" }, [label === undefined ? name : `%${label}: ${name}`]);
+      this.#headings.push([made, lines]);
+      return made;
+    };
     const row = (item: TraceItem): PageElement => {
       const parts = [element("span", { class: "line" }, [String(item.lines[0] ?? "")]), item.text];
       const made = element("div", { class: `item ${item.change ?? ""}` }, parts, () => this.choose(item, this));
+      made.append(this.remark?.(item, step!) ?? "");
       this.elements.set(item, made);
       return made;
     };
     fill(
       this.body,
       step?.blocks.filter(({ items }) => items.length === 0 || items.some((item) => shown.has(item))).flatMap((
-        { name, items },
+        block,
       ) => [
-        ...name ? [element("div", { class: "block" }, [name])] : [],
-        ...items.filter((item) => shown.has(item)).map(row),
+        ...block.name ? [heading(block)] : [],
+        ...block.items.filter((item) => shown.has(item)).map(row),
       ]) ?? [],
     );
   }
@@ -73,30 +92,29 @@ export class TextPane extends Pane {
 export class GraphPane extends Pane {
   #drawings: readonly Drawing[] = [];
   #index = 0;
-  #name = "";
-  /** Until someone zooms, each graph is fitted to the pane. */
-  #zoom: number | undefined;
+  /** Until someone zooms, a graph is fitted to the pane only as far as it stays readable. */
+  #zoom: number | "fit" | undefined;
   #arrows: (readonly [PageElement, from: number, to: number])[] = [];
   #resize: () => number = () => 1;
 
   constructor(
     id: string,
     choose: Choose,
-    private readonly shapes: readonly Shape[],
+    private readonly shapeOf: (drawing: Drawing) => Shape,
     private readonly drawingsOf: (step: TraceStep) => readonly Drawing[],
   ) {
     super(id, choose);
+    new ResizeObserver(() => this.#resize()).observe(this.body);
   }
 
   protected render(step: TraceStep | undefined): void {
+    const last = this.#drawings[this.#index];
     this.#drawings = step ? this.drawingsOf(step) : [];
     const changed = new Set(this.items.filter(({ change }) => change).map(({ id }) => id));
-    const option = ({ name, ids, ownCount }: Drawing, value: number): PageElement =>
-      element("option", { value }, [ids.slice(0, ownCount).some((id) => changed.has(id)) ? `${name} •` : name]);
+    const option = ({ title, ids, ownCount }: Drawing, value: number): PageElement =>
+      element("option", { value }, [ids.slice(0, ownCount).some((id) => changed.has(id)) ? `${title} •` : title]);
     fill(byId("block"), this.#drawings.map(option));
-    this.turnTo(
-      this.#drawings.findIndex(({ name }) => name.split(",")[0] === this.#name.split(",")[0] && name >= this.#name),
-    );
+    this.turnTo(this.#drawings.findLastIndex(({ name, part }) => name === last?.name && part <= last.part));
   }
 
   turnBy(count: number): void {
@@ -109,11 +127,11 @@ export class GraphPane extends Pane {
     const drawing = this.#drawings[this.#index];
     this.elements.clear();
     fill(this.body, drawing ? [this.#draw(drawing)] : []);
-    this.#name = drawing?.name ?? "";
   }
 
-  #draw({ ids, labels, ownCount, shape }: Drawing): PageElement {
-    const { width, height, boxes, arrows } = this.shapes[shape];
+  #draw(drawing: Drawing): PageElement {
+    const { ids, labels, ownCount } = drawing;
+    const { width, height, boxes, arrows } = this.shapeOf(drawing);
     const items = new Map(this.items.map((item) => [item.id, item]));
     const nodes = boxes.flatMap(([x, y, width, height], i) => {
       const item = items.get(ids[i]);
@@ -151,7 +169,7 @@ export class GraphPane extends Pane {
         (this.body.clientWidth - 20) / (width + 16),
         (this.body.clientHeight - 20) / (height + 16),
       );
-      const zoom = this.#zoom ?? Math.max(fit, 0.7);
+      const zoom = this.#zoom === "fit" ? Math.max(fit, 0) : this.#zoom ?? Math.max(fit, 0.7);
       picture.setAttribute("width", String((width + 16) * zoom));
       return zoom;
     };
@@ -159,10 +177,22 @@ export class GraphPane extends Pane {
     return picture;
   }
 
-  /** Without a factor, it goes back to fitting. */
-  zoomBy(factor?: number): void {
-    this.#zoom = factor && Math.max(0.1, Math.min(this.#resize() * factor, 4));
+  fit(): void {
+    this.#zoom = "fit";
     this.#resize();
+  }
+
+  /** It centres on the first of the `anchors` that is drawn, or else keeps the middle where it is. */
+  zoomBy(factor: number, anchors: readonly TraceItem[]): void {
+    const { body } = this;
+    const before = this.#resize();
+    const [across, down] = [body.clientWidth / 2, body.clientHeight / 2];
+    const [x, y] = [body.scrollLeft + across, body.scrollTop + down];
+    this.#zoom = Math.max(Math.min(0.1, before), Math.min(before * factor, 4));
+    const growth = this.#resize() / before;
+    [body.scrollLeft, body.scrollTop] = [x * growth - across, y * growth - down];
+    const anchor = anchors.find((item) => this.elements.has(item));
+    if (anchor) bringIntoView(this.elements.get(anchor)!, body, true);
   }
 
   markArrowsOf(id: number | undefined): void {
