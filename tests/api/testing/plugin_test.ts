@@ -1,5 +1,5 @@
 import { compile, CompileCache, compileParallel, jitWasm, kit, trace, unwrap } from "../../../mod.ts";
-import { checkPlugin } from "../../../testing.ts";
+import { checkPlugin, programs } from "../../../testing.ts";
 import { assert, join, pathToFileURL } from "../../deps.ts";
 import { blocksOf, MOD } from "../../support/docs.ts";
 import { execute, inFolder } from "../../support/toolchain.ts";
@@ -51,9 +51,11 @@ Deno.test("a phase acts at every level, with workers asked for, and through a ca
 });
 
 Deno.test("a wrong phase is named, with a small program", () => {
+  // A long program takes a minute to shrink.
+  const short = programs.filter(({ definition }) => definition.split("\n").length < 100);
   assert.throws(
-    () => checkPlugin(replacing(Op.add, Op.or), { runs: 20 }),
-    ({ message }) => /^The phase "mine" changed/.test(message) && message.split("\n").length < 60,
+    () => checkPlugin(replacing(Op.add, Op.or), { runs: 20, programs: short }),
+    ({ message }) => /^The phase "mine" changed/.test(message) && message.split("\n").length < 20,
   );
 });
 
