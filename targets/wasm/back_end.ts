@@ -14,6 +14,7 @@ import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target
 import { moduleAssembly } from "../../passes/emit/module.ts";
 import { forwardEmptyBlocks } from "../../passes/machine/place/forward.ts";
 import { type Inspector, phasesOf } from "../../passes/phase.ts";
+import { unknownProposals } from "./engine.ts";
 import { DROP } from "./instructions.ts";
 import { assemblyOf } from "./output/assembly.ts";
 import type { Finishing } from "./output/callees.ts";
@@ -147,7 +148,8 @@ export function encoded(
   const program = gathered(routines, unit, binaryMedium, finishing);
   const bytes = finishing ? write(program) : objectOf(program);
   // An object is a module too. Only the engine's constructor says what is wrong with one.
-  if (unit.options.verify && !WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
+  const isInvalid = unit.options.verify && !WebAssembly.validate(bytes) && unknownProposals(unit).length === 0;
+  if (isInvalid) new WebAssembly.Module(bytes);
   return { program, bytes };
 }
 

@@ -24,6 +24,20 @@ const FILES = `target triple = "wasm32"
     ret i32 %c
   }`;
 
+/** Node 20 knows neither proposal. */
+const PROPOSALS = `target triple = "wasm32"
+  declare i32 @__gxx_wasm_personality_v0(...)  declare i32 @rand()
+  define void @f() noinline { call i32 @rand()  ret void }
+  define i32 @main() "target-features"="+exception-handling,+relaxed-simd" personality ptr @__gxx_wasm_personality_v0 {
+    invoke void @f() to label %done unwind label %clean
+  done:
+    ret i32 3
+  clean:
+    %pad = cleanuppad within none []
+    call void @f() ["funclet"(token %pad)]
+    cleanupret from %pad unwind to caller
+  }`;
+
 /** Its assembly is more than a pipe holds. */
 const LARGE = `@large = global [200000 x i8] c"${"x".repeat(200000)}"\n${HELLO}`;
 
@@ -36,7 +50,12 @@ const PARSE_ALL = `const { readdirSync, readFileSync } = require("fs"), { Source
 async function install(folder) {
   const archive = join(folder, "seldag.tgz");
   await execute([Deno.execPath(), "task", "pack", archive], { cwd: ROOT, signal: undefined });
-  const files = { "package.json": `{ "type": "module" }`, "files.ll": FILES, "large.ll": LARGE };
+  const files = {
+    "package.json": `{ "type": "module" }`,
+    "files.ll": FILES,
+    "proposals.ll": PROPOSALS,
+    "large.ll": LARGE,
+  };
   for (const [name, text] of Object.entries(files)) Deno.writeTextFileSync(join(folder, name), text);
   for (const { name } of Deno.readDirSync(USER)) Deno.copyFileSync(join(USER, name), join(folder, name));
   for (const name of ["hello.ll", "checksum.ll"]) Deno.copyFileSync(join(ROOT, "examples", name), join(folder, name));
@@ -55,6 +74,11 @@ async function checkCommand(runtime, folder) {
   assert.match(await statusOf("seldag --server hello.ll"), /only in Deno\n1\n$/);
   assert.equal(await statusOf("seldag --run files.ll"), `${"c".charCodeAt(0)}\n`);
   assert.equal(Deno.readTextFileSync(join(folder, "abc")), "abcw");
+  const isOld = (await execute([runtime, "--version"])).startsWith("v20.");
+  assert.match(
+    await statusOf("seldag -verify-machineinstrs --run proposals.ll"),
+    isOld ? /with \+exception-handling and \+relaxed-simd in this engine.*\n1\n$/ : /^3\n$/,
+  );
   assert.match(await shell("seldag --explore page.html checksum.ll && cat page.html"), /"name":"checksum"/);
   if (!IS_NATIVE) return;
   assert.match(await shell("rm -f hello; seldag -filetype=exe hello.bc && ./hello"), /fib\(9\) = 34/);

@@ -11,6 +11,7 @@ import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions } from "../../../passes/emit/globals.ts";
 import { compileFunction, optimizedUnit } from "../../../passes/pipeline.ts";
 import { encoded } from "../../../targets/wasm/back_end.ts";
+import { checkEngine } from "../../../targets/wasm/engine.ts";
 import type { Routine } from "../../../targets/wasm/output/routine.ts";
 import { helperFor } from "../../../targets/wasm/runtime/helpers.ts";
 import { readUnit } from "../../unit.ts";
@@ -48,5 +49,6 @@ export function compileForRunning(
         encoded(routines as readonly Routine<Uint8Array>[], unit, { supply, reportsTraps: true, fitsCalls }, write)
       )
     ),
+    E.chainFirst(({ bytes }) => attempt(() => checkEngine(unit, bytes))),
   );
 }
