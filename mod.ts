@@ -25,6 +25,7 @@ export type {
   JitOptions,
   JitValue,
   LoadedModule,
+  MemoryHelpers,
   Program,
   Session,
 } from "./api/jit/program.ts";

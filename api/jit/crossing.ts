@@ -4,90 +4,108 @@
  * @module
  */
 
-import type { Global, GlobalFunction, Module, ParameterAttributes } from "../../core/ir/module.ts";
+import { formOf, hasCounterpart } from "../../core/ir/builder/c/forms.ts";
+import type { Global, GlobalFunction, Module, ParameterAttributes, Signature } from "../../core/ir/module.ts";
 import { printType } from "../../core/ir/print/type.ts";
+import type { ModuleSource } from "../../core/ir/source.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { decodeBytes, prefixedName } from "../../passes/emit/text.ts";
-import type { Callback, Functions, Import, JitOptions } from "./program.ts";
+import { Helpers } from "./memory/helpers.ts";
+import type { Space } from "./memory/space.ts";
+import type { Callback, Functions, Import, JitOptions, JitValue } from "./program.ts";
+import { type Crossing, scalarCrossing } from "./scalars.ts";
 
-export interface Crossing {
-  /** As Deno's FFI names it. */
-  readonly carrier: "void" | "i32" | "i64" | "f32" | "f64" | "pointer";
-  readonly toCode: (value: unknown) => unknown;
-  readonly fromCode: (raw: unknown) => unknown;
+/** What one module's values cross by. */
+export interface Border {
+  readonly space: Space;
+  readonly source: Pick<ModuleSource, "prototypeOf">;
+  /** How a struct that C passes by value crosses, if it does. */
+  readonly structCrossing: (type: Type, space: Space) => Crossing | "address" | undefined;
+}
+
+/** A struct that crosses as the address of a copy, which the caller makes. For a result, that comes first of all. */
+interface Copied extends Crossing {
+  readonly struct?: Type;
 }
 
 export interface Crossings {
-  readonly parameters: readonly Crossing[];
-  readonly result: Crossing;
+  readonly parameters: readonly Copied[];
+  readonly result: Copied;
+  /** The function's signature as it was written, if any of its structs cross by address. */
+  readonly prototype?: Signature;
 }
 
 export type RawFunction = (...raw: unknown[]) => unknown;
 
-/** A value as an error names it. */
-export function described(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value);
-  if (typeof value === "function") return "a function";
-  if (typeof value !== "object" || value === null) return String(value);
-  const { constructor, length } = value as unknown[];
-  if (constructor === undefined) return "a pointer";
-  const kind = constructor === Object
-    ? "an object"
-    : `${/^[AEIO]/.test(constructor.name) ? "an" : "a"} ${constructor.name}`;
-  return length === undefined ? kind : `${kind} of length ${length}`;
-}
-
-export function wrongValue(wanted: string, value: unknown): never {
-  throw new TypeError(`Expected ${wanted}, but got ${described(value)}`);
-}
-
-function integerCrossing(bits: number, isSigned: boolean): Crossing {
-  const whole = (value: unknown): number | bigint | boolean =>
-    typeof value === "bigint" || typeof value === "boolean" || Number.isInteger(value)
-      ? value as number | bigint | boolean
-      : wrongValue("an integer", value);
-  if (bits > 32) {
-    const fit = (value: unknown): bigint => (isSigned ? BigInt.asIntN : BigInt.asUintN)(bits, BigInt(whole(value)));
-    return { carrier: "i64", toCode: (value) => BigInt.asIntN(64, fit(value)), fromCode: fit };
+/** For a type of a signature that follows C's rules. */
+function writtenCrossing(type: Type, attributes: ParameterAttributes, border: Border): Copied | undefined {
+  const { space } = border;
+  if (type.kind === "struct") {
+    const crossing = hasCounterpart(type) ? border.structCrossing(type, space) : undefined;
+    return crossing === "address" ? { ...space.pointer, struct: type } : crossing;
   }
-  const spare = 32 - bits;
-  const fit = (value: number): number => isSigned ? value << spare >> spare : value << spare >>> spare;
-  return {
-    carrier: "i32",
-    toCode: (value) => fit(Number(typeof value === "bigint" ? BigInt.asIntN(32, value) : whole(value))) | 0,
-    fromCode: (raw) => bits === 1 ? (Number(raw) & 1) === 1 : fit(raw as number),
-  };
-}
-
-function crossingOf(
-  type: Type,
-  { extension, affectsPlace }: ParameterAttributes,
-  pointer: Crossing,
-): Crossing | undefined {
-  if (affectsPlace) return undefined;
-  if (type.kind === "pointer") return pointer;
-  if (type.kind === "void") return { carrier: "void", toCode: () => undefined, fromCode: () => undefined };
-  if (type.kind === "integer" && type.bits <= 64) {
-    return integerCrossing(type.bits, extension === "signext" || extension === "none" && type.bits > 1);
-  }
-  if (type.kind !== "float" || type.name !== "float" && type.name !== "double") return undefined;
-  const toCode = (value: unknown): number => typeof value === "number" ? value : wrongValue("a number", value);
-  return { carrier: type.name === "float" ? "f32" : "f64", toCode, fromCode: (raw) => raw };
+  if (formOf(type) === undefined) return scalarCrossing(type, attributes, space.pointer);
+  const shape = space.shapes().of(type);
+  return scalarCrossing(
+    shape.type,
+    { ...attributes, extension: shape.isSigned ? "signext" : "zeroext" },
+    space.pointer,
+  );
 }
 
 /** How the function's arguments and result cross, or the reason why they cannot. */
-function crossingsOf({ signature }: GlobalFunction, pointer: Crossing): Crossings | string {
+function crossingsOf(owner: GlobalFunction, border: Border): Crossings | string {
+  const prototype = border.source.prototypeOf?.(owner.name);
+  const signature = prototype ?? owner.signature;
   const { type, convention } = signature;
-  const parameters = type.parameters.map((each, i) => crossingOf(each, signature.parameters[i], pointer));
-  const result = crossingOf(type.result, signature.result, pointer);
+  const crossingOf = (type: Type, attributes: ParameterAttributes): Copied | undefined =>
+    prototype ? writtenCrossing(type, attributes, border) : scalarCrossing(type, attributes, border.space.pointer);
+  const parameters = type.parameters.map((each, i) => crossingOf(each, signature.parameters[i]));
+  const result = crossingOf(type.result, signature.result);
   if (convention !== "ccc") return `its convention is ${convention}, not C's`;
-  if (result && !type.variadic && parameters.every((each) => each !== undefined)) return { parameters, result };
-  return `its type is ${
-    printType(type)
-  }, but only plain pointers, floats, doubles and integers of up to 64 bits cross, ` +
-    "and a fixed number of them";
+  if (result && !type.variadic && parameters.every((each) => each !== undefined)) {
+    return {
+      parameters,
+      result,
+      prototype: [result, ...parameters].some(({ struct }) => struct) ? prototype : undefined,
+    };
+  }
+  return `its type is ${printType(type)}, but only plain pointers, floats, doubles, integers of up to 64 bits ` +
+    "and the builder's C structs cross, and a fixed number of them";
+}
+
+function callWithCopies(raw: RawFunction, { parameters, result }: Crossings, space: Space, args: unknown[]): unknown {
+  const memory = new Helpers(space);
+  const copies: unknown[] = [];
+  function copy(type: Type, value?: unknown): unknown {
+    copies.push(memory.allocate(type, value as JitValue));
+    return copies.at(-1);
+  }
+  try {
+    // Without a value, a copy would hold zeros.
+    const values = parameters.map(({ struct, toCode }, i) => struct ? copy(struct, args[i] ?? null) : toCode(args[i]));
+    if (result.struct === undefined) return result.fromCode(raw(...values));
+    const room = copy(result.struct);
+    raw(room, ...values);
+    return memory.read(result.struct, room as JitValue);
+  } finally {
+    for (const each of copies) space.free(each);
+  }
+}
+
+function calledWithCopies(call: RawFunction, { parameters, result }: Crossings, space: Space): RawFunction {
+  const memory = new Helpers(space);
+  return (...raw) => {
+    const room = result.struct && result.fromCode(raw.shift()) as JitValue;
+    const value = call(
+      ...parameters.map(({ struct, fromCode }, i) =>
+        struct ? memory.read(struct, fromCode(raw[i]) as JitValue) : fromCode(raw[i])
+      ),
+    );
+    return result.struct ? memory.write(result.struct, room, value as JitValue) : result.toCode(value);
+  };
 }
 
 /** The name that the outside knows a global by. */
@@ -98,7 +116,7 @@ export function outerName(global: Module["globals"][number]): string {
 /** `link` is asked for each function when it is first called. */
 export function exportsOf(
   module: Module,
-  pointer: Crossing,
+  border: Border,
   link: (owner: GlobalFunction, crossings: Crossings) => RawFunction,
 ): Functions {
   function callable(owner: GlobalFunction): RawFunction {
@@ -108,10 +126,12 @@ export function exportsOf(
       const cannot = (reason: string): never => {
         throw new TypeError(`Cannot call "${outerName(owner)}": ${reason}`);
       };
-      crossings ??= crossingsOf(owner, pointer);
-      const { parameters, result } = typeof crossings === "string" ? cannot(crossings) : crossings;
+      crossings ??= crossingsOf(owner, border);
+      if (typeof crossings === "string") return cannot(crossings);
+      const { parameters, result, prototype } = crossings;
       if (args.length !== parameters.length) cannot(`it takes ${parameters.length} arguments, not ${args.length}`);
-      raw ??= link(owner, { parameters, result });
+      raw ??= link(owner, crossings);
+      if (prototype) return callWithCopies(raw, crossings, border.space, args);
       return result.fromCode(raw(...args.map((value, i) => parameters[i].toCode(value))));
     };
   }
@@ -132,12 +152,13 @@ export function userImport({ imports = {} }: JitOptions, name: string): Import |
 export function adapt(
   callback: Callback,
   declared: GlobalFunction,
-  pointer: Crossing,
+  border: Border,
 ): Crossings & { readonly raw: RawFunction } {
-  const crossings = crossingsOf(declared, pointer);
+  const crossings = crossingsOf(declared, border);
   if (typeof crossings === "string") refuse(`Cannot import "@${declared.name}": ${crossings}`, declared.position);
   const { parameters, result } = crossings;
   const call = callback as RawFunction;
+  if (crossings.prototype) return { ...crossings, raw: calledWithCopies(call, crossings, border.space) };
   return {
     ...crossings,
     raw: (...raw) => result.toCode(call(...parameters.map(({ fromCode }, i) => fromCode(raw[i])))),

@@ -15,7 +15,7 @@ import type { ModuleSource } from "../../core/ir/source.ts";
 import { isAggregate, type Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { isEmitted } from "../../passes/emit/globals.ts";
-import { isOffered, outerName } from "./crossing.ts";
+import { type Border, isOffered, outerName } from "./crossing.ts";
 import type { Functions } from "./program.ts";
 
 /** What a name stands for in a session. */
@@ -74,6 +74,9 @@ export function isCode(global: Global): boolean {
 /** A type without the names of its structs, which are each module's own. */
 function shapeOf(type: Type): string {
   if (type.kind === "array") return `[${type.length} x ${shapeOf(type.element)}]`;
+  if (type.kind === "function") {
+    return `${shapeOf(type.result)} (${[...type.parameters.map(shapeOf), ...type.variadic ? ["..."] : []].join(", ")})`;
+  }
   if (type.kind !== "struct") return printType(type);
   const fields = `{ ${type.fields.map(shapeOf).join(", ")} }`;
   return type.packed ? `<${fields}>` : fields;
@@ -120,6 +123,8 @@ export class Names {
   /** The latest of each. */
   readonly functions: Record<string, Functions[string]> = Object.create(null);
   readonly #definitions = new Map<string, Definition>();
+  /** The types of functions as they were written in C's terms. Different structs may travel alike. */
+  readonly #prototypes = new WeakMap<Global, string>();
 
   /** `hasPrototype` tells whether a declaration's type is to be taken at its word. C's `int f()` says nothing. */
   constructor(private readonly hasPrototype: (declared: GlobalFunction) => boolean) {}
@@ -163,7 +168,10 @@ export class Names {
     const cannot = (reason: string): never =>
       refuse(`Cannot ${isDefinition ? "redefine" : "declare"} "@${outerName(global)}"${reason}`, global.position);
     if (kindOf(global) !== kindOf(known)) cannot(` as ${kindOf(global)}: in the session it is ${kindOf(known)}`);
-    const [given, wanted] = [global, known].map((each) => callingOf(each, isDefinition));
+    const written = [global, known].map((each) => this.#prototypes.get(each));
+    const [given, wanted] = written[0] && written[1] && written[0] !== written[1]
+      ? written
+      : [global, known].map((each) => callingOf(each, isDefinition));
     const fits = isCode(global)
       ? given === wanted || global.kind === "function" && !isDefinition && !this.hasPrototype(global)
       : fitsVariable(typeOf(global), typeOf(known), module.layout);
@@ -178,8 +186,10 @@ export class Names {
   }
 
   /** The globals that the module would define for the session. It refuses one that disagrees with what is there. */
-  definedBy(module: Module): Global[] {
+  definedBy(module: Module, { source, space }: Border): Global[] {
     return module.globals.filter(isShared).filter((global) => {
+      const prototype = source.prototypeOf?.(global.name);
+      if (prototype) this.#prototypes.set(global, shapeOf(space.shapes().resolve(prototype.type)));
       const known = this.find(outerName(global));
       if (known) this.#check(global, known.global, module);
       return isEmitted(global) && (known === undefined || global.linkage === "external");

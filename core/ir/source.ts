@@ -8,7 +8,7 @@ import { type CompileError, locate } from "../support/diagnostic.ts";
 import type { Part } from "../support/on_demand.ts";
 import { NO_POSITION, type Position, Refusal } from "../support/refusal.ts";
 import type { CTarget } from "./builder/c/part.ts";
-import type { Global, GlobalFunction, Module } from "./module.ts";
+import type { Global, GlobalFunction, Module, Signature } from "./module.ts";
 import type { TypeTags } from "./type_tag.ts";
 
 /** What a source needs to know to give a module. */
@@ -64,6 +64,8 @@ export interface ModuleSource {
    * modules with equal settings, compile to equal code. The function that this gives may refuse.
    */
   fingerprints(module: Module, intern: Interner): (owner: GlobalFunction) => string;
+  /** A function's signature as it was written, if reading rewrites that by C's rules. */
+  prototypeOf?(name: string): Signature | undefined;
   /** Whether it takes its final form only once the target is known, so that `toMessage` needs a module read from it. */
   readonly awaitsTarget?: boolean;
   /** What a worker needs to read the same module, with the same positions. */

@@ -7,12 +7,15 @@
 
 import type * as dag from "../dag/dag.ts";
 import type { ModuleBuilder } from "../ir/builder/module.ts";
+import type { Type } from "../ir/type.ts";
 import type * as meanings from "../meaning/meanings.ts";
 import type * as rule from "../pattern/rule.ts";
 import type * as target from "../target/target.ts";
 
 /** @internal IR as text, the bytes of bitcode or of text, or an `ir.ModuleBuilder`. */
 export type Source = string | Uint8Array | ModuleBuilder;
+/** @internal `ir.Type`, which may be one of `ir.c`. */
+export type IrType = Type;
 /** @internal `kit.Dag`. */
 export type Dag = dag.Dag;
 /** @internal `kit.Rule`. */

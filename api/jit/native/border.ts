@@ -13,7 +13,8 @@
  * @module
  */
 
-import type { Crossing, RawFunction } from "../crossing.ts";
+import type { RawFunction } from "../crossing.ts";
+import type { Crossing } from "../scalars.ts";
 import type { Image } from "./loader.ts";
 import { loadSupport } from "./support.ts";
 import { addressOf, bytesAt, callAt, findSymbol, libc, pointerTo } from "./system.ts";

@@ -7,8 +7,9 @@
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { Global } from "../../../core/ir/module.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import { described, outerName } from "../crossing.ts";
+import { outerName } from "../crossing.ts";
 import type { Import } from "../program.ts";
+import { described } from "../scalars.ts";
 import { addressOf, isBuffer, isPointer } from "./system.ts";
 
 /** Requires: `given` is no callback for a function. Whoever asks must keep it alive. */

@@ -5,15 +5,13 @@
  */
 
 import { locateIn } from "../../../core/ir/source.ts";
-import type { ObjectFile } from "../../../core/object/file.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt } from "../../../core/support/refusal.ts";
-import type { Unit } from "../../../core/target/target.ts";
 import { openSource } from "../../sources.ts";
 import type { Functions, JitOptions, Program } from "../program.ts";
-import { compileForLoading, Loaded } from "./loaded.ts";
+import { borderOf, type Compiled, compileForLoading, Loaded } from "./loaded.ts";
 import { Image } from "./loader.ts";
 import { Runtime } from "./runtime.ts";
 
@@ -32,12 +30,12 @@ class Lone extends Loaded implements NativeProgram {
   }
 }
 
-function load(unit: Unit, object: ObjectFile, options: NativeJitOptions): NativeProgram {
-  const image = new Image(object);
+function load(compiled: Compiled, options: NativeJitOptions): NativeProgram {
+  const image = new Image(compiled.object);
   const runtime = new Runtime(image.base);
   runtime.kept.defer(() => image.free());
   try {
-    const program = new Lone(runtime, unit, image, options);
+    const program = new Lone(runtime, compiled.unit, borderOf(compiled, runtime), image, options);
     program.link();
     program.start();
     return program;
@@ -69,7 +67,7 @@ export function jit<Exports = Functions>(
   const source = openSource(module);
   return pipe(
     compileForLoading(source, options),
-    E.chain(({ unit, object }) => attempt(() => load(unit, object, options))),
+    E.chain((compiled) => attempt(() => load(compiled, options))),
     E.bimap(
       (refusal) => locateIn(source, refusal, options.fileName),
       (loaded) => loaded as NativeProgram<Exports>,

@@ -14,7 +14,9 @@ import { isEmitted } from "../../../passes/emit/globals.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
 import { IS_DENO } from "../../host.ts";
 import { GDB } from "../../parts.ts";
-import { callMain, exportsOf, isOffered, outerName, userImport } from "../crossing.ts";
+import { type Border, callMain, exportsOf, isOffered, outerName, userImport } from "../crossing.ts";
+import { Helpers } from "../memory/helpers.ts";
+import type { Space } from "../memory/space.ts";
 import { type Callback, compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type LoadedModule } from "../program.ts";
 import { nativeFunction } from "./border.ts";
 import { importedAddress } from "./imports.ts";
@@ -22,7 +24,9 @@ import type { NativeJitOptions } from "./jit.ts";
 import { type MainArguments, start } from "./lifetime.ts";
 import type { Image } from "./loader.ts";
 import { objectFor, readForLoading, THREAD_RECORD } from "./object.ts";
-import { POINTER, type Runtime, shapeOf } from "./runtime.ts";
+import { type Runtime, shapeOf } from "./runtime.ts";
+import { flatShim } from "./shims.ts";
+import { nativeSpace } from "./space.ts";
 import { bytesAt, cString, findSymbol, type Library, openLibrary, pointerTo } from "./system.ts";
 
 export function checkHost(): void {
@@ -30,25 +34,37 @@ export function checkHost(): void {
   if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
 }
 
+/** A module that is ready to be mapped. */
+export interface Compiled {
+  readonly source: ModuleSource;
+  readonly unit: Unit;
+  readonly object: ObjectFile;
+}
+
+export function borderOf({ source, unit }: Compiled, runtime: Runtime): Border & { readonly space: Space<object> } {
+  const space = nativeSpace(() => runtime.checkRunning(), unit.module.layout);
+  return { space, source, structCrossing: () => "address" };
+}
+
 /** `isKnown` tells whether a module that was loaded before defines the global. */
 export function compileForLoading(
   source: ModuleSource,
   options: NativeJitOptions,
   isKnown?: (global: Global) => boolean,
-): E.Either<Refusal, { readonly unit: Unit; readonly object: ObjectFile }> {
+): E.Either<Refusal, Compiled> {
   return pipe(
     attempt(() => {
       checkHost();
       return readForLoading(source, compileOptionsOf(options), isKnown);
     }),
-    E.chain((unit) => pipe(objectFor(unit), E.map((object) => ({ unit, object })))),
+    E.chain((unit) => pipe(objectFor(unit), E.map((object) => ({ source, unit, object })))),
   );
 }
 
 /** A session's address for a name, which for a thread-local variable is that of its record. */
 export type Places = (name: string) => number | undefined;
 
-export class Loaded implements LoadedModule<Functions, object> {
+export class Loaded extends Helpers<object> implements LoadedModule<Functions, object> {
   readonly functions: Functions;
   /** By their symbols' names. */
   readonly #globals: ReadonlyMap<string, Global>;
@@ -59,13 +75,17 @@ export class Loaded implements LoadedModule<Functions, object> {
   constructor(
     protected readonly runtime: Runtime,
     private readonly unit: Unit,
+    private readonly border: ReturnType<typeof borderOf>,
     private readonly image: Image,
     private readonly options: NativeJitOptions,
     private readonly places?: Places,
   ) {
+    super(border.space);
     this.#globals = new Map(unit.module.globals.map((global) => [prefixedName(global, ""), global]));
-    this.functions = exportsOf(unit.module, POINTER, (owner, crossings) => {
-      const callee = nativeFunction(this.placeOf(owner)!, shapeOf(crossings));
+    this.functions = exportsOf(unit.module, border, (owner, crossings) => {
+      runtime.checkRunning();
+      const [own, { prototype }] = [this.placeOf(owner)!, crossings];
+      const callee = nativeFunction(prototype ? runtime.keepShim(flatShim(prototype, own)) : own, shapeOf(crossings));
       return (...raw) => runtime.enter(() => callee(...raw));
     });
   }
@@ -122,7 +142,9 @@ export class Loaded implements LoadedModule<Functions, object> {
         runtime.mayBuffer = true;
       }
     }
-    runtime.open(callbacks).forEach((address, i) => this.#outside.set(prefixedName(callbacks[i][1], ""), address));
+    runtime.open(callbacks, this.border).forEach((address, i) =>
+      this.#outside.set(prefixedName(callbacks[i][1], ""), address)
+    );
   }
 
   /** libgcc's record: the size, the alignment, a word of its own, and the first value. */

@@ -4,35 +4,35 @@
  * @module
  */
 
-import type { Global, GlobalFunction } from "../../../core/ir/module.ts";
-import { printType } from "../../../core/ir/print/type.ts";
+import type { Global, GlobalFunction, Signature } from "../../../core/ir/module.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
-import { adapt, type Crossing, type Crossings, type RawFunction, wrongValue } from "../crossing.ts";
+import { adapt, type Border, type Crossings } from "../crossing.ts";
 import type { Callback } from "../program.ts";
 import { Callbacks, type Shape } from "./border.ts";
 import { Handlers } from "./handlers.ts";
 import { finish } from "./lifetime.ts";
+import type { Image } from "./loader.ts";
 import { checkReplacements, isReplacement } from "./replacements.ts";
+import { prototypedShim } from "./shims.ts";
 import { copyToHeap, libc } from "./system.ts";
 
-export const POINTER: Crossing = {
-  carrier: "pointer",
-  toCode: (value) =>
-    ArrayBuffer.isView(value) || value instanceof ArrayBuffer
-      ? Deno.UnsafePointer.of(value as BufferSource)
-      : typeof value === "object"
-      ? value
-      : wrongValue("a pointer, a typed array or null", value),
-  fromCode: (raw) => raw,
-};
-
 export function shapeOf({ parameters, result }: Crossings): Shape {
-  return { parameters: parameters.map(({ carrier }) => carrier), result: result.carrier };
+  const carriers = parameters.map(({ carrier }) => carrier);
+  return result.struct
+    ? { parameters: [result.carrier, ...carriers], result: "void" }
+    : { parameters: carriers, result: result.carrier };
 }
 
-/** Two declarations with the same key cross alike. */
-function keyOf({ signature: { type, parameters, result } }: GlobalFunction): string {
-  return `${printType(type)} ${[result, ...parameters].map(({ extension }) => extension)}`;
+/** A callback as native code calls it. */
+interface Opened {
+  /** As it was written. */
+  readonly signature: Signature;
+  readonly address: number;
+}
+
+function crossAlike(a: Signature, b: Signature): boolean {
+  return a.type === b.type && a.result.extension === b.result.extension &&
+    a.parameters.every(({ extension }, i) => extension === b.parameters[i].extension);
 }
 
 export class Runtime {
@@ -41,8 +41,7 @@ export class Runtime {
   readonly handlers: Handlers;
   /** Whether the code can reach anything that writes to C's streams. */
   mayBuffer = false;
-  /** The address of each callback, for each type that it is declared with. */
-  readonly #callbacks = new Map<Callback, Map<string, number>>();
+  readonly #callbacks = new Map<Callback, Opened[]>();
   readonly #fromLibraries = new Set<string>();
   readonly #replacements: Global[] = [];
   #endsOnUnload = false;
@@ -80,23 +79,34 @@ export class Runtime {
   }
 
   /** The address at which native code calls each callback, with its declaration's type. */
-  open(wanted: readonly (readonly [Callback, GlobalFunction])[]): number[] {
-    const fresh = wanted.flatMap(([callback, declared]) => {
-      const adapted = adapt(callback, declared, POINTER);
-      if (!this.#callbacks.has(callback)) this.#callbacks.set(callback, new Map());
-      const [known, key] = [this.#callbacks.get(callback)!, keyOf(declared)];
-      const work: RawFunction = (...raw) => {
-        this.#flush();
-        return adapted.raw(...raw);
-      };
-      return known.has(key) ? [] : [{ known, key, shape: shapeOf(adapted), work }];
+  open(wanted: readonly (readonly [Callback, GlobalFunction])[], border: Border): number[] {
+    const signatures = wanted.map(([, { name, signature }]) => border.source.prototypeOf?.(name) ?? signature);
+    const adapted = wanted.map(([callback, declared]) => adapt(callback, declared, border));
+    const addresses = wanted.map(([callback], i) =>
+      this.#callbacks.get(callback)?.find(({ signature }) => crossAlike(signature, signatures[i]))?.address
+    );
+    const fresh = [...wanted.keys()].filter((i) => addresses[i] === undefined);
+    if (fresh.length === 0) return addresses as number[];
+    const callbacks = this.kept.use(
+      new Callbacks(
+        fresh.map((i) => ({ shape: shapeOf(adapted[i]), work: (...raw) => (this.#flush(), adapted[i].raw(...raw)) })),
+      ),
+    );
+    fresh.forEach((i, place) => {
+      const [[callback], { prototype }, flat] = [wanted[i], adapted[i], callbacks.addresses[place]];
+      const address = prototype ? this.keepShim(prototypedShim(prototype, flat)) : flat;
+      if (!this.#callbacks.has(callback)) this.#callbacks.set(callback, []);
+      this.#callbacks.get(callback)!.push({ signature: signatures[i], address });
+      addresses[i] = address;
     });
-    if (fresh.length > 0) {
-      const { addresses } = this.kept.use(new Callbacks(fresh));
-      fresh.forEach(({ known, key }, i) => known.set(key, addresses[i]));
-      this.endOnUnload();
-    }
-    return wanted.map(([callback, declared]) => this.#callbacks.get(callback)!.get(keyOf(declared))!);
+    this.endOnUnload();
+    return addresses as number[];
+  }
+
+  /** The address of the image's function `shim`, which lasts as long as the code does. */
+  keepShim(image: Image): number {
+    this.kept.defer(() => image.free());
+    return image.addressOf("shim")!;
   }
 
   /** The C library would run the destructors when there is no engine left to call back, or to hold a typed array. */

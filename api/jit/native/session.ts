@@ -7,31 +7,35 @@
 
 import type { Global } from "../../../core/ir/module.ts";
 import { locateIn } from "../../../core/ir/source.ts";
-import type { ObjectFile } from "../../../core/object/file.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt } from "../../../core/support/refusal.ts";
-import type { Unit } from "../../../core/target/target.ts";
 import { isEmitted } from "../../../passes/emit/globals.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
 import { openSource } from "../../sources.ts";
 import { outerName } from "../crossing.ts";
+import { Helpers } from "../memory/helpers.ts";
 import { type Definition, hasEntry, isShared, Names } from "../names.ts";
 import { type Functions, type JitOptions, type LoadedModule, mergedOptions, type Session } from "../program.ts";
 import { Entries } from "./entries.ts";
 import type { NativeJitOptions } from "./jit.ts";
-import { checkHost, compileForLoading, Loaded } from "./loaded.ts";
+import { borderOf, checkHost, type Compiled, compileForLoading, Loaded } from "./loaded.ts";
 import { Image } from "./loader.ts";
 import { Runtime } from "./runtime.ts";
+import { nativeSpace } from "./space.ts";
 import { pointerTo } from "./system.ts";
 
-class OpenSession implements Session<object> {
-  readonly #runtime = new Runtime();
-  readonly #entries = this.#runtime.kept.use(new Entries());
+class OpenSession extends Helpers<object> implements Session<object> {
+  readonly #runtime: Runtime;
+  readonly #entries: Entries;
   readonly #names = new Names(({ signature: { type } }) => !type.variadic || type.parameters.length > 0);
 
-  constructor(private readonly options: NativeJitOptions) {}
+  constructor(runtime: Runtime, private readonly options: NativeJitOptions) {
+    super(nativeSpace(() => runtime.checkRunning()));
+    this.#runtime = runtime;
+    this.#entries = runtime.kept.use(new Entries());
+  }
 
   get functions(): Functions {
     return this.#names.functions;
@@ -47,8 +51,10 @@ class OpenSession implements Session<object> {
     return this.#names.find(outerName(global)) !== undefined;
   }
 
-  #load(unit: Unit, object: ObjectFile, options: NativeJitOptions): Loaded {
-    const defined = this.#names.definedBy(unit.module);
+  #load(compiled: Compiled, options: NativeJitOptions): Loaded {
+    const { unit, object } = compiled;
+    const border = borderOf(compiled, this.#runtime);
+    const defined = this.#names.definedBy(unit.module, border);
     const fresh = defined.filter((global) => hasEntry(global) && !this.#isKnown(global));
     const interposed = unit.module.globals.filter((global) =>
       isShared(global) && isEmitted(global) && !global.threadLocal && (hasEntry(global) || this.#isKnown(global))
@@ -56,7 +62,7 @@ class OpenSession implements Session<object> {
     const image = new Image(object, new Set(interposed.map((global) => prefixedName(global, ""))));
     const entries = new Map(fresh.map((global) => [outerName(global), this.#entries.take()]));
     const places = (name: string): number | undefined => entries.get(name) ?? this.#names.find(name)?.address;
-    const loaded = new Loaded(this.#runtime, unit, image, options, places);
+    const loaded = new Loaded(this.#runtime, unit, border, image, options, places);
     try {
       loaded.link();
     } catch (error) {
@@ -79,7 +85,7 @@ class OpenSession implements Session<object> {
     const options = mergedOptions(this.options, own);
     return pipe(
       compileForLoading(this.#names.interposable(source), options, (global) => this.#isKnown(global)),
-      E.chain(({ unit, object }) => attempt(() => this.#load(unit, object, options))),
+      E.chain((compiled) => attempt(() => this.#load(compiled, options))),
       E.bimap(
         (refusal) => locateIn(source, refusal, options.fileName),
         (loaded) => loaded as LoadedModule<Functions, object> as LoadedModule<Exports, object>,
@@ -108,5 +114,5 @@ class OpenSession implements Session<object> {
  */
 export function jitSession(options: NativeJitOptions = {}): Session<object> {
   checkHost();
-  return new OpenSession(options);
+  return new OpenSession(new Runtime(), options);
 }

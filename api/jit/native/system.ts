@@ -15,6 +15,8 @@ const SYMBOLS = {
   getpagesize: { parameters: [], result: "i32" },
   getauxval: { parameters: ["usize"], result: "u64" },
   calloc: { parameters: ["usize", "usize"], result: "usize" },
+  aligned_alloc: { parameters: ["usize", "usize"], result: "usize" },
+  strlen: { parameters: ["usize"], result: "usize" },
   free: { parameters: ["usize"], result: "void" },
   mmap: { parameters: ["usize", "usize", "i32", "i32", "i32", "isize"], result: "isize" },
   mprotect: { parameters: ["usize", "usize", "i32"], result: "i32" },

@@ -8,7 +8,7 @@
 
 import type { Global, GlobalFunction } from "../../../core/ir/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
-import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
+import { locateIn } from "../../../core/ir/source.ts";
 import { formatError } from "../../../core/support/diagnostic.ts";
 import { type Position, Refusal, refuse } from "../../../core/support/refusal.ts";
 import { decodeBytes } from "../../../passes/emit/text.ts";
@@ -17,17 +17,13 @@ import { MOST_PAGES } from "../../../targets/wasm/output/layout.ts";
 import type { Program } from "../../../targets/wasm/output/program.ts";
 import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
 import { helperType } from "../../../targets/wasm/runtime/helpers.ts";
-import { adapt, type Crossing, described, outerName, type RawFunction, userImport, wrongValue } from "../crossing.ts";
+import { adapt, outerName, type RawFunction, userImport } from "../crossing.ts";
 import type { Callback, Import, JitOptions } from "../program.ts";
+import { described } from "../scalars.ts";
+import type { WasmBorder } from "./instantiated.ts";
 import type { Library } from "./libc/library.ts";
 import type { Process } from "./libc/process.ts";
 import { fitted } from "./library_types.ts";
-
-export const POINTER: Crossing = {
-  carrier: "i32",
-  toCode: (value) => value === null ? 0 : Number.isInteger(value) ? value : wrongValue("an address or null", value),
-  fromCode: (raw) => raw as number >>> 0,
-};
 
 /** Refuses what the user gives for a global of the module, unless that is a function and so is the global. */
 export function checkImport(global: Global, given: Import): void {
@@ -44,14 +40,14 @@ export function importsFor(
   symbols: readonly WasmSymbol[],
   library: Library,
   process: Process,
-  source: ModuleSource,
+  border: WasmBorder,
   options: JitOptions,
 ): WebAssembly.Imports {
   const { unit } = program;
   const globals = new Map(unit.module.globals.map((global) => [global.name, global]));
 
   function trap({ message, position }: { readonly message: string; readonly position: Position }): never {
-    const cause = locateIn(source, new Refusal(message, position), options.fileName);
+    const cause = locateIn(border.source, new Refusal(message, position), options.fileName);
     throw Object.assign(new WebAssembly.RuntimeError(formatError(cause)), { cause });
   }
 
@@ -63,7 +59,7 @@ export function importsFor(
       if (typeof callback !== "function") {
         refuse(`Cannot import "@${name}" from ${described(callback)}: expected a function`, position);
       }
-      const call = declared ? adapt(callback, declared, POINTER).raw : callback as RawFunction;
+      const call = declared ? adapt(callback, declared, border).raw : callback as RawFunction;
       return (...raw) => (process.flushOutput(), call(...raw));
     }
     const own = library(name);

@@ -5,12 +5,24 @@
  */
 
 import type { GlobalFunction, Module } from "../../../core/ir/module.ts";
+import type { ModuleSource } from "../../../core/ir/source.ts";
 import { pointerType } from "../../../core/ir/type.ts";
-import { callMain, exportsOf, type RawFunction } from "../crossing.ts";
+import { type Border, callMain, exportsOf, type RawFunction } from "../crossing.ts";
+import { Helpers } from "../memory/helpers.ts";
+import type { Space } from "../memory/space.ts";
 import { DEFAULT_ARGUMENTS, type Functions, type JitOptions, type LoadedModule } from "../program.ts";
-import { POINTER } from "./imports.ts";
 import { ProgramExit } from "./libc/host.ts";
 import type { Process } from "./libc/process.ts";
+import { structCrossing, wasmSpace } from "./space.ts";
+
+export interface WasmBorder extends Border {
+  readonly space: Space<number>;
+  readonly source: ModuleSource;
+}
+
+export function borderOf(source: ModuleSource, { layout }: Module, process: Process): WasmBorder {
+  return { space: wasmSpace(process, layout), source, structCrossing };
+}
 
 /** A trap or a throw skips the code that would give its frames back. */
 export function enter(process: Process, callee: RawFunction, raw: readonly unknown[]): unknown {
@@ -38,17 +50,19 @@ export function finish(process: Process): void {
   if (errors.length > 0) throw errors.find((error) => !(error instanceof ProgramExit)) ?? errors.at(-1);
 }
 
-export abstract class Instantiated implements LoadedModule<Functions, number> {
+export abstract class Instantiated extends Helpers<number> implements LoadedModule<Functions, number> {
   readonly functions: Functions;
 
   /** `finderOf` is asked once for each function. What it gives finds the function for each call. */
   constructor(
     private readonly module: Module,
+    border: WasmBorder,
     protected readonly process: Process,
     private readonly options: JitOptions,
     finderOf: (owner: GlobalFunction) => () => RawFunction,
   ) {
-    this.functions = exportsOf(module, POINTER, (owner) => {
+    super(border.space);
+    this.functions = exportsOf(module, border, (owner) => {
       const find = finderOf(owner);
       return (...raw) => enter(process, find(), raw);
     });

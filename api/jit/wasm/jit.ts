@@ -17,7 +17,7 @@ import { outerName, type RawFunction, userImport } from "../crossing.ts";
 import type { Functions, JitOptions, Program } from "../program.ts";
 import { compileForRunning, type Finished, readForRunning, withoutNames } from "./compile.ts";
 import { checkImport, importsFor } from "./imports.ts";
-import { enter, finish, Instantiated } from "./instantiated.ts";
+import { borderOf, enter, finish, Instantiated, type WasmBorder } from "./instantiated.ts";
 import { ProgramExit, type WasmHost } from "./libc/host.ts";
 import { type Library, libraryFor } from "./libc/library.ts";
 import { Process } from "./libc/process.ts";
@@ -44,8 +44,14 @@ function exportName(owner: GlobalFunction): string {
 }
 
 class Lone extends Instantiated implements WasmProgram {
-  constructor(readonly compiled: WebAssembly.Module, module: Module, process: Process, options: WasmJitOptions) {
-    super(module, process, options, (owner) => {
+  constructor(
+    readonly compiled: WebAssembly.Module,
+    module: Module,
+    border: WasmBorder,
+    process: Process,
+    options: WasmJitOptions,
+  ) {
+    super(module, border, process, options, (owner) => {
       const name = exportName(owner);
       return () => process.export(name) as RawFunction;
     });
@@ -87,10 +93,11 @@ async function instantiate(
 ): Promise<E.Either<Refusal, WasmProgram>> {
   const compiled = await WebAssembly.compile(bytes);
   const { module } = program.unit;
-  const loaded = new Lone(compiled, module, process, options);
+  const border = borderOf(source, module, process);
+  const loaded = new Lone(compiled, module, border, process, options);
   const imports = attempt(() => {
     process.passesListsByAddress = process.model.longBytes === 8 && passesListsByAddress(module);
-    return importsFor(program, importsOf(program), library, process, source, options);
+    return importsFor(program, importsOf(program), library, process, border, options);
   });
   return E.isLeft(imports) ? imports : E.right(loaded.start(await WebAssembly.instantiate(compiled, imports.right)));
 }

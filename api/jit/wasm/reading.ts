@@ -100,8 +100,13 @@ function withWideStores(body: Body, layout: DataLayout): Body {
 }
 
 /** C's `long` and `size_t` are as wide as the library takes them to be. */
-function withWords(target: CTarget, { longBytes }: DataModel): CTarget {
+export function withWords(target: CTarget, { longBytes }: DataModel): CTarget {
   return { ...target, abi: target.abi && { ...target.abi, longBits: 8 * longBytes, sizeBits: 8 * longBytes } };
+}
+
+/** A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it. */
+export function withPointers(layout: string, { pointerBytes }: DataModel): string {
+  return pointerBytes === 8 ? `${layout}-p:32:64` : layout;
 }
 
 /** `isGiven` tells whether a name is the user's, and so not the library's. */
@@ -134,8 +139,7 @@ export function fittedSource(
         cTarget: cTarget && (() => withWords(cTarget(), model)),
         layoutFor: (triple, position) => standard = layoutFor(triple, position),
         amend: (global) => fit(amend?.(global) ?? global),
-        // A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it.
-        amendLayout: (written) => (written || standard) + (isWide ? "-p:32:64" : ""),
+        amendLayout: (written) => withPointers(written || standard, model),
       });
       return isPortable ? { ...module, flags: new Map([...module.flags, [WIDE_VARARGS, 1]]) } : module;
     },

@@ -21,15 +21,17 @@ import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
 import { isOutsideMemory } from "../../../targets/wasm/symbols.ts";
 import { openSource } from "../../sources.ts";
 import { outerName, type RawFunction, userImport } from "../crossing.ts";
+import { Helpers } from "../memory/helpers.ts";
 import { type Definition, isCode, isShared, Names } from "../names.ts";
 import { type Functions, type JitOptions, type LoadedModule, mergedOptions, type Session } from "../program.ts";
 import { compileForRunning, readForRunning, withoutNames } from "./compile.ts";
 import { checkImport, importsFor } from "./imports.ts";
-import { enter, finish, Instantiated } from "./instantiated.ts";
+import { borderOf, enter, finish, Instantiated, type WasmBorder } from "./instantiated.ts";
 import type { WasmJitOptions } from "./jit.ts";
 import { type Library, libraryFor } from "./libc/library.ts";
 import { type DataModel, ERRNO_VARIABLE, Process } from "./libc/process.ts";
 import { dataModelOf, fittedSource } from "./reading.ts";
+import { wasmSpace } from "./space.ts";
 import { passesListsByAddress } from "./va_lists.ts";
 
 /** Modules that run as WebAssembly, and share all that a linked program's would. */
@@ -45,11 +47,12 @@ class Added extends Instantiated {
   /** `places` has the entry or the address of each global that the module shares. */
   constructor(
     module: Module,
+    border: WasmBorder,
     process: Process,
     options: JitOptions,
     private readonly places: ReadonlyMap<string, number>,
   ) {
-    super(module, process, options, (owner) => {
+    super(module, border, process, options, (owner) => {
       const slot = places.get(outerName(owner))!;
       return () => process.functionAt(slot) as RawFunction;
     });
@@ -71,7 +74,7 @@ function newTag(): WebAssembly.ImportValue {
   return new Tag({ parameters: ["i32"] });
 }
 
-class OpenSession implements WasmSession {
+class OpenSession extends Helpers<number> implements WasmSession {
   readonly memory = new WebAssembly.Memory({ initial: STACK_BYTES / PAGE_BYTES });
   readonly #table = new WebAssembly.Table({ element: "anyfunc", initial: FIRST_SLOTS });
   readonly #shared: WebAssembly.ModuleImports;
@@ -79,19 +82,20 @@ class OpenSession implements WasmSession {
   readonly #names = new Names(({ signature }) => !signature.attributes.has("no-prototype"));
   /** Set by the first module, which says what C's types are. */
   #library: Library | undefined;
-  /** The places of callbacks and of the library's functions, by type, so that each has one address in all modules. */
+  /** The places of callbacks and of the library's functions, by type and name, so that each has one address in all modules. */
   readonly #outsideSlots = new Map<unknown, Map<string, number>>();
   /** Place 0 stays empty, for the null pointer. */
   #slotCount = 1;
 
-  constructor(private readonly options: WasmJitOptions) {
+  constructor(process: Process, private readonly options: WasmJitOptions) {
+    super(wasmSpace(process));
     const exports = {
       memory: this.memory,
       __indirect_function_table: this.#table,
       __stack_pointer: new WebAssembly.Global({ value: "i32", mutable: true }, STACK_BYTES),
     };
     this.#shared = { ...exports };
-    this.#process = new Process(options, dataModelOf(openSource(""), options.widePointers ?? false));
+    this.#process = process;
     this.#process.instance = { exports };
   }
 
@@ -110,11 +114,11 @@ class OpenSession implements WasmSession {
     return this.#slotCount++;
   }
 
-  #outsideSlot(meaning: unknown, type: string): number {
+  #outsideSlot(meaning: unknown, key: string): number {
     if (!this.#outsideSlots.has(meaning)) this.#outsideSlots.set(meaning, new Map());
     const slots = this.#outsideSlots.get(meaning)!;
-    if (!slots.has(type)) slots.set(type, this.#newSlot());
-    return slots.get(type)!;
+    if (!slots.has(key)) slots.set(key, this.#newSlot());
+    return slots.get(key)!;
   }
 
   #libraryFor(source: ModuleSource): Library {
@@ -171,7 +175,7 @@ class OpenSession implements WasmSession {
       slotFor: ({ binding, name, type, importModule, importName }) =>
         binding === "local" || importModule || importName
           ? this.#newSlot()
-          : this.#outsideSlot(userImport(options, name) ?? name, type!),
+          : this.#outsideSlot(userImport(options, name) ?? name, `${type} ${name}`),
       reserve: (size, align): number => {
         if (size === 0) return STACK_BYTES;
         const block = this.#process.heap.allocate(size + align) ||
@@ -208,7 +212,8 @@ class OpenSession implements WasmSession {
       options,
     );
     const isInSession = (global: Global): boolean => global.name !== ERRNO_VARIABLE && !isOutsideMemory(global);
-    const defined = this.#names.definedBy(unit.module).filter(isInSession);
+    const border = borderOf(source, unit.module, process);
+    const defined = this.#names.definedBy(unit.module, border).filter(isInSession);
 
     let host!: SideHost;
     let side!: SideModule;
@@ -221,7 +226,7 @@ class OpenSession implements WasmSession {
     const { program } = compiled.right;
     const { module } = program.unit;
     const fitted = this.#withLists(withoutNames(whole, isImported), module);
-    const imports = importsFor(program, side.imports, fitted, process, source, options);
+    const imports = importsFor(program, side.imports, fitted, process, border, options);
     for (const tag of program.tags) this.#shared[tag] ??= newTag();
     const { exports } = new WebAssembly.Instance(new WebAssembly.Module(side.bytes), {
       ...imports,
@@ -236,7 +241,13 @@ class OpenSession implements WasmSession {
       return { global, address, install: code && (() => this.#table.set(address, code)) };
     });
     const own = module.globals.filter((global) => isShared(global) && isEmitted(global) && isInSession(global));
-    const added = new Added(module, process, options, new Map(own.map((each) => [outerName(each), placeOf(each)])));
+    const added = new Added(
+      module,
+      border,
+      process,
+      options,
+      new Map(own.map((each) => [outerName(each), placeOf(each)])),
+    );
     const initialize = program.constructors.length > 0 ? exported.get(program.exported.at(-1)!) : undefined;
     return () => {
       this.#library = whole;
@@ -281,5 +292,6 @@ class OpenSession implements WasmSession {
  * ```
  */
 export function jitWasmSession(options: WasmJitOptions = {}): Promise<WasmSession> {
-  return Promise.resolve(new OpenSession(options));
+  const process = new Process(options, dataModelOf(openSource(""), options.widePointers ?? false));
+  return Promise.resolve(new OpenSession(process, options));
 }

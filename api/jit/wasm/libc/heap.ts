@@ -14,6 +14,8 @@ export class Heap {
   readonly #sizes = new Map<number, number>();
   /** Addresses, by size. */
   readonly #freed = new Map<number, number[]>();
+  /** The blocks that over-aligned addresses lie in. */
+  readonly #blocks = new Map<number, number>();
   #next = 0;
   #end = 0;
 
@@ -25,6 +27,15 @@ export class Heap {
     const size = nextPowerOfTwo(Math.max(bytes, SMALLEST));
     const address = this.#freed.get(size)?.pop() ?? this.#carve(size);
     if (address) this.#sizes.set(address, size);
+    return address;
+  }
+
+  /** Requires: `align` is a power of two. */
+  allocateAligned(bytes: number, align: number): number {
+    if (align <= SMALLEST) return this.allocate(bytes);
+    const block = this.allocate(bytes + align);
+    const address = block && alignUp(block, align);
+    if (address !== block) this.#blocks.set(address, block);
     return address;
   }
 
@@ -43,16 +54,20 @@ export class Heap {
     return address;
   }
 
+  /** How many bytes may be used from an allocated address on. */
   sizeAt(address: number): number {
-    const size = address && this.#sizes.get(address);
+    const block = this.#blocks.get(address) ?? address;
+    const size = block && this.#sizes.get(block);
     if (size === undefined) throw new WebAssembly.RuntimeError(`No block of the heap is at address ${address}`);
-    return size;
+    return size - (address - block);
   }
 
   free(address: number): void {
-    const size = this.sizeAt(address);
-    if (!this.#sizes.delete(address)) return;
+    const block = this.#blocks.get(address) ?? address;
+    const size = this.sizeAt(block);
+    this.#blocks.delete(address);
+    if (!this.#sizes.delete(block)) return;
     if (!this.#freed.has(size)) this.#freed.set(size, []);
-    this.#freed.get(size)!.push(address);
+    this.#freed.get(size)!.push(block);
   }
 }

@@ -5,7 +5,7 @@
  */
 
 import { byteString } from "../../../../core/ir/parse/strings.ts";
-import { alignUp, nextPowerOfTwo } from "../../../../core/support/bits.ts";
+import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { bytesOf } from "../../../../passes/emit/text.ts";
 import { type Entry, typed, type Work } from "./functions.ts";
 import { ProgramExit } from "./host.ts";
@@ -23,13 +23,7 @@ import { type Process, STDERR } from "./process.ts";
 
 function allocation(process: Process): Entry[] {
   const { memory, heap, model } = process;
-  /** The blocks that over-aligned addresses lie in. */
-  const blocks = new Map<number, number>();
-
-  function free(address: number): void {
-    heap.free(blocks.get(address) ?? address);
-    blocks.delete(address);
-  }
+  const free = (address: number): void => heap.free(address);
 
   function calloc(count: number, each: number): number {
     const address = process.allocate(count * each);
@@ -38,8 +32,7 @@ function allocation(process: Process): Entry[] {
   }
 
   function realloc(old: number, size: number): number {
-    const block = blocks.get(old) ?? old;
-    const had = heap.sizeAt(block) - (old - block);
+    const had = heap.sizeAt(old);
     if (old !== 0 && size <= had) return old;
     const address = process.allocate(size);
     if (address === 0) return 0;
@@ -49,10 +42,7 @@ function allocation(process: Process): Entry[] {
   }
 
   function aligned(align: number, size: number): number {
-    const block = process.allocate(size + align);
-    const address = block && alignUp(block, nextPowerOfTwo(Math.max(align, 1)));
-    if (address !== block) blocks.set(address, block);
-    return address;
+    return heap.allocateAligned(size, nextPowerOfTwo(Math.max(align, 1))) || process.fail("ENOMEM", 0);
   }
 
   function posix_memalign(place: number, align: number, size: number): number {

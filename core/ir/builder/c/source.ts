@@ -7,13 +7,14 @@
 
 import { NO_POSITION } from "../../../support/refusal.ts";
 import { DataLayout } from "../../layout.ts";
-import type { Module } from "../../module.ts";
+import type { Global, Module, Signature } from "../../module.ts";
 import { printModule } from "../../print.ts";
 import type { ModuleSource } from "../../source.ts";
 import type { Notes } from "../debug/graph.ts";
 import { DESCRIBER } from "../debug/part.ts";
 import { builtSource } from "../source.ts";
 import { lowerModule } from "./lower.ts";
+import { rulesOfFunction } from "./needs.ts";
 import type { CTarget } from "./part.ts";
 
 export { Shapes } from "./shapes.ts";
@@ -30,6 +31,7 @@ export function printLowered(draft: Module, notes: ReadonlyMap<number, Notes>, t
 export function loweredSource(draft: Module, notes: ReadonlyMap<number, Notes>): ModuleSource {
   const plain = builtSource(draft);
   let latest = plain;
+  let functions: ReadonlyMap<string, Global> | undefined;
   let latestKey: string | undefined;
 
   function sourceFor(target: CTarget, layout: string): ModuleSource {
@@ -50,6 +52,11 @@ export function loweredSource(draft: Module, notes: ReadonlyMap<number, Notes>):
       if (key !== latestKey) latest = sourceFor(target, layout);
       latestKey = key;
       return latest.read({ ...rest, layoutFor: () => layout });
+    },
+    prototypeOf(name): Signature | undefined {
+      functions ??= new Map(draft.globals.map((global) => [global.name, global]));
+      const owner = functions.get(name);
+      return owner?.kind === "function" && rulesOfFunction(owner) !== "llvm" ? owner.signature : undefined;
     },
     sizeOf: (owner, module) => latest.sizeOf(owner, module),
     listing: () => latest.listing(),
