@@ -27,6 +27,8 @@ export class Listings {
   #ids: ReadonlyMap<Instruction, number> = new Map();
   #previous: readonly TraceBlock[] | undefined;
   #instructions: (readonly [Instruction, Origin])[] = [];
+  /** Those of the routines that are finished. */
+  readonly #placed: (readonly [Instruction, Origin])[][] = [];
 
   constructor(
     private readonly machine: Machine | undefined,
@@ -60,6 +62,14 @@ export class Listings {
     this.#previous = blocks;
     this.#instructions = inWrittenOrder(lists.flat()).map((each) => [each, origin(each)]);
     return changed;
+  }
+
+  /** Any code that follows is another routine's, and is not compared with this. */
+  endRoutine(): void {
+    this.#placed.push(this.#instructions);
+    this.#instructions = [];
+    this.#previous = undefined;
+    this.#ids = this.#numbering.next([]);
   }
 
   #findOrigins(code: Code, lists: readonly Instruction[][], ids: ReadonlyMap<Instruction, number>): void {
@@ -100,7 +110,7 @@ export class Listings {
     const lines = text.trimEnd().split("\n");
     const origins: Origin[] = [];
     const printed = lines.flatMap((line, number) => isCode(line) ? [number] : []);
-    const expected = this.#instructions.flatMap(([{ form }, origin]) =>
+    const expected = [...this.#placed, this.#instructions].flat().flatMap(([{ form }, origin]) =>
       form.template.lines.filter(({ kind }) => kind === "instruction")
         .map(({ opcode: [first] }) => ({ start: typeof first === "string" ? first : "", origin }))
     );

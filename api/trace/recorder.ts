@@ -32,6 +32,8 @@ const ABSORBING = ["build", "fast-select", "select", "schedule", "reuse", "alloc
 const EFFECTS =
   /^(store|va_arg|atomicrmw|cmpxchg|landingpad|call|invoke|callbr|fence|ret|br|switch|indirectbr|resume|unreachable|catch.*|cleanup.*)$/;
 
+const HINT = /call .*@llvm\.(lifetime|assume|invariant)/;
+
 function instructionsOf({ blocks }: Body): Instruction[] {
   return blocks.flatMap(({ instructions }) => instructions);
 }
@@ -48,7 +50,7 @@ export class Recorder implements Tracer {
   readonly #fates = new Fates();
   readonly #blocks = new MachineBlocks();
   readonly #bodies: Bodies;
-  readonly #graphs: Graphs;
+  #graphs: Graphs;
   readonly #listings: Listings;
   /** Nodes are named by their ids, so those get the small ones. */
   #nodeCount = 0;
@@ -60,6 +62,8 @@ export class Recorder implements Tracer {
   #labels: readonly string[] = [];
   /** The positions of the phis that the DAG was built from. A parameter that mem2reg adds has only a neighbour's. */
   #phis = new Set<Position>();
+  /** The lines that have code in the routines which are finished, and wait to be emitted. */
+  #placed: ReadonlySet<number> = new Set();
   /** The last, until it has been scheduled. */
   #dag: Dag | undefined;
 
@@ -140,7 +144,11 @@ export class Recorder implements Tracer {
 
   finished(phase: string, snapshot: Snapshot): void {
     const blocks = this.#blocksOf(phase, snapshot);
-    if (snapshot.kind !== "ir") this.#fates.advance(this.#steps.length, linesAlive(blocks), this.#otherwise(phase));
+    if (snapshot.kind !== "ir") {
+      const alive = new Set([...linesAlive(blocks), ...snapshot.kind === "assembly" ? [] : this.#placed]);
+      this.#fates.advance(this.#steps.length, alive, this.#otherwise(phase));
+      if (phase === "place") this.#endRoutine(alive);
+    }
     if (snapshot.kind === "dag") this.#fates.users = this.#usersInGraph(snapshot.dag);
     const sites = [...this.#sites.values()];
     this.#sites.clear();
@@ -158,6 +166,14 @@ export class Recorder implements Tracer {
       return isAnnotation(row) && this.#opcodes.size > 0 ? { line, step: 0, cause: "annotation", into: [] } : [];
     });
     return { name: readable(this.owner.name), steps: this.#steps, fates, ...error && { error } };
+  }
+
+  /** On Windows, each of a function's funclets then goes through the phases too. */
+  #endRoutine(alive: ReadonlySet<number>): void {
+    this.#placed = alive;
+    this.#listings.endRoutine();
+    this.#blocks.phis.clear();
+    this.#graphs = new Graphs(this.lines, () => this.#nodeCount++);
   }
 
   /** Zero for no position. */
@@ -246,6 +262,7 @@ export class Recorder implements Tracer {
     return (line, users) => {
       const opcode = this.#opcodes.get(line) ?? "call";
       if (!EFFECTS.test(opcode) && !this.#fates.users.has(line)) return { cause: "dead-code", into: [] };
+      if (HINT.test(this.lines.textOf(line) ?? "")) return { cause: "annotation", into: [] };
       if (!ABSORBING.includes(phase)) return { cause: phase, into: [] };
       if (opcode === "br" && (phase === "place" || phase === "fast-select")) return { cause: "fall-through", into: [] };
       if (opcode === "alloca") return { cause: "frame-slot", into: users };

@@ -152,3 +152,26 @@ Deno.test("blocks carry their labels from the graph to the placed code", () => {
     }
   }
 });
+
+Deno.test("a function and its funclets all lead to their code", () => {
+  const source = `declare i32 @__CxxFrameHandler3(...)
+declare void @work()
+declare void @undo()
+define i32 @f() personality ptr @__CxxFrameHandler3 {
+  invoke void @work()
+    to label %done unwind label %clean
+done:
+  ret i32 4321
+clean:
+  %pad = cleanuppad within none []
+  call void @undo() ["funclet"(token %pad)]
+  cleanupret from %pad unwind to caller
+}`;
+  for (const optLevel of [0, 2]) {
+    const options = { triple: "x86_64-pc-windows-msvc", optLevel }, { codeOf } = follow(source, options);
+    checkEveryLine(source, options);
+    assert.match(codeOf("to label"), /call\s+work/);
+    assert.match(codeOf("ret i32"), /4321/);
+    assert.match(codeOf("@undo"), /call\s+undo/);
+  }
+});
