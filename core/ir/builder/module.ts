@@ -299,7 +299,7 @@ export class ModuleBuilder {
 
   /** Whether a debugger is shown one of C's types. */
   #showsC(): boolean {
-    return this.#notes.values().some(({ origin, showings = [] }) =>
+    return [...this.#notes.values()].some(({ origin, showings = [] }) =>
       [origin.type, ...showings.map(({ variable }) => variable.type)].some((shown) => shown && holdsC(shown.type))
     );
   }
