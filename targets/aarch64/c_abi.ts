@@ -21,7 +21,7 @@ import {
   homogeneous,
   integerType,
   inWords,
-  isAggregate,
+  isAggregate, refuseVararg,
   roundedUp,
   type Shape,
   walking,
@@ -29,16 +29,18 @@ import {
 } from "../kit/c_abi.ts";
 
 function classifierFor(isApple: boolean): Classifier {
-  function classify(shape: Shape, isResult: boolean): Way {
+  function classify(shape: Shape, isResult: boolean, isVararg = false): Way {
     if (!isAggregate(shape)) return direct(shape, isApple ? 32 : 0);
     const align = (isApple ? shape.align : shape.naturalAlign) >= 16 ? 16 : 8;
     const floats = homogeneous(shape);
     if (floats && floats.count <= 4) {
+      // clang's callers ignore the alignment, and its `va_arg` heeds it.
+      if (isApple && isVararg && align > 8) refuseVararg("over-aligned floats", "Apple's arm64");
       return coerced(arrayType(floats.count, floats.base.type), isApple || isResult ? undefined : align);
     }
     return shape.size > 16 ? BY_ADDRESS : inWords(shape, align);
   }
-  return { result: (shape) => classify(shape, true), argument: (shape) => classify(shape, false) };
+  return { result: (shape) => classify(shape, true), argument: (shape, isVararg) => classify(shape, false, isVararg) };
 }
 
 /** Where a `va_list` has its pointer into the stack, and for each bank the end of its save area and an offset from that. */
@@ -89,5 +91,5 @@ export const APPLE: CAbi = {
   isCharSigned: true,
   longDouble: double,
   classifier: () => classifierFor(true),
-  findVararg: walking(8, (shape) => homogeneous(shape) ? 8 : shape.align),
+  findVararg: walking(8, ({ align }) => align),
 };

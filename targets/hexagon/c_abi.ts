@@ -15,7 +15,7 @@ import {
   direct,
   double,
   integerType,
-  isAggregate,
+  isAggregate, refuseVararg,
   onStack,
   type Shape,
   walking,
@@ -43,9 +43,13 @@ function classifier(): Classifier {
       if (!isAggregate(shape)) return direct(shape, 32);
       return shape.size <= 8 ? asInteger(shape) : BY_ADDRESS;
     },
-    argument(shape): Way {
+    argument(shape, isVararg): Way {
       const isInRegisters = shape.size <= 8 && take(shape);
       if (!isAggregate(shape)) return direct(shape, 32);
+      // clang's `va_arg` steps by words, and its callers do not always.
+      if (isVararg && (shape.size > 8 ? shape.size % 4 !== 0 : shape.size > shape.align)) {
+        refuseVararg(`an aggregate of ${shape.size} bytes that is aligned to ${shape.align}`, "Hexagon");
+      }
       return isInRegisters || shape.size <= Math.min(8, shape.align) ? asInteger(shape) : onStack(shape.align);
     },
   };

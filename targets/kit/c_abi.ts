@@ -8,6 +8,7 @@ import type { CWriter } from "../../core/ir/builder/c/writer.ts";
 import { arrayType, FLOAT_TYPES, integerType, pointerType, type Type } from "../../core/ir/type.ts";
 import type { Value } from "../../core/ir/value.ts";
 import { alignUp } from "../../core/support/bits.ts";
+import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import type { CAbi, Piece, Shape, ShapeMember, Way } from "../../core/target/c_abi.ts";
 
 export type { CAbi, Classifier, Piece, Shape, ShapeMember, Way } from "../../core/target/c_abi.ts";
@@ -40,6 +41,11 @@ export function inWords({ size }: Shape, bytes: number): Way {
 export function direct({ kind, type, size, isSigned }: Shape, bits: number): Way {
   const isExtended = kind === "integer" && 8 * size < bits || type === integerType(1);
   return { kind: "direct", extension: !isExtended ? "none" : isSigned ? "signext" : "zeroext" };
+}
+
+/** For a vararg that the system's compiler passes in one way, and reads in another. */
+export function refuseVararg(what: string, system: string): never {
+  refuse(`Cannot pass ${what} as a vararg on ${system}, whose C compiler has no one way: pass a pointer`, NO_POSITION);
 }
 
 export function isAggregate({ members }: Shape): boolean {

@@ -1,7 +1,7 @@
 /**
  * C on 64-bit SPARC, by the SPARC Compliance Definition 2.4, section 3.2.2. An argument of up to 16 bytes, or a result of up
  * to 32, lies in its slots as in memory. Its floats go in the float registers for their places, and the rest in the integer
- * ones. A union, a packed struct and a vararg go as integers alone.
+ * ones. An array, a union, a packed struct and a vararg go as integers alone.
  *
  * @module
  */
@@ -16,7 +16,6 @@ import {
   inPieces,
   integerType,
   isAggregate,
-  membersOf,
   type Piece,
   type Shape,
   type ShapeMember,
@@ -25,11 +24,12 @@ import {
 } from "../kit/c_abi.ts";
 
 const SLOT = integerType(64);
+const INTEGER_REGISTERS = 6;
 
 function floatsIn(shape: Shape, start: number): ShapeMember[] {
   if (shape.kind === "float") return [{ offset: start, shape }];
-  if (shape.kind === "union" || shape.isPacked) return [];
-  return membersOf(shape).flatMap((member) => floatsIn(member.shape, start + member.offset));
+  if (shape.kind !== "struct" || shape.isPacked) return [];
+  return shape.members.flatMap((member) => floatsIn(member.shape, start + member.offset));
 }
 
 /** A slot with a `float` in it goes as two halves, which `inreg` keeps together. */
@@ -47,6 +47,14 @@ function piecesOf({ size }: Shape, floats: readonly ShapeMember[]): Piece[] {
   return pieces;
 }
 
+/**
+ * gcc takes a struct that is aligned to its size for an integer, unless one float fills it. After the integer registers
+ * it then leaves its floats on the stack, where the standard and clang do not.
+ */
+function isLikeInteger(shape: Shape): boolean {
+  return shape.size === shape.align && floatsIn(shape, 0).every((each) => each.shape.size < shape.size);
+}
+
 function classifier(): Classifier {
   let slots = 0;
   return {
@@ -62,9 +70,10 @@ function classifier(): Classifier {
         return BY_ADDRESS;
       }
       const padding = shape.align >= 16 && slots % 2 === 1 ? [{ type: SLOT }] : [];
+      const isStacked = slots + padding.length >= INTEGER_REGISTERS && isLikeInteger(shape);
       slots += padding.length + Math.ceil(shape.size / 8);
       if (!isAggregate(shape) && shape.type !== integerType(128)) return direct(shape, 64);
-      return inPieces([...padding, ...piecesOf(shape, isVararg ? [] : floatsIn(shape, 0))]);
+      return inPieces([...padding, ...piecesOf(shape, isVararg || isStacked ? [] : floatsIn(shape, 0))]);
     },
   };
 }

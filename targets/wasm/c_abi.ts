@@ -13,7 +13,7 @@ import {
   direct,
   fp128,
   integerType,
-  isAggregate,
+  isAggregate, refuseVararg,
   type Shape,
   type Way,
 } from "../kit/c_abi.ts";
@@ -24,10 +24,12 @@ function onlyScalar(shape: Shape): Shape | undefined {
   return second === undefined && first.size === shape.size ? onlyScalar(first) : undefined;
 }
 
-function classify(shape: Shape): Way {
+function classify(shape: Shape, isVararg = false): Way {
   if (!isAggregate(shape)) return direct(shape, 32);
   const scalar = onlyScalar(shape);
   if (scalar === undefined) return BY_ADDRESS;
+  // clang's callers align it as the scalar, and its `va_arg` as the aggregate.
+  if (isVararg && scalar.align > Math.max(4, shape.align)) refuseVararg("a packed struct of one scalar", "WebAssembly");
   return coerced(scalar.kind === "integer" ? integerType(8 * scalar.size) : scalar.type);
 }
 

@@ -24,6 +24,7 @@ import {
   inPieces,
   integerType,
   isAggregate,
+  membersOf,
   onStack,
   type Piece,
   roundedUp,
@@ -33,6 +34,9 @@ import {
 } from "../kit/c_abi.ts";
 
 type Class = "none" | "integer" | "sse" | "sseUp" | "x87" | "x87Up" | "memory";
+
+/** Compilers read the rules differently for packed structs and for `long double` in a union. A system follows its own. */
+type Reading = "gcc" | "clang" | "apple";
 
 const INTEGER_REGISTERS = 6;
 const SSE_REGISTERS = 8;
@@ -51,20 +55,20 @@ function classesOfScalar({ kind, type, size }: Shape): Class[] {
 }
 
 /** The class of each eightbyte that the value touches, when it lies at `offset`. */
-function classify(shape: Shape, offset: number): Class[] {
+function classify(shape: Shape, offset: number, reading: Reading): Class[] {
   if (!isAggregate(shape)) return offset % shape.align === 0 ? classesOfScalar(shape) : ["memory"];
-  if (shape.size > 16) return ["memory"];
+  if (shape.size > 16 || reading !== "gcc" && offset % shape.align !== 0) return ["memory"];
+  // For gcc, an array's first element speaks for the rest, even if packing leaves those misaligned.
+  const repeats = shape.kind === "array" && reading === "gcc";
   let classes = Array<Class>(Math.ceil((offset % 8 + shape.size) / 8)).fill("none");
-  for (const member of shape.members) {
-    const own = classify(member.shape, offset + member.offset);
+  for (const member of repeats ? shape.members : membersOf(shape)) {
+    const own = classify(member.shape, offset + member.offset, reading);
     if (own.includes("memory")) return ["memory"];
     const first = Math.floor((offset % 8 + member.offset) / 8);
-    // An array's first element speaks for the rest, even if packing leaves those misaligned.
-    classes = classes.map((old, i) =>
-      shape.kind === "array" ? own[i % own.length] : merged(old, own[i - first] ?? "none")
-    );
+    classes = classes.map((old, i) => repeats ? own[i % own.length] : merged(old, own[i - first] ?? "none"));
   }
-  if (classes.includes("memory") || classes[1] === "x87Up" && classes[0] !== "x87") return ["memory"];
+  const isTorn = classes[1] === "x87Up" && classes[0] !== "x87";
+  if (classes.includes("memory") || isTorn && reading !== "apple") return ["memory"];
   return classes.map((each, i) => each === "sseUp" && classes[i - 1] !== "sse" ? "sse" : each);
 }
 
@@ -83,27 +87,32 @@ function countOf(classes: readonly Class[], wanted: Class): number {
   return classes.filter((each) => each === wanted).length;
 }
 
+/** The upper half of a `long double` that has lost its lower one counts too. */
+function countSses(classes: readonly Class[]): number {
+  return countOf(classes, "sse") + countOf(classes, "x87Up");
+}
+
 function isStacked([first]: readonly Class[]): boolean {
   return first === "memory" || first === "x87";
 }
 
-function classifier(): Classifier {
+function classifier(reading: Reading): Classifier {
   let integers = INTEGER_REGISTERS;
   let sses = SSE_REGISTERS;
   return {
     result(shape): Way {
       if (!isAggregate(shape)) return direct(shape, 32);
-      const classes = classify(shape, 0);
+      const classes = classify(shape, 0, reading);
       if (classes[0] !== "memory") return inPieces(piecesOf(shape, classes));
       integers--;
       return BY_ADDRESS;
     },
     argument(shape): Way {
-      const classes = classify(shape, 0);
-      const fits = !isStacked(classes) && countOf(classes, "integer") <= integers && countOf(classes, "sse") <= sses;
+      const classes = classify(shape, 0, reading);
+      const fits = !isStacked(classes) && countOf(classes, "integer") <= integers && countSses(classes) <= sses;
       if (fits) {
         integers -= countOf(classes, "integer");
-        sses -= countOf(classes, "sse");
+        sses -= countSses(classes);
       }
       if (!isAggregate(shape)) return direct(shape, 32);
       return fits ? inPieces(piecesOf(shape, classes)) : onStack(Math.max(8, shape.align));
@@ -126,9 +135,9 @@ const BANKS = [
 ];
 
 /** Section 3.5.7, with selects for its branches. Each piece is copied from the save area or from the stack. */
-function findVararg(out: CWriter, list: Value, shape: Shape): Value {
+function findVararg(out: CWriter, list: Value, shape: Shape, reading: Reading): Value {
   const ptr = pointerType();
-  const classes = classify(shape, 0);
+  const classes = classify(shape, 0, reading);
   const cursor = out.offset(list, OVERFLOW_AREA);
   const before = out.load(ptr, cursor);
   const stacked = roundedUp(out, before, shape.align > 8 ? shape.align : 1);
@@ -160,12 +169,17 @@ function findVararg(out: CWriter, list: Value, shape: Shape): Value {
   return copy;
 }
 
-export const SYSTEM_V: CAbi = {
-  intBits: 32,
-  longBits: 64,
-  isCharSigned: true,
-  longDouble: x86_fp80,
-  classifier,
-  findVararg,
-};
-export const ANDROID: CAbi = { ...SYSTEM_V, longDouble: fp128 };
+function systemV(reading: Reading): CAbi {
+  return {
+    intBits: 32,
+    longBits: 64,
+    isCharSigned: true,
+    longDouble: x86_fp80,
+    classifier: () => classifier(reading),
+    findVararg: (out, list, shape) => findVararg(out, list, shape, reading),
+  };
+}
+
+export const SYSTEM_V: CAbi = systemV("gcc");
+export const APPLE: CAbi = systemV("apple");
+export const ANDROID: CAbi = { ...systemV("clang"), longDouble: fp128 };

@@ -21,6 +21,7 @@ import { deploymentOf } from "../kit/deployment.ts";
 import { Fixup } from "./encoding/fixups.ts";
 import { AVX512_REGISTERS, GPR, R12, R13, R14, R15, RAX, RBP, RBX, RDI, RSP, XMM } from "./registers.ts";
 import { syntaxFor } from "./syntax.ts";
+import { C_ABI } from "./target.ts";
 
 /** The `X86_64_RELOC_` numbers. */
 enum Type {
@@ -161,6 +162,6 @@ export function withAppleAbi({ abi, state }: Target): Partial<Target> {
   return {
     // The system keeps its own data about a thread in gs, and promises nothing of it.
     state: () => ({ ...state!(), threadPointer: undefined }),
-    abi: { ...abi, loadStackGuard: undefined, protectsEveryArray: true },
+    abi: { ...abi, loadStackGuard: undefined, protectsEveryArray: true, c: () => C_ABI.get().APPLE },
   };
 }

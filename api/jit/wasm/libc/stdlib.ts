@@ -94,6 +94,20 @@ function conversions(process: Process): Entry[] {
   ];
 }
 
+/** A struct is returned through a pointer that comes first. */
+function divisions({ memory, model }: Process): Entry[] {
+  const dividing = (bytes: number): Work => (result, dividend, divisor) => {
+    const [a, b] = [BigInt(dividend), BigInt(divisor)];
+    if (b === 0n) throw new WebAssembly.RuntimeError("The program divided by zero");
+    memory.setInteger(result, bytes, a / b);
+    memory.setInteger(result + bytes, bytes, a % b);
+  };
+  return [
+    ...typed("void ptr i32 i32", { div: dividing(4) }),
+    ...typed("void ptr i64 i64", { ldiv: dividing(model.longBytes), lldiv: dividing(8), imaxdiv: dividing(8) }),
+  ];
+}
+
 function searching(process: Process): Entry[] {
   const { memory } = process;
 
@@ -236,5 +250,7 @@ function ending(process: Process): Entry[] {
 }
 
 export function stdlib(process: Process): Entry[] {
-  return [allocation, conversions, searching, randomNumbers, environment, ending].flatMap((part) => part(process));
+  return [allocation, conversions, divisions, searching, randomNumbers, environment, ending].flatMap((part) =>
+    part(process)
+  );
 }

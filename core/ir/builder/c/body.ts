@@ -7,23 +7,22 @@
  * @module
  */
 
-import { NO_POSITION, refuse } from "../../../support/refusal.ts";
-import { numberBits } from "../../cast.ts";
 import { type Draft, redraft } from "../../drafts.ts";
 import type { Body, Call, Computation, Instruction } from "../../instruction.ts";
 import type { GlobalFunction, Signature } from "../../module.ts";
-import { printType } from "../../print/type.ts";
-import { leastType, scalarOf, type Type, VOID } from "../../type.ts";
-import type { CastOpcode, Constant, Local, Value } from "../../value.ts";
+import { VOID } from "../../type.ts";
+import type { Constant, Local, Value } from "../../value.ts";
 import { poison } from "../constants.ts";
 import type { Notes } from "../debug/graph.ts";
 import type { Spot } from "../debug/notes.ts";
 import { UniqueNames } from "../names.ts";
+import { lowerCall, lowerReturn } from "./calls.ts";
+import { lowerCast } from "./casts.ts";
 import { holdsC } from "./forms.ts";
 import { lowerElementPointer, lowerMember } from "./members.ts";
-import { cut, join, promisedAlign, readVararg, receive, roomFor, send } from "./moves.ts";
+import { readVararg, receive } from "./moves.ts";
 import { type Rules, rulesOfCall, rulesOfVararg } from "./needs.ts";
-import { type Crossing, crossings, type Plan, planFor } from "./plan.ts";
+import { crossings, type Plan } from "./plan.ts";
 import type { Shapes } from "./shapes.ts";
 import { CWriter } from "./writer.ts";
 
@@ -42,8 +41,6 @@ interface NewBlock {
   readonly instructions: Instruction[];
   readonly spots: (Spot | undefined)[];
 }
-
-const UNSIGNED: Partial<Record<string, CastOpcode>> = { sext: "zext", sitofp: "uitofp", fptosi: "fptoui" };
 
 export class BodyLowering {
   readonly #out: CWriter;
@@ -171,7 +168,7 @@ export class BodyLowering {
       case "fpext":
       case "sitofp":
       case "fptosi":
-        return this.#cast(old as Computation, operands[0], copy.type);
+        return lowerCast(out, old as Computation, operands[0], shapes);
       case "call":
       case "invoke": {
         const rules = this.context.applied(rulesOfCall(old as Call));
@@ -185,81 +182,32 @@ export class BodyLowering {
         return readVararg(out, operands[0], crossings(shapes, rules, true)(old.type, "vararg"), shapes);
       }
       case "ret":
-        if (this.plan?.result) copy.operands = this.#forwarded ?? this.#returned(operands[0], this.plan.result);
+        if (this.plan?.result) {
+          copy.operands = this.#forwarded ?? lowerReturn(out, operands[0], this.plan, this.#parameters[0]);
+        }
         this.#forwarded = undefined;
     }
     return out.append(copy);
   }
 
-  /** An extension may turn out to be a truncation, or nothing. `sourceType` is the `char` whose sign it follows, if any. */
-  #cast({ opcode: written, sourceType, operands, type: asked }: Computation, value: Value, type: Type): Value {
-    const isUnsigned = sourceType && !this.#shapes.of(sourceType).isSigned;
-    const opcode = (isUnsigned ? UNSIGNED[written]! : written) as CastOpcode;
-    if (written === "sitofp" || written === "fptosi") return this.#out.cast(opcode, value, type);
-    if (value.type === type) return value;
-    const [from, to] = [value.type, type].map((each) => numberBits(scalarOf(leastType(each))));
-    if (from > to) return this.#out.cast(opcode.startsWith("fp") ? "fptrunc" : "trunc", value, type);
-    if (from < to && opcode !== "trunc") return this.#out.cast(opcode === "fptrunc" ? "fpext" : opcode, value, type);
-    const types = `${printType(operands[0].type)} to ${printType(asked)}`;
-    refuse(`Cannot ${opcode} ${types} on this target, where they have ${from} and ${to} bits`, NO_POSITION);
-  }
-
-  #returned(value: Value, { shape, way }: Crossing): Value[] {
-    const out = this.#out;
-    if (way.kind === "direct") return [value];
-    if (way.kind !== "pieces") {
-      out.store(value, this.#parameters[0], promisedAlign(out, shape));
-      return [];
-    }
-    const values = cut(out, value, shape, way.pieces);
-    const blank: Value = poison(this.plan!.signature.type.result);
-    return values.length === 1 ? values : [values.reduce((whole, each, i) => out.insertValue(whole, each, i), blank)];
-  }
-
   #call(old: Call, copy: Draft<Call>, rules: Rules, block: number, spot: Spot | undefined): Value | undefined {
     const out = this.#out;
-    const plan = planFor(old.signature, old.operands.slice(1).map(({ type }) => type), rules, this.#shapes);
-    const { result, signature } = plan;
-    const [callee, ...values] = copy.operands;
-    const hasCopies = plan.arguments.some(({ way }) => way.kind === "address" || way.kind === "stack");
-    const mustJump = old.tail === "musttail";
-    if (mustJump && hasCopies) {
-      const cure = 'use another convention, or `structs: "llvm"`';
-      refuse(
-        `Cannot make a musttail call in "@${this.owner.name}", since C passes a copy in memory: ${cure}`,
-        NO_POSITION,
-      );
+    const { raw, readResult } = lowerCall(out, old, copy, rules, this.#shapes, this.#parameters[0]);
+    if (readResult === undefined) return raw;
+    if (old.tail === "musttail") {
+      this.#forwarded = raw ? [raw] : [];
+      return poison(this.#shapes.resolve(old.type));
     }
-    const isByAddress = result?.way.kind === "address";
-    const room = !isByAddress ? [] : mustJump ? [this.#parameters[0]] : [roomFor(out, result.shape)];
-    copy.operands = [callee, ...room, ...values.flatMap((value, i) => send(out, value, plan.arguments[i]))];
-    copy.signature = signature;
-    copy.type = signature.type.result;
-    // `tail` promises that the callee touches nothing in this frame.
-    if (old.tail === "tail" && (hasCopies || isByAddress)) copy.tail = "none";
-    const raw = out.append(copy);
-    if (result === undefined || result.way.kind === "direct") return raw;
-    if (mustJump) {
-      this.#forwarded = isByAddress ? [] : [raw];
-      return poison(result.shape.type);
-    }
-    if (old.opcode === "call") return this.#result(raw, room[0], result);
+    if (old.opcode === "call") return readResult();
 
     const [normal, unwind] = old.targets;
     const via: NewBlock = { name: this.#names.take("returned"), instructions: [], spots: [] };
     copy.targets = [this.#blocks.push(via) - 1, unwind];
     this.#detours.push([block, normal, copy.targets[0]]);
     out.instructions = via.instructions;
-    const value = this.#result(raw, room[0], result);
+    const value = readResult();
     out.instruction("br", VOID, [], { targets: [normal] });
     via.spots.push(...via.instructions.map(() => spot));
     return value;
-  }
-
-  #result(raw: Value, room: Value, { shape, way }: Crossing): Value {
-    const out = this.#out;
-    if (way.kind !== "pieces") return out.load(shape.type, room, shape.align);
-    const { pieces } = way;
-    return join(out, pieces.length === 1 ? [raw] : pieces.map((_, i) => out.extractValue(raw, i)), shape, pieces);
   }
 }

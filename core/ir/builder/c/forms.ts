@@ -72,3 +72,9 @@ export function hasCounterpart(type: Type): boolean {
       return false;
   }
 }
+
+/** A vector or an uncommon float within the type. C has those only as extensions, whose rules we lack. */
+export function exoticIn(type: Type): Type | undefined {
+  if (type.kind === "struct" || type.kind === "array") return componentsOf(type).map(exoticIn).find(Boolean);
+  return type.kind === "integer" || hasCounterpart(type) ? undefined : type;
+}

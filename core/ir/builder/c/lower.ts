@@ -16,7 +16,7 @@ import { resolveConstant } from "./constants.ts";
 import { holdsC } from "./forms.ts";
 import { rulesOfFunction } from "./needs.ts";
 import type { CTarget } from "./part.ts";
-import { planFor } from "./plan.ts";
+import { planFor, resolvePassing } from "./plan.ts";
 import { Shapes } from "./shapes.ts";
 
 export interface Lowered {
@@ -44,7 +44,7 @@ export function lowerModule(
     signature: (written) => ({
       ...written,
       type: shapes.resolve(written.type) as typeof written.type,
-      parameters: written.parameters.map((each) => each.byval ? { ...each, byval: shapes.resolve(each.byval) } : each),
+      parameters: written.parameters.map((each) => resolvePassing(each, shapes)),
     }),
     // Without a C compiler to agree with, plain structs go as LLVM has it.
     applied: (rules) => rules === "structs" && target.abi === undefined ? "llvm" : rules,

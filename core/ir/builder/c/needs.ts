@@ -6,22 +6,28 @@
 
 import type { Call, Instruction } from "../../instruction.ts";
 import type { GlobalFunction, Module, Signature } from "../../module.ts";
-import type { Type } from "../../type.ts";
+import { holdsScalable, type Type } from "../../type.ts";
 import type { BuiltSignature } from "../signature.ts";
-import { hasCounterpart, holdsC } from "./forms.ts";
+import { holdsC } from "./forms.ts";
 
 /** With `structs`, only the structs are passed as C does, and each scalar is left as it was written. */
 export type Rules = "c" | "structs" | "llvm";
 
-export function isPassedStruct(type: Type): boolean {
-  return type.kind === "struct" && hasCounterpart(type);
+/** Whether it has no scalar in it. */
+export function isEmpty(type: Type): boolean {
+  if (type.kind === "array") return type.length === 0 || isEmpty(type.element);
+  return type.kind === "struct" && type.fields.every(isEmpty);
 }
 
-/** `others` are the types of the varargs. A signature with `byval` or `sret` has been lowered by hand. */
+export function isPassedStruct(type: Type): boolean {
+  return type.kind === "struct" && !isEmpty(type) && !holdsScalable(type);
+}
+
+/** `others` are the types of the varargs. */
 export function rulesFor(signature: Signature, others: readonly Type[] = []): Rules {
-  const { type, convention, parameters, structs } = signature as BuiltSignature;
+  const { type, convention, structs } = signature as BuiltSignature;
   if (convention !== "ccc" || structs === "llvm") return "llvm";
-  if (parameters.some(({ affectsPlace }) => affectsPlace)) return "llvm";
+  if (holdsScalable(type)) return "llvm";
   if (holdsC(type)) return "c";
   const hasStruct = isPassedStruct(type.result) || type.parameters.some(isPassedStruct);
   return hasStruct || others.some((other) => isPassedStruct(other) || holdsC(other)) ? "structs" : "llvm";

@@ -8,9 +8,9 @@ import { NO_POSITION, refuse } from "../../../support/refusal.ts";
 import type { Piece, Shape, Way } from "../../../target/c_abi.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../../module.ts";
 import { printType } from "../../print/type.ts";
-import { functionType, integerType, structType, type Type, VOID } from "../../type.ts";
+import { arrayType, functionType, integerType, structType, type Type, VOID } from "../../type.ts";
 import { double, float, ptr } from "../types.ts";
-import { hasCounterpart, holdsC } from "./forms.ts";
+import { exoticIn, hasCounterpart, holdsC } from "./forms.ts";
 import { isPassedStruct, type Rules } from "./needs.ts";
 import type { Shapes } from "./shapes.ts";
 
@@ -51,26 +51,44 @@ function checkScalars(type: Type, shapes: Shapes): void {
   }
 }
 
+/** Members without a size play no part in any rule. */
+function withoutEmpties(shape: Shape): Shape {
+  const members = shape.members.filter((member) => member.shape.size > 0);
+  return { ...shape, members: members.map((member) => ({ ...member, shape: withoutEmpties(member.shape) })) };
+}
+
+/** No rule keeps a value with this much in it in registers. */
+const BALLAST = arrayType(64, integerType(8));
+
 /** Gives a function that classifies the result, if any, and then each argument in turn. */
 export function crossings(
   shapes: Shapes,
   rules: Rules,
   isVariadic: boolean,
-): (type: Type, role: "result" | "named" | "vararg") => Crossing {
+): (type: Type, role: "result" | "named" | "vararg", written?: ParameterAttributes) => Crossing {
   const classifier = shapes.abi.classifier(isVariadic);
-  return (type, role) => {
+  return (type, role, { byval, keywords } = NO_ATTRIBUTES) => {
     const isC = rules === "c" || holdsC(type);
-    if (isC && role !== "named" && role !== "result" && (!hasCounterpart(type) || type.kind === "array")) {
+    if (isC && role === "vararg" && (!hasCounterpart(type) || type.kind === "array")) {
       refuse(`Cannot pass ${printType(type)} as a vararg of C`, NO_POSITION);
     }
     if (isC) checkScalars(type, shapes);
     const own = shapes.of(type);
     const shape = isC && role === "vararg" ? promoted(own, shapes) : own;
     // Even a value that is left as it was written uses up registers.
-    const way = role === "result" ? classifier.result(shape) : classifier.argument(shape, role === "vararg");
-    const isClassified = isPassedStruct(type) || isC && hasCounterpart(type) && type.kind !== "array";
-    return { own, shape, way: isClassified ? way : AS_WRITTEN };
+    const isByHand = byval !== undefined || keywords.has("sret");
+    const counted = withoutEmpties(isByHand ? shapes.of(structType([byval ?? type, BALLAST])) : shape);
+    const isResult = role === "result" || keywords.has("sret");
+    const way = isResult ? classifier.result(counted) : classifier.argument(counted, role === "vararg");
+    const isClassified = isPassedStruct(type) ? !exoticIn(type) : isC && hasCounterpart(type) && type.kind !== "array";
+    return { own, shape, way: isClassified && !isByHand ? way : AS_WRITTEN };
   };
+}
+
+export function resolvePassing(written: ParameterAttributes, shapes: Shapes): ParameterAttributes {
+  const { byval, align } = written;
+  if (byval === undefined || !holdsC(byval)) return written;
+  return { ...written, byval: shapes.resolve(byval), align: align || shapes.of(byval).align };
 }
 
 function attributesOf({ inreg, stackAlign = 0 }: Pick<Piece, "inreg" | "stackAlign">): ParameterAttributes {
@@ -107,9 +125,9 @@ export function planFor(written: Signature, types: readonly Type[], rules: Rules
   const namedCount = type.parameters.length;
   const cross = crossings(shapes, rules, type.variadic);
   const result = type.result === VOID ? undefined : cross(type.result, "result");
-  const all = types.map((each, i) => cross(each, i < namedCount ? "named" : "vararg"));
+  const all = types.map((each, i) => cross(each, i < namedCount ? "named" : "vararg", written.parameters[i]));
   const hidden = result?.way.kind === "address" ? [RESULT_POINTER] : [];
-  const groups = all.map((crossing, i) => parametersOf(crossing, written.parameters[i]));
+  const groups = all.map((crossing, i) => parametersOf(crossing, resolvePassing(written.parameters[i], shapes)));
   const named = [...hidden, ...groups.slice(0, namedCount).flat()];
   const [resultType, resultAttributes] = resultOf(result, written.result);
   const usesMemory = hidden.length > 0 || all.some(({ way }) => way.kind === "address" || way.kind === "stack");
