@@ -10,8 +10,9 @@ import {
   type Classifier,
   direct,
   double,
-  isAggregate, refuseVararg,
+  isAggregate,
   onStack,
+  refuseVararg,
   type Way,
 } from "../kit/c_abi.ts";
 

@@ -13,7 +13,8 @@ import {
   direct,
   fp128,
   integerType,
-  isAggregate, refuseVararg,
+  isAggregate,
+  refuseVararg,
   type Shape,
   type Way,
 } from "../kit/c_abi.ts";
