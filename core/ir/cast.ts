@@ -17,7 +17,8 @@ export function numberBits(type: Type): number {
   return type.kind === "integer" ? type.bits : type.kind === "float" ? type.format.bits : 0;
 }
 
-function isOfC(type: Type): boolean {
+/** Whether it is one of the builder's C scalars, whose `bits` or `format` only stand in for the target's. */
+export function isOfC(type: Type): boolean {
   return type.kind === "integer" ? type.name !== undefined : type.kind === "float" && type.name === "long double";
 }
 

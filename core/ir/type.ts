@@ -58,6 +58,8 @@ export interface StructType {
   readonly fields: readonly Type[];
   readonly packed: boolean;
   readonly name: string | undefined;
+  /** Only the builder's C types have fields that all lie at the start. */
+  readonly isUnion?: boolean;
 }
 
 /** What a function takes and gives. */
@@ -285,6 +287,10 @@ export function scalarOf(type: Type): Type {
 
 export function isAggregate(type: Type): type is ArrayType | StructType {
   return type.kind === "array" || type.kind === "struct";
+}
+
+export function isUnion(type: Type): boolean {
+  return type.kind === "struct" && type.isUnion === true;
 }
 
 export function memberType(type: ArrayType | StructType, index: number): Type {

@@ -9,10 +9,9 @@ import { floatFromInteger, floatFromNumber } from "../../support/float.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
 import { draftConstant, splatConstant } from "../drafts.ts";
 import { printType } from "../print/type.ts";
-import { arrayType, type IntegerType, isAggregate, memberType, type Type } from "../type.ts";
+import { arrayType, type IntegerType, isAggregate, isUnion, memberType, type Type } from "../type.ts";
 import type { Constant, Operation, Value } from "../value.ts";
 import { verifyFixedSize, verifySized } from "../verify/types.ts";
-import { isUnion } from "./c/forms.ts";
 import { checking, mistake } from "./mistake.ts";
 import { i32, i64, i8, ptr } from "./types.ts";
 

@@ -7,9 +7,9 @@
 import { evaluateScalar } from "../../dag/evaluate.ts";
 import { Op } from "../../dag/op.ts";
 import { integer, type ValueType } from "../../dag/value_type.ts";
+import { isOfC } from "../cast.ts";
 import type { Type } from "../type.ts";
 import type { Operation, ScalarConstant, Value } from "../value.ts";
-import { formOf } from "./c/forms.ts";
 import { scalar } from "./constants.ts";
 
 function valueTypeOf(type: Type): ValueType | undefined {
@@ -29,7 +29,7 @@ export function fold({ opcode, type, operands, indices }: Operation): Value | un
       whole?.kind === "aggregate" ? whole.members[i] : undefined;
     return indices.reduce(member, first);
   }
-  if (formOf(type) || formOf(first.type)) return undefined;
+  if (isOfC(type) || isOfC(first.type)) return undefined;
   const result = valueTypeOf(type);
   if (result === undefined || !operands.every(isScalar)) return undefined;
   const op = opcode === "icmp" || opcode === "fcmp" ? Op.setcc : Op[opcode as keyof typeof Op];

@@ -16,7 +16,7 @@ export type Form =
     readonly isSigned: boolean | undefined;
   }
   | { readonly kind: "longDouble" | "signature" }
-  | { readonly kind: "struct" | "union"; readonly names: readonly string[]; readonly align: number };
+  | { readonly kind: "record"; readonly names: readonly string[]; readonly align: number };
 
 const forms = new WeakMap<Type, Form>();
 
@@ -31,14 +31,10 @@ export function formOf(type: Type): Form | undefined {
   return forms.get(type);
 }
 
-export function isUnion(type: Type): boolean {
-  return formOf(type)?.kind === "union";
-}
-
 /** The names of the fields of a C struct or union. */
 export function namesOf(type: Type): readonly string[] | undefined {
   const form = formOf(type);
-  return form && "names" in form ? form.names : undefined;
+  return form?.kind === "record" ? form.names : undefined;
 }
 
 const holders = new WeakMap<Type, boolean>();

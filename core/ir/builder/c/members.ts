@@ -5,9 +5,8 @@
  */
 
 import { Flag } from "../../../dag/flags.ts";
-import { type ArrayType, memberType, type StructType, type Type } from "../../type.ts";
+import { type ArrayType, isUnion, memberType, type StructType, type Type } from "../../type.ts";
 import type { Operation, ScalarConstant, Value } from "../../value.ts";
-import { isUnion } from "./forms.ts";
 import { roomFor } from "./moves.ts";
 import type { Shapes } from "./shapes.ts";
 import type { CWriter } from "./writer.ts";

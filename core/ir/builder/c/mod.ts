@@ -98,7 +98,7 @@ function record(kind: "struct" | "union", fields: Readonly<Record<string, Type>>
   // An object lists such keys first, whatever their order in the source.
   if (names.some((name) => /^\d+$/.test(name))) mistake(`A field of a ${kind} cannot be named by a number`);
   const standIn = plain.struct(Object.values(fields).map(checked), options);
-  return withForm(standIn, { kind, names, align: alignment(options.align) });
+  return withForm(standIn, { kind: "record", names, align: alignment(options.align) }, { isUnion: kind === "union" });
 }
 
 /** A struct, whose fields `extractValue`, `insertValue` and `fieldPointer` know by name. Each is a type of its own. */

@@ -15,13 +15,14 @@ import {
   arrayType,
   functionType,
   integerType,
+  isUnion,
   namedStruct,
   shapedLike,
   type StructType,
   structType,
   type Type,
 } from "../../type.ts";
-import { formOf, holdsC, isUnion, namesOf } from "./forms.ts";
+import { formOf, holdsC, namesOf } from "./forms.ts";
 import type { CTarget } from "./part.ts";
 
 const BYTE = integerType(8);
@@ -114,7 +115,7 @@ export class Shapes {
   #askedAlign(type: Type): number {
     if (type.kind !== "struct") return type.kind === "array" ? this.#askedAlign(type.element) : 1;
     const form = formOf(type);
-    const own = form && "align" in form && form.align ? this.of(type).align : 1;
+    const own = form?.kind === "record" && form.align ? this.of(type).align : 1;
     return Math.max(own, ...type.fields.map((field) => this.#askedAlign(field)));
   }
 
@@ -131,7 +132,7 @@ export class Shapes {
       naturalAlign = Math.max(naturalAlign, align);
       return { name: namesOf(type)?.[i], offset, shape };
     });
-    const align = Math.max(naturalAlign, form && "align" in form ? form.align : 1);
+    const align = Math.max(naturalAlign, form?.kind === "record" ? form.align : 1);
     const size = alignUp(end, align);
     const shape = { kind, type, size, align, naturalAlign, isSigned: false, isPacked: type.packed, members } as const;
     return { ...shape, length: 1, type: holdsC(type) ? this.#holder(type, shape) : type };

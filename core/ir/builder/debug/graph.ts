@@ -13,8 +13,7 @@ import type { Draft } from "../../drafts.ts";
 import type { BasicBlock, Body } from "../../instruction.ts";
 import type { DataLayout } from "../../layout.ts";
 import type { Global, GlobalFunction, Module } from "../../module.ts";
-import type { ArrayType, StructType } from "../../type.ts";
-import { isUnion } from "../c/forms.ts";
+import { type ArrayType, isUnion, type StructType } from "../../type.ts";
 import type { FunctionNotes, Origin, Showing, Spot, Variable } from "./notes.ts";
 import type { DebugType } from "./types.ts";
 
