@@ -11,11 +11,13 @@ import { findCTarget } from "./unit.ts";
 import { DESCRIBER } from "../core/ir/builder/debug/part.ts";
 import * as describer from "../core/ir/builder/debug/source.ts";
 import * as gdb from "./jit/native/gdb.ts";
+import * as shims from "./jit/native/shims.ts";
 import * as linker from "./link.ts";
-import { GDB, LINKER } from "./parts.ts";
+import { GDB, LINKER, SHIMS } from "./parts.ts";
 
 LINKER.supply(linker);
 GDB.supply(gdb);
+SHIMS.supply(shims);
 DESCRIBER.supply(describer);
 C_LOWERING.supply(cLowering);
 TARGETS.find = findCTarget;

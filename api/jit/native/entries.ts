@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { Range } from "./symbol_file.ts";
 import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, unmapMemory } from "./system.ts";
 
 const ENTRY_BYTES = 8;
@@ -41,6 +42,12 @@ export class Entries implements Disposable {
   /** Requires: no code has the entry. */
   giveBack(entry: number): void {
     this.#unused.push(entry);
+  }
+
+  /** The pages that these entries lie in. */
+  pagesOf(entries: readonly number[]): Range[] {
+    const size = this.#pageBytes;
+    return Array.from(new Set(entries.map((entry) => entry - entry % size)), (page) => [page, size]);
   }
 
   aim(entry: number, code: number): void {

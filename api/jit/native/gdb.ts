@@ -12,7 +12,7 @@ import { textSource } from "../../../core/ir/parse/source.ts";
 import { unwrap } from "../../../core/support/diagnostic.ts";
 import { linkSources } from "../../link.ts";
 import type { Image } from "./loader.ts";
-import { symbolFileOf } from "./symbol_file.ts";
+import { type Range, symbolFileOf } from "./symbol_file.ts";
 import { addressOf, BIND_NOW, bytesAt, callAt, copyToHeap, cString, findSymbol, libc, type Library } from "./system.ts";
 
 const LIBRARY = `
@@ -114,14 +114,14 @@ let symbolFiles: SymbolFiles | null | undefined;
 
 /**
  * Tells debuggers of a linked image, whether they are attached now or later, until the result is disposed of. It is
- * `undefined` if the system does not allow that.
+ * `undefined` if the system does not allow that. `entries` is as for `symbolFileOf`.
  */
-export function registerCode(image: Image, module: Module): Disposable | undefined {
+export function registerCode(image: Image, module: Module, entries: readonly Range[]): Disposable | undefined {
   if (symbolFiles === undefined) symbolFiles = openSymbolFiles();
   const files = symbolFiles;
   if (files === null) return undefined;
   // gdb leaves its breakpoints in code that is unregistered, and would later write the old bytes over any new code there.
   image.keepsAddresses = true;
-  const entry = files.add(symbolFileOf(image, module));
+  const entry = files.add(symbolFileOf(image, module, entries));
   return { [Symbol.dispose]: () => files.remove(entry) };
 }

@@ -41,7 +41,9 @@ export interface Layout {
 }
 
 const WORD = 8;
-const JUMP = 16;
+export const JUMP = 16;
+/** A call reaches this far on both machines, and so needs no jump. */
+const NEAR = 2 ** 26;
 const MOST_BYTES = 2 ** 31;
 
 function permissionOf(sections: readonly ObjectSection[]): Permission {
@@ -149,15 +151,16 @@ export function writeImage(
     memory.set(encoding.farJump!, offset);
     if (!isIndirect(symbol)) view.setBigUint64(destinationOf(offset), BigInt(addressOf(symbol)), true);
   }
-  function targetOf({ kind, symbol }: Relocation): number {
+  function targetOf({ kind, symbol }: Relocation, place: number): number {
     const via = viaOf(kind, encoding.fixups);
+    if (via === "call" && Math.abs(addressOf(symbol) - place) < NEAR) return addressOf(symbol);
     const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
     return detour === undefined ? addressOf(symbol) : base + detour;
   }
   /** An unwind table describes the image's own code. */
-  function ownTargetOf(relocation: Relocation): number {
+  function ownTargetOf(relocation: Relocation, place: number): number {
     const { symbol } = relocation;
-    return interposed.has(symbol.name) ? base + offsetOf(symbol, object, layout)! : targetOf(relocation);
+    return interposed.has(symbol.name) ? base + offsetOf(symbol, object, layout)! : targetOf(relocation, place);
   }
   for (const section of object.sections) {
     const start = places.get(section);

@@ -11,9 +11,8 @@ import { E, pipe } from "../../../core/support/deps.ts";
 import { attempt, NO_POSITION, Refusal, refuse } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
 import { isEmitted } from "../../../passes/emit/globals.ts";
-import { prefixedName } from "../../../passes/emit/text.ts";
 import { IS_DENO } from "../../host.ts";
-import { GDB } from "../../parts.ts";
+import { GDB, SHIMS } from "../../parts.ts";
 import { type Border, callMain, exportsOf, isOffered, outerName, userImport } from "../crossing.ts";
 import { Helpers } from "../memory/helpers.ts";
 import type { Space } from "../memory/space.ts";
@@ -23,10 +22,10 @@ import { importedAddress } from "./imports.ts";
 import type { NativeJitOptions } from "./jit.ts";
 import { type MainArguments, start } from "./lifetime.ts";
 import type { Image } from "./loader.ts";
-import { objectFor, readForLoading, THREAD_RECORD } from "./object.ts";
+import { objectFor, readForLoading, symbolNameOf, THREAD_RECORD } from "./object.ts";
 import { type Runtime, shapeOf } from "./runtime.ts";
-import { flatShim } from "./shims.ts";
 import { nativeSpace } from "./space.ts";
+import type { Range } from "./symbol_file.ts";
 import { bytesAt, cString, findSymbol, type Library, openLibrary, pointerTo } from "./system.ts";
 
 export function checkHost(): void {
@@ -81,11 +80,14 @@ export class Loaded extends Helpers<object> implements LoadedModule<Functions, o
     private readonly places?: Places,
   ) {
     super(border.space);
-    this.#globals = new Map(unit.module.globals.map((global) => [prefixedName(global, ""), global]));
+    this.#globals = new Map(unit.module.globals.map((global) => [symbolNameOf(global), global]));
     this.functions = exportsOf(unit.module, border, (owner, crossings) => {
       runtime.checkRunning();
       const [own, { prototype }] = [this.placeOf(owner)!, crossings];
-      const callee = nativeFunction(prototype ? runtime.keepShim(flatShim(prototype, own)) : own, shapeOf(crossings));
+      const callee = nativeFunction(
+        prototype ? runtime.keepShim(SHIMS.get().flatShim(prototype, own)) : own,
+        shapeOf(crossings),
+      );
       return (...raw) => runtime.enter(() => callee(...raw));
     });
   }
@@ -97,7 +99,7 @@ export class Loaded extends Helpers<object> implements LoadedModule<Functions, o
   /** The address that the code has for a global which the module defines. A thread-local variable's is its record's. */
   placeOf(global: Global): number | undefined {
     const known = this.#inSession(global);
-    if (known !== undefined || !global.threadLocal) return known ?? this.image.addressOf(prefixedName(global, ""));
+    if (known !== undefined || !global.threadLocal) return known ?? this.image.addressOf(symbolNameOf(global));
     const name = THREAD_RECORD + global.index;
     if (!this.#outside.has(name)) this.#outside.set(name, this.#threadRecord(global as GlobalVariable));
     return this.#outside.get(name);
@@ -115,14 +117,14 @@ export class Loaded extends Helpers<object> implements LoadedModule<Functions, o
     this.runtime.admit(this.unit.module.globals, this.#fromLibraries, libraries.length > 0);
   }
 
-  /** Runs the constructors. */
-  start(): void {
-    if (this.unit.module.debug) this.#tellDebuggers();
+  /** Runs the constructors. `entries` is where a session's entries for the module lie, for debuggers. */
+  start(entries: readonly Range[] = []): void {
+    if (this.unit.module.debug) this.#tellDebuggers(entries);
     this.runtime.enter(() => start(this.image, this.runtime.handlers, () => this.#mainArguments()));
   }
 
-  #tellDebuggers(): void {
-    const registration = this.runtime.kept.use(GDB.get().registerCode(this.image, this.unit.module));
+  #tellDebuggers(entries: readonly Range[]): void {
+    const registration = this.runtime.kept.use(GDB.get().registerCode(this.image, this.unit.module, entries));
     const message = "Cannot show the code to debuggers: the system does not load a library from memory";
     if (registration === undefined) this.unit.warn?.([new Refusal(message, NO_POSITION)]);
   }
@@ -143,14 +145,14 @@ export class Loaded extends Helpers<object> implements LoadedModule<Functions, o
       }
     }
     runtime.open(callbacks, this.border).forEach((address, i) =>
-      this.#outside.set(prefixedName(callbacks[i][1], ""), address)
+      this.#outside.set(symbolNameOf(callbacks[i][1]), address)
     );
   }
 
   /** libgcc's record: the size, the alignment, a word of its own, and the first value. */
   #threadRecord(variable: GlobalVariable): number {
     const size = this.unit.module.layout.sizeOf(variable.valueType);
-    const start = this.image.addressOf(prefixedName(variable, ""))!;
+    const start = this.image.addressOf(symbolNameOf(variable))!;
     return this.runtime.keep(BigUint64Array.from([size, variable.align, 0, start], BigInt));
   }
 
@@ -166,7 +168,7 @@ export class Loaded extends Helpers<object> implements LoadedModule<Functions, o
     const address = this.runtime.handlers.addressOf(name) ?? (findSymbol(name, libraries) || this.places?.(name));
     if (address || binding === "weak") return address ?? 0;
     const searched = `${this.places ? "the session, " : ""}the imports or the libraries`;
-    refuse(`Cannot find "@${name}" in ${searched}`, global?.position ?? NO_POSITION);
+    refuse(`Cannot find "@${global ? outerName(global) : name}" in ${searched}`, global?.position ?? NO_POSITION);
   }
 
   addressOf(name: string): object | undefined {

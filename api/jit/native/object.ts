@@ -16,8 +16,10 @@ import { amended } from "../../../core/target/features.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Abi, HeaderAndTrailer, Target, Unit } from "../../../core/target/target.ts";
+import { definedName } from "../../../passes/emit/elf_names.ts";
 import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import type { Chunk } from "../../../passes/emit/object/chunk.ts";
+import { unquoted } from "../../../passes/emit/object/gather.ts";
 import { findTrampolineWriter } from "../../../passes/emit/trampolines.ts";
 import { gatherObject } from "../../../passes/native.ts";
 import { compileFunction, headerAndTrailerOf, optimizedUnit } from "../../../passes/pipeline.ts";
@@ -27,6 +29,11 @@ import { isOffered } from "../crossing.ts";
 
 /** With a thread-local variable's index, it names the record that the loader makes for it. */
 export const THREAD_RECORD = "seldag.thread.";
+
+/** The name of a global's symbol in the object, which is escaped if an assembler would misread it. */
+export function symbolNameOf(global: Global): string {
+  return unquoted(definedName(global));
+}
 
 /** Only the dynamic linker can add to a thread's own storage, so libgcc keeps a copy of the variable for each. */
 const lowerThreadLocal: Abi["lowerThreadLocal"] = (b, symbol, lowering) => {

@@ -6,6 +6,7 @@
 
 import type { Global, GlobalFunction, Signature } from "../../../core/ir/module.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
+import { SHIMS } from "../../parts.ts";
 import { adapt, type Border, type Crossings } from "../crossing.ts";
 import type { Callback } from "../program.ts";
 import { Callbacks, type Shape } from "./border.ts";
@@ -13,7 +14,6 @@ import { Handlers } from "./handlers.ts";
 import { finish } from "./lifetime.ts";
 import type { Image } from "./loader.ts";
 import { checkReplacements, isReplacement } from "./replacements.ts";
-import { prototypedShim } from "./shims.ts";
 import { copyToHeap, libc } from "./system.ts";
 
 export function shapeOf({ parameters, result }: Crossings): Shape {
@@ -94,7 +94,7 @@ export class Runtime {
     );
     fresh.forEach((i, place) => {
       const [[callback], { prototype }, flat] = [wanted[i], adapted[i], callbacks.addresses[place]];
-      const address = prototype ? this.keepShim(prototypedShim(prototype, flat)) : flat;
+      const address = prototype ? this.keepShim(SHIMS.get().prototypedShim(prototype, flat)) : flat;
       if (!this.#callbacks.has(callback)) this.#callbacks.set(callback, []);
       this.#callbacks.get(callback)!.push({ signature: signatures[i], address });
       addresses[i] = address;

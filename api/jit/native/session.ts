@@ -12,7 +12,6 @@ import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt } from "../../../core/support/refusal.ts";
 import { isEmitted } from "../../../passes/emit/globals.ts";
-import { prefixedName } from "../../../passes/emit/text.ts";
 import { openSource } from "../../sources.ts";
 import { outerName } from "../crossing.ts";
 import { Helpers } from "../memory/helpers.ts";
@@ -22,6 +21,7 @@ import { Entries } from "./entries.ts";
 import type { NativeJitOptions } from "./jit.ts";
 import { borderOf, checkHost, type Compiled, compileForLoading, Loaded } from "./loaded.ts";
 import { Image } from "./loader.ts";
+import { symbolNameOf } from "./object.ts";
 import { Runtime } from "./runtime.ts";
 import { nativeSpace } from "./space.ts";
 import { pointerTo } from "./system.ts";
@@ -59,7 +59,7 @@ class OpenSession extends Helpers<object> implements Session<object> {
     const interposed = unit.module.globals.filter((global) =>
       isShared(global) && isEmitted(global) && !global.threadLocal && (hasEntry(global) || this.#isKnown(global))
     );
-    const image = new Image(object, new Set(interposed.map((global) => prefixedName(global, ""))));
+    const image = new Image(object, new Set(interposed.map((global) => symbolNameOf(global))));
     const entries = new Map(fresh.map((global) => [outerName(global), this.#entries.take()]));
     const places = (name: string): number | undefined => entries.get(name) ?? this.#names.find(name)?.address;
     const loaded = new Loaded(this.#runtime, unit, border, image, options, places);
@@ -72,10 +72,11 @@ class OpenSession extends Helpers<object> implements Session<object> {
     }
     this.#runtime.kept.defer(() => image.free());
     const definitions = defined.map((global): Definition => {
-      const [address, code] = [loaded.placeOf(global)!, image.addressOf(prefixedName(global, ""))!];
+      const [address, code] = [loaded.placeOf(global)!, image.addressOf(symbolNameOf(global))!];
       return { global, address, install: hasEntry(global) ? () => this.#entries.aim(address, code) : undefined };
     });
-    this.#names.publish(definitions, loaded.functions, () => loaded.start());
+    const pages = this.#entries.pagesOf(definitions.filter(({ install }) => install).map(({ address }) => address));
+    this.#names.publish(definitions, loaded.functions, () => loaded.start(pages));
     return loaded;
   }
 

@@ -12,7 +12,7 @@ import { EH_FRAME } from "../../../passes/emit/elf_sections.ts";
 import { writeElf } from "../../../passes/emit/object/elf_file.ts";
 import { outputSections } from "../../../passes/link/elf/sections.ts";
 import { relocate } from "../../../passes/link/relocate.ts";
-import { definitionOf } from "./image.ts";
+import { definitionOf, JUMP } from "./image.ts";
 import type { Image } from "./loader.ts";
 import { bytesAt } from "./system.ts";
 
@@ -35,8 +35,17 @@ function relocated(section: ObjectSection, { object, layout, base }: Image): Obj
   return { ...section, ...STANDING_ALONE, bytes };
 }
 
-/** Requires: the image is linked. */
-export function symbolFileOf(image: Image, module: Module): Uint8Array {
+/** Some bytes of memory. */
+export type Range = readonly [start: number, size: number];
+
+/** A debugger steps on through code in a section of this name, to the function that it leads to. */
+function linkageTable(size: number): ObjectSection {
+  const attributes = SectionAttribute.loaded | SectionAttribute.executable;
+  return { ...STANDING_ALONE, name: ".plt", kind: "zeros", bytes: new Uint8Array(0), attributes, align: 1, size };
+}
+
+/** `entries` is where a session's entries for the image's functions lie. Requires: the image is linked. */
+export function symbolFileOf(image: Image, module: Module, entries: readonly Range[]): Uint8Array {
   const { object, layout, base } = image;
   const sections: ObjectSection[] = [];
   const addresses: number[] = [];
@@ -53,6 +62,12 @@ export function symbolFileOf(image: Image, module: Module): Uint8Array {
     for (const member of members) numbers.set(member, sections.length);
     sections.push({ ...members[0], ...STANDING_ALONE, ...content, name, size });
     addresses.push(base + start);
+  }
+  const [firstJump] = layout.jumps.values();
+  const jumps: Range[] = firstJump === undefined ? [] : [[base + firstJump, JUMP * layout.jumps.size]];
+  for (const [start, size] of [...jumps, ...entries]) {
+    sections.push(linkageTable(size));
+    addresses.push(start);
   }
   const symbols = object.symbols.flatMap((symbol): ObjectSymbol[] => {
     const section = typeof symbol.section === "number" ? numbers.get(object.sections[symbol.section]) : undefined;

@@ -71,10 +71,10 @@ export function openLibrary(path: string): Library {
     refuse(`Cannot open the library: ${Deno.UnsafePointerView.getCString(libc().dlerror()!)}`, NO_POSITION);
 }
 
-/** Zero if no library has it. The name has a character for each byte. */
+/** Zero if no library has it. */
 export function findSymbol(name: string, first: readonly Library[] = []): number {
   const { dlsym, dlvsym, dlopen } = libc();
-  const bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
+  const bytes = cString(name);
   let address = 0n;
   for (const library of [...first, null]) address ||= dlsym(library, bytes);
   for (const path of USUAL_LIBRARIES) {

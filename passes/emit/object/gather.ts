@@ -53,7 +53,7 @@ interface Name extends NameFacts {
 }
 
 /** Undoes an assembler's quoting. */
-function unquoted(name: string): string {
+export function unquoted(name: string): string {
   return name[0] === '"' ? name.slice(1, -1).replace(/\\(.)/gs, "$1") : name;
 }
 

@@ -10,7 +10,7 @@ async function scriptIn(folder: string, text: string) {
   const path = join(folder, "script.ts");
   await Deno.writeTextFile(
     path,
-    `import { ir, jit, unwrap } from "${ROOT}/mod.ts";
+    `import { ir, jit, jitSession, unwrap } from "${ROOT}/mod.ts";
     import { described } from "${ROOT}/tests/core/ir/builder/debug_samples.ts";
     function tiny(name, source) {
       const module = new ir.ModuleBuilder(), f = module.define(name, ir.signature(ir.voidType, []), { source });
@@ -60,6 +60,38 @@ toolTest(
         [`print ${first}[0] == 0 && ${first}[1] == 0`, /= 1/],
         ["continue", /again \(\) at tiny.toy:2/],
         ["maint info jit", entries(1)],
+      ]);
+    }),
+);
+
+toolTest(
+  "gdb steps from one module of a session into the latest definition in another",
+  ["gdb"],
+  () =>
+    inFolder(async (folder) => {
+      const script = await scriptIn(
+        folder,
+        `const session = jitSession({ optLevel: 0 }), type = ir.signature(ir.voidType, []);
+      function add(name, file, callee) {
+        const module = new ir.ModuleBuilder(), f = module.define(name, type, { source: { file, line: 1 } });
+        f.at(2);
+        if (callee) f.call(module.declare(callee, type));
+        f.at(3);
+        f.ret();
+        unwrap(session.add(module));
+      }
+      add("inner", "old.toy");
+      add("outer", "outer.toy", "inner");
+      add("inner", "new.toy");
+      session.functions.outer();`,
+      );
+      await expectFromGdb([...DENO, script], [
+        ["set breakpoint pending on"],
+        ["break outer.toy:2"],
+        ["run", /outer \(\) at outer.toy:2/],
+        ["maint info jit", entries(3)],
+        ["step", /inner \(\) at new.toy/],
+        ["backtrace 2", /#0 .*inner .* new.toy.*\n#1 .*outer .* outer.toy/],
       ]);
     }),
 );

@@ -31,6 +31,15 @@ bothTest("values of each type cross in both directions", async (load) => {
   assert.deepEqual([cases.map(([, given], i) => program.functions[`f${i}`](given)), seen], [expected, expected]);
 });
 
+bothTest("a function may have a name that an assembler would misread", async (load) => {
+  using program = unwrap(
+    await load('declare i32 @"é"()  define i32 @"%"() { %x = call i32 @"é"()  ret i32 %x }', {
+      imports: { é: () => 4 },
+    }),
+  );
+  assert.equal(program.functions["%"](), 4);
+});
+
 bothTest("a boolean is only its lowest bit", async (load) => {
   using program = unwrap(await load("define i1 @odd(i32 %x) { %low = trunc i32 %x to i1  ret i1 %low }"));
   assert.deepEqual([2, 3, 255, 256].map((x) => program.functions.odd(x)), [false, true, true, false]);

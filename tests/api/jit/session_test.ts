@@ -128,6 +128,18 @@ bothTest("weak definitions give way, and internal ones are each module's own", a
   assert.deepEqual([w1(), w2()], [3, 3]);
 });
 
+bothTest("any name can be called, imported and redefined", async (open) => {
+  const names = ["é", "%", "..", ".text", "a\nb", 'a"b', "__proto__", "memory"];
+  const spelled = (name) => `"${name.replace(/["\n]/, (each) => each === '"' ? "\\22" : "\\0A")}"`;
+  using session = await open({ imports: Object.fromEntries(names.map((name, i) => [`${name}.ü`, () => i])) });
+  names.forEach((name, i) => {
+    const [own, imported] = [name, `${name}.ü`].map(spelled);
+    unwrap(session.add(constant(own, -1) + caller(`f${i}`, own)));
+    unwrap(session.add(`declare i32 @${imported}()  ${caller(own, imported)}`));
+    assert.deepEqual([session.functions[name](), session.functions[`f${i}`]()], [i, i]);
+  });
+});
+
 bothTest("aliases and thread-local variables are shared", async (open) => {
   using session = await open();
   unwrap(
@@ -193,6 +205,14 @@ bothTest("built modules join a session, past its first entries", async (open) =>
   }
   unwrap(session.add(constant("f0", 1000)));
   assert.equal(session.functions.f599(), 1599);
+});
+
+Deno.test("a native session shares an ifunc, which has only one definition", { ignore: !IS_NATIVE }, () => {
+  using session = jitSession();
+  unwrap(session.add(`@f = ifunc i32 (), ptr @choose  define ptr @choose() { ret ptr @fast }  ${constant("fast", 1)}`));
+  unwrap(session.add(`declare i32 @f()  ${caller("g", "f") + constant("fast", 2)}`));
+  assert.match(refusal(session.add(constant("f", 3))), /has only one definition/);
+  assert.equal(session.functions.g(), 2);
 });
 
 Deno.test("an exception unwinds through a native session's modules", { ignore: !IS_NATIVE }, () => {
