@@ -109,14 +109,18 @@ function kindOf(global: Global): string {
   return isCode(global) ? "a function" : global.threadLocal ? "a thread-local variable" : "a variable";
 }
 
-/** Front ends describe one aggregate in several ways, and declare a byte or nothing where only the address matters. */
+/**
+ * Whether a declaration's type suits a variable. Front ends declare a byte or nothing where only the address matters, and
+ * describe a union or a padded struct by its first value, so only members that plainly correspond are compared.
+ */
 function fitsVariable(wanted: Type, actual: Type, layout: DataLayout): boolean {
   if (wanted.kind === "opaque" || wanted.kind === "integer" && wanted.bits === 8) return true;
   if (!isAggregate(wanted) && !isAggregate(actual)) return wanted === actual;
-  if (wanted.kind === "array" && actual.kind === "array" && !fitsVariable(wanted.element, actual.element, layout)) {
-    return false;
-  }
-  return layout.sizeOf(wanted) <= layout.sizeOf(actual);
+  if (layout.sizeOf(wanted) > layout.sizeOf(actual)) return false;
+  if (wanted.kind === "array" && actual.kind === "array") return fitsVariable(wanted.element, actual.element, layout);
+  if (wanted.kind !== "struct" || actual.kind !== "struct" || wanted.name?.startsWith("union.")) return true;
+  return wanted.fields.length !== actual.fields.length ||
+    wanted.fields.every((field, i) => fitsVariable(field, actual.fields[i], layout));
 }
 
 export class Names {

@@ -85,7 +85,8 @@ for (const optLevel of [0, 2, 3]) {
 
 bothTest("a module that clashes or does not link changes nothing", async (open) => {
   using session = await open();
-  unwrap(session.add(`@x = global i32 5  @list = global [2 x i32] zeroinitializer ${constant("f", 1)}`));
+  unwrap(session.add(`@x = global i32 5  @list = global [2 x i32] zeroinitializer
+    @pair = global { i32, float } zeroinitializer  ${constant("f", 1)}`));
   for (
     const [text, message] of [
       ["define i64 @f() { ret i64 2 }", /^Cannot redefine "@f" as i64 \(\): in the session its type is i32 \(\)$/],
@@ -95,6 +96,7 @@ bothTest("a module that clashes or does not link changes nothing", async (open) 
       ["declare i32 @x()", /as a function: in the session it is a variable/],
       ["@x = global i32 6", /has this variable already/],
       ["@x = external global float", /^Cannot declare "@x" as float: in the session its type is i32$/],
+      ["@pair = external global { float, i32 }", /its type is { i32, float }/],
       ["@list = external global [3 x i32]", /its type is \[2 x i32\]/],
       [`${constant("f", 2)} declare i32 @nowhere()  ${caller("g", "nowhere")}`, /Cannot find "@nowhere"/],
       [`${constant("f", 2)} @gone = external global i32  ${getter("g", "gone")}`, /Cannot find .*"@gone"/],
