@@ -21,7 +21,10 @@ async function crossCall(system: System, seed: number, count: number, folder: st
   await Deno.writeTextFile(source, theirHalf(cases, definitions) + (system.isBare ? "" : HOSTED));
   if (KEEP) await Deno.writeTextFile(join(folder, "ours.ll"), module.toString(options));
   await execute([...system.cc, "-O1", "-w", "-ffreestanding", "-fno-stack-protector", "-c", source, "-o", theirs]);
-  await Deno.writeFile(ours, unwrap(compile(module, { ...options, fileType: "obj", optLevel: seed % 2 ? 2 : 0 })));
+  await Deno.writeFile(
+    ours,
+    unwrap(compile(module, { ...options, fileType: "obj", optLevel: ([0, 2, 3] as const)[seed % 3] })),
+  );
 
   const emitted = await system.run([ours, theirs], folder), expected = verdicts(cases);
   const wrong = expected.filter((_, i) => emitted[i] !== ".").map(({ about, type: { spelling } }) =>

@@ -42,7 +42,7 @@ export function prototype(name: string, { result, values, namedCount }: Case) {
 function caseInC(each: Case, n: number) {
   const { result, values, namedCount = Infinity } = each;
   const read = ({ spelling, promoted = spelling }: CType, i) =>
-    `${promoted} a${i} = __builtin_va_arg(list, ${promoted});`;
+    `${promoted === "int" ? spelling : promoted} a${i} = __builtin_va_arg(list, ${promoted});`;
   return `
 ${[...values, result].map((value, i) => `${value.type.spelling} v${n}_${i} = ${initializer(value)};`).join("\n")}
 ${prototype(`theirs${n}`, each)} {
