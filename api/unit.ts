@@ -138,7 +138,8 @@ export async function loadTarget(source: Pick<ModuleSource, "triple">, options: 
 
 function cTargetOf(target: Target, options: CompileOptions): CTarget {
   const { name, dataLayout, abi } = subtargetFor(target, { options: withHostProcessor(options, target) });
-  return { name, dataLayout, abi: abi.c?.(options.targetAbi) };
+  const rules = abi.c?.(options.targetAbi);
+  return { name, dataLayout, abi: rules, lacksRules: abi.c !== undefined && rules === undefined };
 }
 
 /** What the builder needs of the target that `compile` would choose. `written` is the module's own triple. */

@@ -198,7 +198,10 @@ export interface Abi {
   /** Gives the address alone, of a return address that may be signed. */
   readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
-  /** How C's types are laid out and passed, given the `targetAbi` option. Only the builder asks, so it reaches for a part. */
+  /**
+   * How C's types are laid out and passed, given the `targetAbi` option. Only the builder asks, so it reaches for a part.
+   * It gives `undefined` if C has rules here that we lack. Without the field, C is taken to pass structs as IR does.
+   */
   readonly c?: (abiName: string | undefined) => CAbi | undefined;
   readonly stackAlign: number;
   /** What other compilers' code aligns the stack to, if that is less. A function that needs more realigns it. */

@@ -1,5 +1,5 @@
 /**
- * C on AArch64, by AAPCS64, section 6.8, and Apple's changes to it. Up to four floats of one type go in vector registers,
+ * C on AArch64, by AAPCS64, and Apple's changes to it. Up to four floats of one type go in vector registers,
  * any other aggregate of up to 16 bytes in general ones, and the rest by address.
  *
  * @module

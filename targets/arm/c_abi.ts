@@ -1,5 +1,5 @@
 /**
- * C on ARM, by AAPCS32, section 6.5. An aggregate goes as words, which may be split between registers and the stack. With
+ * C on ARM, by AAPCS32. An aggregate goes as words, which may be split between registers and the stack. With
  * hard floats, up to four floats of one type go in VFP registers, unless the function is variadic.
  *
  * @module

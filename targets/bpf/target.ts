@@ -70,7 +70,7 @@ function build(version: Version): NativeTarget {
     // It stands for whatever the running kernel has.
     refusedProcessors: /^probe$/,
     legality: legalityFor(version, selection),
-    abi: abiFor(version),
+    abi: { ...abiFor(version), c: () => undefined },
     selection,
     inlineAssembly: inlineAssembly(),
     intrinsics: intrinsics(),

@@ -1,5 +1,5 @@
 /**
- * C on 64-bit PowerPC, by the ELFv2 ABI, section 2.2.4. Floats of one type that fill up to eight registers go in those. Any
+ * C on 64-bit PowerPC, by the ELFv2 ABI. Floats of one type that fill up to eight registers go in those. Any
  * other aggregate lies in the parameter area as in memory, and comes back in r3 and r4 if it fits.
  *
  * @module

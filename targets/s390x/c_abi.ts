@@ -1,5 +1,5 @@
 /**
- * C on s390x, by the ELF ABI supplement, section 1.2.3. An aggregate of 1, 2, 4 or 8 bytes goes as an integer, or as a float
+ * C on s390x, by the ELF ABI supplement. An aggregate of 1, 2, 4 or 8 bytes goes as an integer, or as a float
  * if it is just a float in structs. Any other goes by address, and all are returned through a pointer.
  *
  * @module

@@ -1,5 +1,5 @@
 /**
- * C on 64-bit SPARC, by the SPARC Compliance Definition 2.4, section 3.2.2. An argument of up to 16 bytes, or a result of up
+ * C on 64-bit SPARC, by the SPARC Compliance Definition 2.4. An argument of up to 16 bytes, or a result of up
  * to 32, lies in its slots as in memory. Its floats go in the float registers for their places, and the rest in the integer
  * ones. An array, a union, a packed struct and a vararg go as integers alone.
  *

@@ -1,5 +1,5 @@
 /**
- * C on x86-64, by the System V psABI, section 3.2.3.
+ * C on x86-64, by the System V psABI.
  *
  * An aggregate of up to 16 bytes is cut into eightbytes, and each gets a class by merging those of the scalars in it. It
  * goes in registers if there are enough for all of it, and else on the stack.
@@ -134,7 +134,7 @@ const BANKS = [
   },
 ];
 
-/** Section 3.5.7, with selects for its branches. Each piece is copied from the save area or from the stack. */
+/** The psABI's `va_arg`, with selects for its branches. Each piece is copied from the save area or from the stack. */
 function findVararg(out: CWriter, list: Value, shape: Shape, reading: Reading): Value {
   const ptr = pointerType();
   const classes = classify(shape, 0, reading);

@@ -65,8 +65,8 @@ const apartFromLinux = withAbi({ loadStackGuard: undefined, givenStackAlign: MOD
 export const I386_SYSTEMS: SystemDifferences = {
   none: apartFromLinux,
   // Most of the BSDs return small structs in registers, by rules that we do not have.
-  other: withAbi({ loadStackGuard: undefined, givenStackAlign: MODE.bytes, c: undefined }),
-  openbsd: withAbi({ givenStackAlign: MODE.bytes, c: undefined }),
+  other: withAbi({ loadStackGuard: undefined, givenStackAlign: MODE.bytes, c: () => undefined }),
+  openbsd: withAbi({ givenStackAlign: MODE.bytes, c: () => undefined }),
   android: ({ legality, abi }) => ({
     legality: { ...legality, longDouble: f64 },
     abi: { ...abi, c: () => C_ABI.get().ANDROID },

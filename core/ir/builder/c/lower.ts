@@ -4,7 +4,7 @@
  * @module
  */
 
-import { NO_POSITION, Refusal } from "../../../support/refusal.ts";
+import { NO_POSITION, Refusal, refuse } from "../../../support/refusal.ts";
 import { type Draft, draftConstant } from "../../drafts.ts";
 import type { DataLayout } from "../../layout.ts";
 import type { Global, GlobalFunction, Module } from "../../module.ts";
@@ -51,7 +51,15 @@ export function lowerModule(
   };
 
   function lowerFunction(old: GlobalFunction): GlobalFunction {
-    const rules = context.applied(rulesOfFunction(old));
+    const asked = rulesOfFunction(old);
+    if (asked === "structs" && old.isDeclaration && target.lacksRules) {
+      const cure = `if the function is not C's, say structs: "llvm"`;
+      refuse(
+        `Cannot pass a struct as C does on ${target.name}, whose rules we lack for this system: ${cure}`,
+        NO_POSITION,
+      );
+    }
+    const rules = context.applied(asked);
     const plan = rules === "llvm" ? undefined : planFor(old.signature, old.signature.type.parameters, rules, shapes);
     const signature = plan?.signature ?? context.signature(old.signature);
     if (old.readBody === undefined) return { ...old, signature };

@@ -18,6 +18,8 @@ export interface CTarget {
   readonly name: string;
   readonly dataLayout: string;
   readonly abi: CAbi | undefined;
+  /** Its C passes structs by rules that we lack. */
+  readonly lacksRules: boolean;
 }
 
 /** `core/` knows no targets, so the entry points say how to find one. `written` is the module's triple. */

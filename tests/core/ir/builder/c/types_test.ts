@@ -276,6 +276,9 @@ Deno.test("what a target's C cannot do is refused by name", () => {
   assert.match(refusal(calling(withVector), "x86_64"), /struct with <2 x float> in it to "@other".*structs: "llvm"/);
   assert.match(unwrap(compile(calling(withVector, [], { structs: "llvm" }))), /other/);
   assert.match(unwrap(compile(calling(signature(Pair, [])), { triple: "nvptx64" })), /other/);
+  for (const triple of ["i686-unknown-freebsd", "i686-unknown-openbsd", "bpfel"]) {
+    assert.match(refusal(calling(signature(Pair, [])), triple), /Cannot pass a struct as C does.*"@other"/);
+  }
 
   const module = new ir.ModuleBuilder();
   module.variable("large", c.int, { value: 70000 });
