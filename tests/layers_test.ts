@@ -50,7 +50,7 @@ Deno.test("RISC-V, objects included, and the MSP430 are written with the kit alo
     ]
   ) {
     // Meanings and C's rules are apart from the rest of the kit, since a compile does not load them.
-    const imports = importsOf(folder).filter((path) => !/^targets\/kit\/(meanings|c_abi)\.ts$/.test(path));
+    const imports = importsOf(folder).filter((path) => !/^targets\/kit\/((vector_)?meanings|c_abi)\.ts$/.test(path));
     assert.deepEqual(imports, ["targets/kit/mod.ts"]);
   }
 });

@@ -5,9 +5,8 @@
  * @module
  */
 
-import { alignUp, nextPowerOfTwo } from "../../core/support/bits.ts";
-import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import {
+  alignUp,
   BY_ADDRESS,
   type CAbi,
   type Classifier,
@@ -16,7 +15,10 @@ import {
   double,
   integerType,
   isAggregate,
+  nextPowerOfTwo,
+  NO_POSITION,
   onStack,
+  refuse,
   refuseVararg,
   type Shape,
   walking,

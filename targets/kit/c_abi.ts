@@ -11,6 +11,9 @@ import { alignUp } from "../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import type { CAbi, Piece, Shape, ShapeMember, Way } from "../../core/target/c_abi.ts";
 
+export { doubleDoubleType } from "../../core/ir/type.ts";
+export { alignUp, nextPowerOfTwo } from "../../core/support/bits.ts";
+export { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 export type { CAbi, Classifier, Piece, Shape, ShapeMember, Way } from "../../core/target/c_abi.ts";
 export { arrayType, integerType };
 

@@ -397,6 +397,7 @@ export { flatFormat } from "../../passes/emit/flat.ts";
 export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 
 // Arithmetic, refusals, and immer's functions for varying a record.
+export { amended } from "../../core/target/features.ts";
 export { alignUp, trailingZeros } from "../../core/support/bits.ts";
 export { groupBy } from "../../core/support/collections.ts";
 export { castDraft, produce } from "../../core/support/deps.ts";

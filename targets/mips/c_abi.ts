@@ -5,8 +5,8 @@
  * @module
  */
 
-import { alignUp } from "../../core/support/bits.ts";
 import {
+  alignUp,
   arrayType,
   BY_ADDRESS,
   type CAbi,

@@ -5,7 +5,6 @@
  * @module
  */
 
-import { doubleDoubleType } from "../../core/ir/type.ts";
 import {
   arrayType,
   BY_ADDRESS,
@@ -14,6 +13,7 @@ import {
   coerced,
   direct,
   double,
+  doubleDoubleType,
   homogeneous,
   inPieces,
   integerType,

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { amended } from "../../core/target/features.ts";
 import {
   type AddressModels,
+  amended,
   ASSEMBLY,
   block,
   contractProducts,

@@ -19,7 +19,7 @@ export interface CTarget {
   readonly dataLayout: string;
   readonly abi: CAbi | undefined;
   /** Its C passes structs by rules that we lack. */
-  readonly lacksRules: boolean;
+  readonly lacksRules?: boolean;
 }
 
 /** `core/` knows no targets, so the entry points say how to find one. `written` is the module's triple. */
