@@ -29,9 +29,10 @@ function signBits(bits: number): InstructionMeaning {
 }
 
 /** Saturates the signed lanes of two vectors to so many bits. */
-function narrowing(bits: number): InstructionMeaning {
-  const limit = 2 ** (bits - 1);
-  const clamped = (lane: Bits): Bits => v.operation(Op.smax, [v.operation(Op.smin, [lane, limit - 1]), -limit]);
+function narrowing(bits: number, isSigned: boolean): InstructionMeaning {
+  const least = isSigned ? -(2 ** (bits - 1)) : 0;
+  const most = least + 2 ** bits - 1;
+  const clamped = (lane: Bits): Bits => v.operation(Op.smax, [v.operation(Op.smin, [lane, most]), least]);
   return (cpu) => {
     const both = v.join(cpu.register(operand(2)), cpu.register(operand(1)));
     cpu.setRegister(operand(0), v.lanewise(2 * bits, [both], (lane) => v.low(clamped(lane), bits)));
@@ -40,8 +41,10 @@ function narrowing(bits: number): InstructionMeaning {
 
 export const WASM_MEANINGS: Meanings = {
   instructions: {
-    "i8x16.narrow_i16x8_s": narrowing(8),
-    "i16x8.narrow_i32x4_s": narrowing(16),
+    "i8x16.narrow_i16x8_s": narrowing(8, true),
+    "i8x16.narrow_i16x8_u": narrowing(8, false),
+    "i16x8.narrow_i32x4_s": narrowing(16, true),
+    "i16x8.narrow_i32x4_u": narrowing(16, false),
     ...Object.fromEntries([8, 16, 32, 64].map((bits) => [`i${bits}x${128 / bits}.bitmask`, signBits(bits)])),
     "i16x8.extadd_pairwise_i8x16_u": addingPairs(8),
     "i32x4.extadd_pairwise_i16x8_u": addingPairs(16),
