@@ -8,7 +8,7 @@ import type { Dag } from "../../core/dag/dag.ts";
 import { textSource } from "../../core/ir/parse/source.ts";
 import { E } from "../../core/support/deps.ts";
 import type { Plugin } from "../../core/target/plugin.ts";
-import type { Tracer } from "../../core/target/tracer.ts";
+import { watchingPhases } from "../../core/target/tracer.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { compileFunction, loweringFor } from "../../passes/pipeline.ts";
 import { readUnit } from "../unit.ts";
@@ -32,23 +32,13 @@ function checkProgram(program: RandomProgram, plugin: Plugin): void {
   const [owner] = emittedFunctions(unit.module);
   const expected = meaningOfIr(program, loweringFor(unit, owner));
   let checked: Dag | undefined;
-  const tracer: Tracer = {
-    rewrote(): void {},
-    simplified(): void {},
-    inlined(): void {},
-    passed(): void {},
-    built(): void {},
-    selected(): void {},
-    received(): void {},
-    housed(): void {},
-    finished(phase, snapshot): void {
-      if (snapshot.kind !== "dag" || snapshot.dag === checked) return;
-      checked = snapshot.dag;
-      if (meaningOfDag(program, checked) !== expected) {
-        throw new Error(`The phase "${phase}" changed what this program does:\n${source}`);
-      }
-    },
-  };
+  const tracer = watchingPhases((phase, snapshot) => {
+    if (snapshot.kind !== "dag" || snapshot.dag === checked) return;
+    checked = snapshot.dag;
+    if (meaningOfDag(program, checked) !== expected) {
+      throw new Error(`The phase "${phase}" changed what this program does:\n${source}`);
+    }
+  });
   const result = compileFunction({ ...unit, tracer }, owner);
   if (E.isLeft(result)) throw result.left;
 }

@@ -55,3 +55,20 @@ export interface Tracer {
   housed(homes: Homes): void;
   finished(phase: string, snapshot: Snapshot): void;
 }
+
+function ignore(): void {}
+
+/** A tracer that hears only of finished phases. */
+export function watchingPhases(finished: Tracer["finished"]): Tracer {
+  return {
+    rewrote: ignore,
+    simplified: ignore,
+    inlined: ignore,
+    passed: ignore,
+    built: ignore,
+    selected: ignore,
+    received: ignore,
+    housed: ignore,
+    finished,
+  };
+}

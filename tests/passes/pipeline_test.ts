@@ -1,5 +1,6 @@
 /** The property of every pass: the same result, valid output, and its input untouched. `tests/fuzz` runs the rest. */
 
+import { watchingPhases } from "../../core/target/tracer.ts";
 import { loweringFor, meaningOfDag, meaningOfIr } from "../../api/testing/meaning.ts";
 import { programs, sourceOf } from "../../api/testing/programs.ts";
 import { readUnit } from "../../api/unit.ts";
@@ -76,7 +77,7 @@ for (const architecture of ["x86_64", "aarch64"]) {
 /** What `look` makes of each snapshot of the first function as soon as it is there, by phase. */
 function snapshotsOf(source, options, look) {
   const unit = readUnit(textSource(source), options), seen = new Map();
-  const tracer = { rewrote() {}, finished: (phase, snapshot) => seen.set(phase, look(snapshot)) };
+  const tracer = watchingPhases((phase, snapshot) => seen.set(phase, look(snapshot)));
   assert.equal(compileFunction({ ...unit, tracer }, emittedFunctions(unit.module)[0])._tag, "Right");
   return seen;
 }

@@ -6,6 +6,7 @@
  * slot with no such change must hold what the IR's memory does.
  */
 
+import { watchingPhases } from "../../core/target/tracer.ts";
 import { meaningOfDag, meaningOfIr } from "../../api/testing/meaning.ts";
 import { sourceOf } from "../../api/testing/programs.ts";
 import { readUnit } from "../../api/unit.ts";
@@ -40,7 +41,7 @@ export function asDebugged(owner) {
 function snapshotsOf(unit, owner) {
   const dags = new Map();
   const finished = (phase, { dag }) => dag && !dags.has(dag) && dags.set(dag, phase);
-  compileFunction({ ...unit, tracer: { rewrote() {}, finished } }, asDebugged(owner));
+  compileFunction({ ...unit, tracer: watchingPhases(finished) }, asDebugged(owner));
   return dags;
 }
 

@@ -24,6 +24,7 @@ const READERS = [
   "passes/machine/delay/forms.ts",
   // The prover runs each line by its meaning.
   "core/meaning/execute.ts",
+  "api/testing/prove/legalization/instructions.ts",
   "api/testing/prove/selection/obligations.ts",
   // These show instructions to people.
   "api/trace/listings.ts",

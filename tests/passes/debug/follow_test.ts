@@ -1,3 +1,4 @@
+import { watchingPhases } from "../../../core/target/tracer.ts";
 import { Dice } from "../../../api/testing/dice.ts";
 import { writeProgram } from "../../../api/testing/programs.ts";
 import { readUnit } from "../../../api/unit.ts";
@@ -93,7 +94,7 @@ function scheduled(source, options) {
   });
   const owner = asDebugged(emittedFunctions(unit.module)[0]);
   const snapshots = [];
-  compileFunction({ ...unit, tracer: { rewrote() {}, finished: (_, each) => snapshots.push(each) } }, owner);
+  compileFunction({ ...unit, tracer: watchingPhases((_, each) => snapshots.push(each)) }, owner);
   const [{ body }, { code }] = [snapshots[0], snapshots.at(-1)];
   const { partsOf, historyOf } = followValues(code, body, unit.module.layout);
   const locals = [
