@@ -13,7 +13,14 @@ import { type Hole, type Line, type Token, type Tokens, wordOf } from "../machin
 import { familyOfClass, hasRegister, NO_REGISTER, type Register } from "../machine/register.ts";
 import * as v from "./bits.ts";
 import { type Bits, NotExpressible } from "./bits.ts";
-import { type AddressParts, type Conditions, type Meanings, NUMBER_BITS, type Processor } from "./meanings.ts";
+import {
+  type AddressParts,
+  type Conditions,
+  type Held,
+  type Meanings,
+  NUMBER_BITS,
+  type Processor,
+} from "./meanings.ts";
 
 /** All that lasts from one instruction to the next, besides their operands. */
 export interface World extends Conditions {
@@ -66,6 +73,11 @@ export function execute(
 
 export function sharesFlags({ fragments = {} }: Meanings): boolean {
   return Object.values(fragments).some((contract) => contract?.gives === "condition");
+}
+
+/** The register that holds a value, with `rest` for any bits that may be anything. */
+export function registerHolding({ inRegister }: Meanings, held: Held, rest: Bits): Bits {
+  return inRegister?.(held, rest) ?? v.inserted(rest, held.value);
 }
 
 function tokensOf(operand: Tokens | Token): Tokens {

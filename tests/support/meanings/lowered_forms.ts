@@ -1,15 +1,13 @@
 /** Finds the instructions that a target's custom lowerings put straight into the DAG, and that no pattern lists. */
 
-import { loweringFor } from "../../../api/testing/meaning.ts";
 import { subjectsFor } from "../../../api/testing/prove/legalization/catalog.ts";
-import { lowerHelperCall } from "../../../api/testing/prove/legalization/harness.ts";
+import { plainLowering } from "../../../api/testing/prove/legalization/prove_legalizations.ts";
 import { translationsOf } from "../../../api/testing/prove/legalization/translate.ts";
 import { Op } from "../../../core/dag/op.ts";
 
 /** Those of the legalizations whose names match. */
 export function loweredForms(target, names) {
-  const abi = { ...target.abi, lowerCall: lowerHelperCall, helpers: undefined };
-  const lowering = loweringFor("define void @f() { ret void }", { ...target, abi });
+  const lowering = plainLowering(target);
   return [...subjectsFor(target.legality)].filter(({ name }) => names.test(name))
     .flatMap((subject) => translationsOf(subject, lowering))
     .flatMap(({ result }) => result.blocks.flatMap(({ nodes }) => nodes))

@@ -9,7 +9,7 @@ import { integer, none, totalBits, type ValueType } from "../../../../core/dag/v
 import type { RegisterOperand } from "../../../../core/machine/form.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
-import { type Argument, execute, type World } from "../../../../core/meaning/execute.ts";
+import { type Argument, execute, registerHolding, type World } from "../../../../core/meaning/execute.ts";
 import { type Meanings, NUMBER_BITS } from "../../../../core/meaning/meanings.ts";
 import { type Lanes, packedBits, type Surroundings, unpacked } from "../../../../core/meaning/nodes.ts";
 import type { Emit } from "../../../../core/pattern/pattern.ts";
@@ -57,14 +57,13 @@ export function applyInstruction(
     type,
     lanes: site.memory.littleEndian ? lanes : lanes.toReversed(),
   });
-  const { inRegister = ({ value }, rest): Bits => v.inserted(rest, value) } = meanings;
   let taken = 0;
   const inputs = (outputs[0] as Emit).inputs.map((input, i): Argument => {
     if (typeof input !== "object") return { kind: "number", value: v.literal(input, NUMBER_BITS) };
     const operand = operands[taken++];
     const { class: { registers } } = form.operands[form.defCount + i] as RegisterOperand;
     const held = { value: packedBits(inOrder(operand)), type: operand.type, isMadeBy: (): Bits => site.choice(0, 1) };
-    return { kind: "register", value: inRegister(held, site.choice(0, meanings.bitsIn(registers[0]))) };
+    return { kind: "register", value: registerHolding(meanings, held, site.choice(0, meanings.bitsIn(registers[0]))) };
   });
   const defs = Array<Argument>(form.defCount).fill({ kind: "register" });
   const [result] = execute(form, [...defs, ...inputs], meanings, worldAt(site, meanings)).defs;

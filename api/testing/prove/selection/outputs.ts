@@ -10,7 +10,7 @@ import type { RegisterOperand } from "../../../../core/machine/form.ts";
 import { familyOfClass, type RegisterClass } from "../../../../core/machine/register.ts";
 import * as v from "../../../../core/meaning/bits.ts";
 import { type Bits, NotExpressible } from "../../../../core/meaning/bits.ts";
-import { type Argument, execute } from "../../../../core/meaning/execute.ts";
+import { type Argument, execute, registerHolding } from "../../../../core/meaning/execute.ts";
 import { type Contract, NUMBER_BITS } from "../../../../core/meaning/meanings.ts";
 import { anyPoison, packedBits } from "../../../../core/meaning/nodes.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../../../core/pattern/pattern.ts";
@@ -47,7 +47,7 @@ export function promiseOf(
 /** The register that holds this value of the node, with `rest` for any bits that are open. */
 export function inRegister(node: Matched, value: Bits, rest: Bits, { meanings }: Proof): Bits {
   const held = { value, type: node.type, isMadeBy: (ops: readonly Op[]): Bits => isMadeBy(node, ops) };
-  return meanings.inRegister?.(held, rest) ?? v.inserted(rest, value);
+  return registerHolding(meanings, held, rest);
 }
 
 export class Outputs {
